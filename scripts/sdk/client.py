@@ -1,0 +1,85 @@
+"""Lists and calls every tool through the official Python MCP SDK.
+
+Usage: python scripts/sdk/client.py PATH_TO_FOFA_MCP
+"""
+
+import asyncio
+import json
+import sys
+import tempfile
+from typing import Any
+
+from mcp import Client, StdioServerParameters
+from mcp.types import TextContent
+
+QUERY = 'domain="example.com"'
+# The initialize handshake, and the first protocol revision that has none.
+LIFECYCLES = ("legacy", "2026-07-28")
+
+
+class Caller:
+    """Checks what every result has in common, and remembers which tools were called."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.called: set[str] = set()
+
+    async def __call__(self, tool: str, *, ok: bool = True, **arguments: object) -> Any:
+        self.called.add(tool)
+        result = await self.client.call_tool(tool, arguments)
+        (block,) = result.content
+        assert isinstance(block, TextContent)
+        body = json.loads(block.text)
+        assert body == result.structured_content, block.text
+        assert body["ok"] is ok and bool(result.is_error) is not ok, block.text
+        return body
+
+
+async def call_every_tool(call: Caller) -> None:
+    health = await call("fofa_health")
+    assert (health["service"], health["accounts_configured"]) == ("fofa-mcp", 1), health
+
+    account = await call("fofa_account_info")
+    assert "***@" in account["summary"]["accounts"][0]["email"], account
+
+    first = await call("fofa_search", query=QUERY, size=5)
+    assert first["demo"] and first["summary"]["has_more"], first
+    assert [row["domain"] for row in first["data"]] == ["example.com"] * 5, first
+
+    token = first["pagination"]["next_token"]
+    second = await call("fofa_search_next", query=QUERY, size=5, next_token=token, cursor_page=2)
+    both = await call("fofa_search", query=QUERY, size=10)
+    assert first["data"] + second["data"] == both["data"], second
+
+    built = await call("fofa_search_structured", domain="example.com", port="80,443", size=50)
+    assert {row["port"] for row in built["data"]} == {"80", "443"}, built
+
+    stats = await call("fofa_stats", query=QUERY, fields=["country"], top_n=3)
+    assert [group["field"] for group in stats["data"]] == ["country"] * 3, stats
+    assert stats["summary"]["total"] == first["summary"]["total"], stats
+
+    asset = first["data"][0]
+    host = await call("fofa_host", host=asset["ip"])
+    assert int(asset["port"]) in host["data"]["port"], host
+
+    refused = await call("fofa_search", ok=False, query='title="unclosed')
+    assert refused["error"]["type"] == "invalid_query", refused
+
+
+async def check(executable: str, lifecycle: str) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        env = {"FOFA_HOME": home, "FOFA_REQUESTS_PER_SEC": "0", "FOFA_LOG_LEVEL": "ERROR"}
+        server = StdioServerParameters(command=executable, args=["--demo"], env=env)
+        async with Client(server, mode=lifecycle, read_timeout_seconds=60) as client:
+            listed = {tool.name for tool in (await client.list_tools()).tools}
+            call = Caller(client)
+            await call_every_tool(call)
+    assert listed == call.called, f"listed or called, but not both: {listed ^ call.called}"
+    print(f"Python SDK, {lifecycle}: listed and called {len(listed)} tools")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    for mode in LIFECYCLES:
+        asyncio.run(check(sys.argv[1], mode))

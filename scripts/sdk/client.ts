@@ -1,0 +1,98 @@
+// Lists and calls every tool through the official TypeScript MCP SDK.
+// Usage: npm --prefix scripts/sdk run build && node scripts/sdk/dist/client.js PATH_TO_FOFA_MCP
+
+import assert from "node:assert/strict";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+import { Client, type VersionNegotiationMode } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+
+const QUERY = 'domain="example.com"';
+// The initialize handshake, and the first protocol revision that has none.
+const LIFECYCLES: VersionNegotiationMode[] = ["legacy", { pin: "2026-07-28" }];
+
+interface Search {
+  demo: boolean;
+  summary: { has_more: boolean; total: number };
+  pagination: { next_token: string };
+  data: { ip: string; port: string; domain: string }[];
+}
+
+/** Checks what every result has in common, and remembers which tools were called. */
+class Caller {
+  readonly called = new Set<string>();
+
+  constructor(private readonly client: Client) {}
+
+  async call<Body>(name: string, args: Record<string, unknown> = {}, ok = true): Promise<Body> {
+    this.called.add(name);
+    const result = await this.client.callTool({ name, arguments: args });
+    const [block, ...others] = result.content;
+    assert(block?.type === "text" && others.length === 0);
+    const body: Body & { ok: boolean } = JSON.parse(block.text);
+    assert.deepEqual(body, result.structuredContent);
+    assert.deepEqual([body.ok, !result.isError], [ok, ok], block.text);
+    return body;
+  }
+}
+
+async function callEveryTool(tools: Caller): Promise<void> {
+  const health = await tools.call<{ service: string; accounts_configured: number }>("fofa_health");
+  assert.deepEqual([health.service, health.accounts_configured], ["fofa-mcp", 1]);
+
+  const account = await tools.call<{ summary: { accounts: { email: string }[] } }>("fofa_account_info");
+  assert.match(account.summary.accounts[0]?.email ?? "", /\*\*\*@/);
+
+  const first = await tools.call<Search>("fofa_search", { query: QUERY, size: 5 });
+  assert(first.demo && first.summary.has_more);
+  assert.deepEqual(first.data.map((row) => row.domain), Array(5).fill("example.com"));
+
+  const { next_token } = first.pagination;
+  const second = await tools.call<Search>("fofa_search_next", { query: QUERY, size: 5, next_token, cursor_page: 2 });
+  const both = await tools.call<Search>("fofa_search", { query: QUERY, size: 10 });
+  assert.deepEqual([...first.data, ...second.data], both.data);
+
+  const built = await tools.call<Search>("fofa_search_structured", { domain: "example.com", port: "80,443", size: 50 });
+  assert.deepEqual(new Set(built.data.map((row) => row.port)), new Set(["80", "443"]));
+
+  const stats = await tools.call<{ summary: { total: number }; data: { field: string }[] }>("fofa_stats", {
+    query: QUERY,
+    fields: ["country"],
+    top_n: 3,
+  });
+  assert.deepEqual(stats.data.map((group) => group.field), Array(3).fill("country"));
+  assert.equal(stats.summary.total, first.summary.total);
+
+  const [asset] = first.data;
+  assert(asset);
+  const host = await tools.call<{ data: { port: number[] } }>("fofa_host", { host: asset.ip });
+  assert(host.data.port.includes(Number(asset.port)));
+
+  const refused = await tools.call<{ error: { type: string } }>("fofa_search", { query: 'title="unclosed' }, false);
+  assert.equal(refused.error.type, "invalid_query");
+}
+
+async function check(command: string, mode: VersionNegotiationMode): Promise<void> {
+  const home = await mkdtemp(join(tmpdir(), "fofa-mcp-"));
+  const env = { FOFA_HOME: home, FOFA_REQUESTS_PER_SEC: "0", FOFA_LOG_LEVEL: "ERROR" };
+  const client = new Client({ name: "sdk-check", version: "1.0.0" }, { versionNegotiation: { mode } });
+  try {
+    await client.connect(new StdioClientTransport({ command, args: ["--demo"], env }));
+    const listed = new Set((await client.listTools()).tools.map((tool) => tool.name));
+    const tools = new Caller(client);
+    await callEveryTool(tools);
+    assert.deepEqual(tools.called, listed, "every listed tool needs a call here");
+    console.log(`TypeScript SDK, ${client.getNegotiatedProtocolVersion()}: listed and called ${listed.size} tools`);
+  } finally {
+    await client.close();
+    await rm(home, { recursive: true });
+  }
+}
+
+const executable = process.argv[2];
+assert(executable, "give the path of the fofa-mcp executable");
+for (const mode of LIFECYCLES) {
+  await check(executable, mode);
+}
