@@ -1,0 +1,113 @@
+//! What is wrong with a query, where, and how to mend it.
+
+use std::fmt;
+
+use unicode_width::UnicodeWidthChar;
+
+use crate::Span;
+
+/// Characters quoted from a query in one place, so that a message fits a line or two.
+const EXCERPT_CHARS: usize = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MistakeKind {
+    UnbalancedQuote,
+    UnbalancedBracket,
+    /// Nothing where a condition should be.
+    MissingCondition,
+    MissingValue,
+    /// Two terms with no `&&` or `||` between them.
+    MissingOperator,
+    /// `AND`, `!`, `>`, `=~` and the like.
+    ForeignOperator,
+    /// `key:value`, as other search engines have it.
+    ColonForm,
+    /// Curly quotes, full-width punctuation or an odd space, outside quotes.
+    Lookalike,
+    /// `key=1,2`
+    ValueList,
+    /// Unquoted text that could be read in more than one way.
+    NeedsQuotes,
+    TooDeep,
+    /// This and `Value` are for those who check a tree against FOFA's keys.
+    Key,
+    Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mistake {
+    pub kind: MistakeKind,
+    pub span: Span,
+    pub problem: String,
+    pub mend: String,
+}
+
+impl Mistake {
+    pub fn new(
+        kind: MistakeKind,
+        span: Span,
+        problem: impl Into<String>,
+        mend: impl Into<String>,
+    ) -> Self {
+        Self {
+            kind,
+            span,
+            problem: problem.into(),
+            mend: mend.into(),
+        }
+    }
+
+    /// Three lines: the mistake with its position and mend, that part of `query`, and carets.
+    pub fn render(&self, query: &str) -> String {
+        let (before, after) = query
+            .split_at_checked(self.span.start)
+            .unwrap_or((query, ""));
+        let position = before.chars().count();
+        let skipped = position.saturating_sub(EXCERPT_CHARS);
+        let mut lead = String::from(if skipped > 0 { "..." } else { "" });
+        lead.extend(before.chars().skip(skipped).map(visible));
+        let marked = query
+            .get(self.span.start..self.span.end)
+            .unwrap_or_default();
+        format!(
+            "{} at character {}. {}\n  {lead}{}\n  {}{}",
+            self.problem,
+            position + 1,
+            self.mend,
+            excerpt(after),
+            " ".repeat(width(&lead)),
+            "^".repeat(width(&excerpt(marked)).max(1)),
+        )
+    }
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}. {}", self.problem, self.mend)
+    }
+}
+
+impl std::error::Error for Mistake {}
+
+/// The start of `text`, fit to be quoted in a message: short, on one line, with nothing hidden.
+pub fn excerpt(text: &str) -> String {
+    let mut chars = text.chars();
+    let mut shown: String = chars.by_ref().take(EXCERPT_CHARS).map(visible).collect();
+    if chars.next().is_some() {
+        shown.push_str("...");
+    }
+    shown
+}
+
+fn visible(c: char) -> char {
+    match c.width() {
+        _ if c.is_whitespace() => ' ',
+        None | Some(0) => char::REPLACEMENT_CHARACTER,
+        Some(_) => c,
+    }
+}
+
+/// Columns on a terminal, where a Chinese character takes two.
+fn width(text: &str) -> usize {
+    text.chars().filter_map(UnicodeWidthChar::width).sum()
+}
