@@ -1,0 +1,179 @@
+//! The fields that a search can return and that stats can count.
+
+use fofa_dsl::excerpt;
+
+use crate::plan::Plan;
+use crate::spelling;
+use crate::wit::{Refusal, RefusalKind};
+
+/// The fields of one endpoint.
+pub(crate) struct Catalogue {
+    endpoint: &'static str,
+    pub(crate) defaults: &'static [&'static str],
+    /// Names between spaces, by the plan that they need. The first tier is what `all` stands for.
+    tiers: &'static [(Plan, &'static str)],
+}
+
+pub(crate) const SEARCH: Catalogue = Catalogue {
+    endpoint: "search",
+    defaults: &[
+        "ip", "port", "protocol", "host", "domain", "icp", "title", "server",
+    ],
+    tiers: &[
+        (
+            Plan::Free,
+            "ip port protocol country country_name region city longitude latitude asn org host \
+             domain os server icp title jarm header banner cert base_protocol link \
+             cert.issuer.org cert.issuer.cn cert.subject.org cert.subject.cn tls.ja3s tls.version \
+             cert.sn cert.not_before cert.not_after cert.domain status_code",
+        ),
+        (Plan::Personal, "header_hash banner_hash banner_fid"),
+        (
+            Plan::Professional,
+            "cname lastupdatetime product product_category",
+        ),
+        (
+            Plan::Business,
+            "product.version icon_hash cert.is_valid cname_domain body cert.is_match cert.is_equal",
+        ),
+        (Plan::Enterprise, "icon fid structinfo"),
+    ],
+};
+
+pub(crate) const STATS: Catalogue = Catalogue {
+    endpoint: "stats",
+    defaults: &["title", "country"],
+    tiers: &[(
+        Plan::Professional,
+        "protocol domain port title os server country asn org asset_type fid icp",
+    )],
+};
+
+/// Older names that are still in use, each with today's.
+pub(crate) const ALIASES: &[(&str, &str)] = &[
+    ("as_number", "asn"),
+    ("as_organization", "org"),
+    ("province", "region"),
+    ("version", "product.version"),
+    ("certs_valid", "cert.is_valid"),
+    ("certs_match", "cert.is_match"),
+    ("certs_issuer_org", "cert.issuer.org"),
+    ("certs_issuer_cn", "cert.issuer.cn"),
+    ("certs_subject_org", "cert.subject.org"),
+    ("certs_subject_cn", "cert.subject.cn"),
+    ("tls_ja3s", "tls.ja3s"),
+    ("tls_version", "tls.version"),
+];
+
+/// FOFA's own limits on `size`: for any search, and for those that return a bulky field.
+const MAX_SIZE: u32 = 10_000;
+const SIZE_CAPS: &[(&str, u32)] = &[
+    ("body", 500),
+    ("cert", 2000),
+    ("banner", 2000),
+    ("header", 2000),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Field {
+    /// The name that the caller used, and gets back.
+    pub(crate) asked: &'static str,
+    /// The name that FOFA knows.
+    pub(crate) name: &'static str,
+}
+
+impl Catalogue {
+    /// The fields for the caller's names, in order and each once; the defaults for none.
+    pub(crate) fn select(&self, asked: &[String]) -> Result<Vec<Field>, Refusal> {
+        let plain = |name| Field { asked: name, name };
+        if asked.is_empty() {
+            return Ok(self.defaults.iter().copied().map(plain).collect());
+        }
+        let mut fields = Vec::new();
+        for name in asked {
+            if name.eq_ignore_ascii_case("all") {
+                self.first_tier()
+                    .for_each(|name| push_new(&mut fields, plain(name)));
+            } else {
+                push_new(
+                    &mut fields,
+                    self.find(name).ok_or_else(|| self.unknown(name))?,
+                );
+            }
+        }
+        Ok(fields)
+    }
+
+    /// The lowest plan that may read the field that FOFA knows as `name`.
+    pub(crate) fn plan(&self, name: &str) -> Option<Plan> {
+        let tier = self
+            .tiers
+            .iter()
+            .find(|(_, names)| names.split(' ').any(|known| known == name));
+        tier.map(|&(plan, _)| plan)
+    }
+
+    pub(crate) fn first_tier(&self) -> impl Iterator<Item = &'static str> {
+        self.tiers
+            .iter()
+            .take(1)
+            .flat_map(|(_, names)| names.split(' '))
+    }
+
+    fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.tiers.iter().flat_map(|(_, names)| names.split(' '))
+    }
+
+    fn find(&self, asked: &str) -> Option<Field> {
+        if let Some(name) = self.names().find(|name| name.eq_ignore_ascii_case(asked)) {
+            return Some(Field { asked: name, name });
+        }
+        let &(asked, name) = ALIASES
+            .iter()
+            .find(|(old, _)| old.eq_ignore_ascii_case(asked))?;
+        self.plan(name).map(|_| Field { asked, name })
+    }
+
+    fn unknown(&self, asked: &str) -> Refusal {
+        let tiers: Vec<_> = self
+            .tiers
+            .iter()
+            .map(|(plan, names)| format!("{} plan and up: {names}.", plan.name()))
+            .collect();
+        let message = format!(
+            "`{}` is not a {} field.{} {}",
+            excerpt(asked),
+            self.endpoint,
+            spelling::hint(asked, self.names()),
+            tiers.join(" ")
+        );
+        Refusal::new(RefusalKind::InvalidField, message)
+    }
+}
+
+/// The names to send: each once, even if it was asked for under two.
+pub(crate) fn to_send(fields: &[Field]) -> Vec<String> {
+    let mut names = Vec::new();
+    fields
+        .iter()
+        .for_each(|field| push_new(&mut names, field.name.to_owned()));
+    names
+}
+
+pub(crate) fn as_asked(fields: &[Field]) -> Vec<&'static str> {
+    fields.iter().map(|field| field.asked).collect()
+}
+
+/// The most rows that FOFA gives at once with these fields.
+pub(crate) fn size_cap(fields: &[Field]) -> u32 {
+    let caps = SIZE_CAPS
+        .iter()
+        .filter(|(name, _)| fields.iter().any(|field| field.name == *name));
+    caps.map(|&(_, cap)| cap).min().unwrap_or(MAX_SIZE)
+}
+
+fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}

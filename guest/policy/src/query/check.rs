@@ -1,0 +1,120 @@
+//! Checks a parsed query against the table of keys.
+
+use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, excerpt};
+
+use super::keys::{self, Takes};
+use crate::{fields, spelling};
+
+/// A shorter key is one slip away from too many words to call it misspelt.
+const MIN_MISSPELT_LEN: usize = 4;
+
+pub(super) enum Finding {
+    Sure(Mistake),
+    /// FOFA may know better than our table, so the query still goes.
+    Doubt(Mistake),
+}
+
+/// Everything amiss in `tree`, in the order in which it was written.
+pub(super) fn findings(tree: &Expr) -> impl Iterator<Item = Finding> {
+    tree.conditions()
+        .filter_map(|condition| match keys::find(&condition.key) {
+            Some((takes, _)) => odd_operator(condition, takes)
+                .or_else(|| odd_value(condition, takes))
+                .map(Finding::Doubt),
+            None => Some(unknown_key(condition)),
+        })
+}
+
+fn unknown_key(condition: &Condition) -> Finding {
+    let key = excerpt(&condition.key);
+    let mistake = |problem: &str, mend: String| {
+        Mistake::new(
+            MistakeKind::Key,
+            condition.key_span,
+            format!("{problem} `{key}`"),
+            mend,
+        )
+    };
+    let renamed = |table: &[(&str, &'static str)]| {
+        table
+            .iter()
+            .find(|(from, _)| *from == key)
+            .map(|&(_, to)| to)
+    };
+    if let Some(meant) = renamed(keys::FIELDS_ONLY) {
+        return Finding::Sure(mistake(
+            "FOFA cannot filter on the result field",
+            format!("Use `{meant}`."),
+        ));
+    }
+    if let Some(meant) =
+        renamed(fields::ALIASES).or_else(|| spelling::nearest(&key, keys::names(), 0))
+    {
+        return Finding::Doubt(mistake(
+            "Unusual spelling",
+            format!("FOFA documents it as `{meant}`."),
+        ));
+    }
+    match spelling::nearest(&key, keys::names(), 1).filter(|_| key.len() >= MIN_MISSPELT_LEN) {
+        Some(meant) => Finding::Sure(mistake("Misspelt key", format!("Did you mean `{meant}`?"))),
+        None => {
+            let mend = format!("FOFA may refuse it.{}", spelling::hint(&key, keys::names()));
+            Finding::Doubt(mistake("Unknown key", mend))
+        }
+    }
+}
+
+fn odd_operator(condition: &Condition, takes: Takes) -> Option<Mistake> {
+    if takes.operators().contains(&condition.operator) {
+        return None;
+    }
+    let symbols: Vec<_> = takes
+        .operators()
+        .iter()
+        .map(|operator| operator.symbol())
+        .collect();
+    let problem = format!(
+        "FOFA does not document {} for `{}`",
+        condition.operator.symbol(),
+        condition.key
+    );
+    Some(Mistake::new(
+        MistakeKind::Key,
+        condition.key_span,
+        problem,
+        format!("It takes {}", symbols.join(" ")),
+    ))
+}
+
+fn odd_value(condition: &Condition, takes: Takes) -> Option<Mistake> {
+    let text = condition.value.text();
+    let mend = match takes {
+        Takes::Boolean if !matches!(text.as_str(), "true" | "false") => "Write true or false.",
+        Takes::Date if !starts_like_a_date(&text) => "Write the date as YYYY-MM-DD.",
+        _ if matches!(condition.key.as_str(), "port" | "status_code")
+            && text.contains([',', '-']) =>
+        {
+            "Join single values with ||, or give the list to fofa_search_structured."
+        }
+        _ => return None,
+    };
+    let problem = format!("`{}` may not match \"{}\"", condition.key, excerpt(&text));
+    Some(Mistake::new(
+        MistakeKind::Value,
+        condition.value.span,
+        problem,
+        mend,
+    ))
+}
+
+/// FOFA takes a year alone, a date, or a date and a time.
+fn starts_like_a_date(text: &str) -> bool {
+    let fits = |(byte, model): (u8, u8)| {
+        if model == b'0' {
+            byte.is_ascii_digit()
+        } else {
+            byte == model
+        }
+    };
+    matches!(text.len(), 4 | 10..) && text.bytes().zip("0000-00-00".bytes()).all(fits)
+}

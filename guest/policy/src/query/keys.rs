@@ -1,0 +1,96 @@
+//! The keys that a query can filter on. FOFA licenses these apart from the fields that it returns.
+
+use fofa_dsl::Operator;
+
+use crate::plan::Plan;
+
+/// What a key takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Takes {
+    /// Text, with any operator.
+    Pattern,
+    /// Text, with any operator but `*=`.
+    Text,
+    /// This and the rest take `=` alone.
+    Name,
+    Boolean,
+    Date,
+}
+
+impl Takes {
+    pub(crate) fn operators(self) -> &'static [Operator] {
+        use Operator::{Contains, Equals, Excludes, Wildcard};
+        match self {
+            Self::Pattern => &[Contains, Equals, Excludes, Wildcard],
+            Self::Text => &[Contains, Equals, Excludes],
+            Self::Name | Self::Boolean | Self::Date => &[Contains],
+        }
+    }
+}
+
+/// Keys between spaces, with what they take and the plan that they need.
+const KEYS: &[(Takes, Plan, &str)] = &[
+    (
+        Takes::Pattern,
+        Plan::Free,
+        "port domain host os server asn org cloud_name protocol title js_name js_md5 cname \
+         cname_domain icp cert.subject cert.issuer cert.subject.org cert.subject.cn \
+         cert.issuer.org cert.issuer.cn cert.domain jarm tls.ja3s",
+    ),
+    (Takes::Pattern, Plan::Personal, "header_hash"),
+    (
+        Takes::Text,
+        Plan::Free,
+        "ip fid product banner base_protocol header body icon_hash status_code country region \
+         city cert tls.version cert.sn",
+    ),
+    (
+        Takes::Text,
+        Plan::Personal,
+        "category banner_hash banner_fid body_hash",
+    ),
+    (
+        Takes::Text,
+        Plan::Business,
+        "product.version sdk_hash port_size",
+    ),
+    (Takes::Name, Plan::Free, "app type"),
+    (
+        Takes::Name,
+        Plan::Business,
+        "port_size_gt port_size_lt ip_ports ip_country ip_region ip_city",
+    ),
+    (Takes::Boolean, Plan::Free, "is_domain is_ipv6 is_cloud"),
+    (
+        Takes::Boolean,
+        Plan::Personal,
+        "cert.is_valid cert.is_expired cert.is_match cert.is_equal",
+    ),
+    (Takes::Boolean, Plan::Professional, "is_fraud is_honeypot"),
+    (
+        Takes::Date,
+        Plan::Personal,
+        "after before cert.not_after.after cert.not_after.before cert.not_before.after \
+         cert.not_before.before",
+    ),
+    (Takes::Date, Plan::Business, "ip_after ip_before"),
+];
+
+/// Result fields that are no keys, each with the key that filters on it.
+pub(crate) const FIELDS_ONLY: &[(&str, &str)] = &[
+    ("product_category", "category"),
+    ("country_name", "country"),
+    ("link", "host"),
+    ("lastupdatetime", "after"),
+];
+
+pub(crate) fn find(key: &str) -> Option<(Takes, Plan)> {
+    let row = KEYS
+        .iter()
+        .find(|(_, _, keys)| keys.split(' ').any(|known| known == key));
+    row.map(|&(takes, plan, _)| (takes, plan))
+}
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    KEYS.iter().flat_map(|(_, _, keys)| keys.split(' '))
+}

@@ -1,0 +1,30 @@
+//! Short ways to say no.
+
+use std::fmt::Display;
+
+use crate::wit::{Refusal, RefusalKind};
+
+impl Refusal {
+    pub(crate) fn new(kind: RefusalKind, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+        }
+    }
+
+    pub(crate) fn argument(message: impl Into<String>) -> Self {
+        Self::new(RefusalKind::InvalidArgument, message)
+    }
+
+    pub(crate) fn denied(message: impl Into<String>) -> Self {
+        Self::new(RefusalKind::Denied, message)
+    }
+
+    /// `fault` must not quote the reply, which strangers wrote.
+    pub(crate) fn schema(fault: impl Display) -> Self {
+        let message = format!(
+            "FOFA's reply cannot be used: {fault}. Try again; if it persists, check that FOFA_API_BASE is a FOFA API."
+        );
+        Self::new(RefusalKind::ResponseSchema, message)
+    }
+}

@@ -1,0 +1,7 @@
+//! Each tool's request, and the result that it makes of the reply.
+
+pub(crate) mod account;
+pub(crate) mod host;
+pub(crate) mod rows;
+pub(crate) mod search;
+pub(crate) mod stats;

@@ -1,0 +1,115 @@
+//! `fofa_stats`: FOFA's buckets, as one flat list.
+
+use serde_json::{Map, Value, json};
+
+use crate::arguments::{self, Arguments};
+use crate::fields::{self, Field};
+use crate::query::Query;
+use crate::reply;
+use crate::wit::{Limits, Refusal, Shaped, Stats};
+
+pub(crate) const DEFAULT_TOP_N: u32 = 10;
+/// With every field counted, more would not fit in a model's context.
+pub(crate) const MAX_TOP_N: u32 = 100;
+/// FOFA refuses to give fewer buckets.
+const MIN_SIZE: u32 = 5;
+
+pub(crate) struct StatsCall {
+    query: Query,
+    fields: Vec<Field>,
+    top_n: u32,
+}
+
+impl StatsCall {
+    pub(crate) fn read(arguments: &Arguments, limits: &Limits) -> Result<Self, Refusal> {
+        let query = Query::read(arguments.required("query")?, limits)?;
+        let fields = fields::STATS.select(&arguments.list("fields")?)?;
+        let top_n = arguments.count("top_n")?.unwrap_or(DEFAULT_TOP_N);
+        if top_n > MAX_TOP_N {
+            return Err(arguments::wrong("top_n", &format!("from 1 to {MAX_TOP_N}")));
+        }
+        Ok(Self {
+            query,
+            fields,
+            top_n,
+        })
+    }
+
+    pub(crate) fn request(self) -> Stats {
+        Stats {
+            query: self.query.text,
+            fields: fields::to_send(&self.fields),
+            size: self.top_n.max(MIN_SIZE),
+        }
+    }
+
+    pub(crate) fn shape(self, reply: &str) -> Result<Shaped, Refusal> {
+        let reply = Value::Object(reply::object(reply)?);
+        let no_matches = reply::integer(&reply["size"]) == Some(0);
+        let aggs = match reply.get("aggs") {
+            Some(aggs @ (Value::Object(_) | Value::Null)) => aggs,
+            _ if no_matches => &Value::Null,
+            _ => return Err(Refusal::schema("it has no `aggs` object")),
+        };
+        let (mut rows, mut distinct, mut warnings) = (Vec::new(), Map::new(), self.query.warnings);
+        for field in &self.fields {
+            let buckets = buckets(aggs, field.name)?;
+            if buckets.is_empty() && !no_matches {
+                warnings.push(format!("FOFA gave no counts for `{}`.", field.asked));
+            }
+            for bucket in buckets.iter().take(self.top_n as usize) {
+                rows.push(row(field, bucket)?);
+            }
+        }
+        for (name, count) in reply["distinct"].as_object().into_iter().flatten() {
+            distinct.extend(reply::integer(count).map(|count| (name.clone(), count.into())));
+        }
+        let summary = json!({
+            "query": self.query.text,
+            "fields": fields::as_asked(&self.fields),
+            "top_n": self.top_n,
+            "groups": rows.len(),
+            "distinct": distinct,
+        });
+        let mut details = json!({});
+        reply::add_executed_query(&mut details, &reply["query"]);
+        Ok(Shaped {
+            data: Value::Array(rows).to_string(),
+            columns: ["field", "value", "count"].map(str::to_owned).into(),
+            summary: summary.to_string(),
+            details: details.to_string(),
+            warnings,
+        })
+    }
+}
+
+/// FOFA files `country` under `countries`, and has filed others under their older names.
+fn buckets<'a>(aggs: &'a Value, name: &str) -> Result<&'a [Value], Refusal> {
+    let others = fields::ALIASES.iter().chain(&[("countries", "country")]);
+    let others = others
+        .filter(|(_, today)| *today == name)
+        .map(|&(other, _)| other);
+    for key in others.chain([name]) {
+        match &aggs[key] {
+            Value::Array(buckets) if !buckets.is_empty() => return Ok(buckets),
+            Value::Array(_) | Value::Null => {}
+            _ => {
+                return Err(Refusal::schema(format_args!(
+                    "the counts for `{name}` are not a list"
+                )));
+            }
+        }
+    }
+    Ok(&[])
+}
+
+fn row(field: &Field, bucket: &Value) -> Result<Value, Refusal> {
+    let count = reply::integer(&bucket["count"])
+        .ok_or_else(|| Refusal::schema(format_args!("a value of `{}` has no count", field.name)))?;
+    let value = match &bucket["name"] {
+        Value::String(name) => name.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    };
+    Ok(json!({"field": field.asked, "value": value, "count": count}))
+}
