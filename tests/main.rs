@@ -1,0 +1,26 @@
+//! Drives the real executable, over stdio and the command line, against a scripted FOFA.
+
+// Lets clippy see that the helpers are test code too.
+#![cfg(test)]
+
+mod support;
+
+mod accounts;
+mod arguments;
+mod budgets;
+mod cache;
+mod command_line;
+mod env_file;
+mod health;
+mod logs;
+mod lookups;
+mod network;
+mod pacing;
+mod paging;
+mod protocol;
+mod queries;
+mod replies;
+mod retries;
+mod search;
+mod secrecy;
+mod settings;

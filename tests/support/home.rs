@@ -1,0 +1,100 @@
+//! A temporary home folder, and the environment and flags to start the program in it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::rc::Rc;
+
+use tempfile::TempDir;
+
+use super::process::{Exit, Process};
+use super::{BACKUP_KEY, Fofa, KEY, Server};
+
+pub struct Home {
+    /// Shared with each server, which may outlive this builder.
+    folder: Rc<TempDir>,
+    env: BTreeMap<String, String>,
+    flags: Vec<String>,
+}
+
+impl Home {
+    /// One account on `fofa`, with no pacing and no wait between retries.
+    pub fn new(fofa: &Fofa) -> Self {
+        let folder = Rc::new(TempDir::with_prefix("fofa home ").unwrap());
+        let home = Self {
+            folder: folder.clone(),
+            env: BTreeMap::new(),
+            flags: Vec::new(),
+        };
+        fs::create_dir(home.path("cwd")).unwrap();
+        // One cache for the whole suite, so that each guest compiles once.
+        let code_cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/code-cache");
+        home.env("FOFA_HOME", folder.path().to_str().unwrap())
+            .env("FOFA_API_BASE", fofa.base())
+            .env("FOFA_KEY", KEY)
+            .env("FOFA_REQUESTS_PER_SEC", 0)
+            .env("FOFA_RETRY_BACKOFF_SEC", 0)
+            .env("FOFA_CODE_CACHE", code_cache)
+    }
+
+    pub fn env(mut self, name: &str, value: impl ToString) -> Self {
+        self.env.insert(name.to_owned(), value.to_string());
+        self
+    }
+
+    pub fn unset(mut self, name: &str) -> Self {
+        let shields_the_real_world = ["FOFA_HOME", "FOFA_API_BASE"].contains(&name);
+        assert!(!shields_the_real_world, "{name} must stay set");
+        self.env.remove(name);
+        self
+    }
+
+    pub fn with_backup(self) -> Self {
+        self.env("FOFA_KEY_BACKUP", BACKUP_KEY)
+    }
+
+    /// Writes a file below the home. The program's working directory is the subfolder `cwd`.
+    pub fn file(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+        self
+    }
+
+    /// Adds arguments that come before any subcommand.
+    pub fn flags(mut self, flags: &[&str]) -> Self {
+        self.flags.extend(flags.iter().map(|flag| flag.to_string()));
+        self
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Runs the program to its end, with an empty stdin.
+    #[track_caller]
+    pub fn run(&self, args: &[&str]) -> Exit {
+        self.spawn(args).finish()
+    }
+
+    /// Starts the MCP server, and shakes hands with it.
+    #[track_caller]
+    pub fn serve(&self) -> Server {
+        let mut server = self.serve_without_handshake();
+        server.initialize("2025-06-18");
+        server
+    }
+
+    pub fn serve_without_handshake(&self) -> Server {
+        Server::new(self.spawn(&[]))
+    }
+
+    fn spawn(&self, args: &[&str]) -> Process {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_fofa-mcp"));
+        command.env_clear().envs(&self.env);
+        command.args(&self.flags).args(args);
+        command.current_dir(self.path("cwd"));
+        Process::spawn(command, self.folder.clone())
+    }
+}
