@@ -24,10 +24,7 @@ pub(crate) fn check_term_start(text: &str, at: usize) -> Result<(), Mistake> {
         };
     }
     if is_colon_form(name, after) {
-        let (span, name) = (Span::at(at, name.len() + 1), excerpt(name));
-        let mend = format!(
-            "Write key=\"value\" with one of FOFA's keys, or header=\"{name}: value\" for an HTTP header."
-        );
+        let (span, mend) = (Span::at(at, name.len() + 1), colon_mend(name));
         return Err(Mistake::new(
             Kind::ColonForm,
             span,
@@ -61,6 +58,27 @@ fn is_colon_form(name: &str, after: &str) -> bool {
         && !value.starts_with("//")
         && !host_and_port
         && format!("{name}:{word}").parse::<Ipv6Addr>().is_err()
+}
+
+fn colon_mend(name: &str) -> String {
+    let key = match name {
+        // Shodan's and Google's names, which make up most such slips.
+        "html" | "http.html" | "intext" => "body",
+        "http.title" | "intitle" => "title",
+        "http.favicon.hash" => "icon_hash",
+        "hostname" | "site" => "host",
+        _ if name.contains('-') => {
+            return format!(
+                "For an HTTP header, write header=\"{}: value\".",
+                excerpt(name)
+            );
+        }
+        _ => name,
+    };
+    format!(
+        "Write {}=\"value\", or put the text in quotes.",
+        excerpt(key)
+    )
 }
 
 /// Explains `text`, which follows a whole term but is no `&&`, `||` or `)`.

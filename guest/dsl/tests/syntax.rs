@@ -158,3 +158,14 @@ fn long_chains_are_parsed_printed_and_dropped_without_recursion() {
     assert_eq!(tree.conditions().count(), 100_001);
     assert_eq!(tree.to_string(), query);
 }
+
+#[test]
+fn the_colon_form_is_mended_with_fofas_key() {
+    for (query, mend) in [
+        ("port:22", "port="),
+        ("http.html:x", "body="),
+        ("x-id: 7", "header=\"x-id:"),
+    ] {
+        assert!(parse(query).unwrap_err().mend.contains(mend), "{query}");
+    }
+}

@@ -6,6 +6,7 @@ pub use bindings::{Limits, Shaped, Step};
 
 #[allow(
     unsafe_code,
+    clippy::too_many_arguments,
     reason = "the generated code implements the canonical ABI"
 )]
 mod bindings {
