@@ -1,1 +1,21 @@
-fn main(){}
+//! `fofa-mcp`: an MCP server and command line for the FOFA search engine.
+//! `docs/architecture.md` follows one call through these modules.
+
+mod cli;
+mod config;
+mod demo;
+mod failure;
+mod fofa;
+mod http;
+mod keys;
+mod logging;
+mod mcp;
+mod policy;
+mod registry;
+mod sandbox;
+mod sync;
+mod text;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,37 @@
+//! The one place where outcomes become exit codes.
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::output;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Success = 0,
+    /// The command ran, and its call failed.
+    Failed = 1,
+    /// The command could not run: its flags, settings or files are wrong.
+    Unusable = 2,
+}
+
+pub fn code(result: Result<Exit>) -> ExitCode {
+    let exit = match result {
+        Ok(exit) => exit,
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if is_closed_pipe(&error) => Exit::Success,
+        Err(error) => {
+            output::remark("error", &format!("{error:#}"));
+            Exit::Unusable
+        }
+    };
+    ExitCode::from(exit as u8)
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == ErrorKind::BrokenPipe)
+}

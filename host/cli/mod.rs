@@ -1,0 +1,42 @@
+//! The command line: flags in, exit codes out.
+
+mod args;
+mod exit;
+mod launch;
+mod output;
+mod query;
+mod table;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::mcp;
+use args::{Cli, Command};
+use exit::Exit;
+
+pub fn main() -> ExitCode {
+    exit::code(run_to_end(Cli::parse()))
+}
+
+fn run_to_end(cli: Cli) -> Result<Exit> {
+    // One thread is the quickest and the smallest: the work is waiting for FOFA, and a busy
+    // guest yields.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let result = runtime.block_on(run(cli));
+    // A read of stdin cannot be cancelled, and an orderly shutdown would wait for it.
+    runtime.shutdown_background();
+    result
+}
+
+async fn run(cli: Cli) -> Result<Exit> {
+    let hub = launch::hub(&cli.global).await?;
+    match cli.command {
+        None => mcp::serve(Arc::new(hub)).await.map(|()| Exit::Success),
+        Some(Command::Search(args)) => query::search(&hub, args).await,
+    }
+}

@@ -1,0 +1,36 @@
+//! The home folder, where relative paths start. Never the working directory: a client starts
+//! the server in whatever project is open, and that project's `.env` is not ours.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+pub fn find() -> Result<PathBuf> {
+    if let Some(chosen) = path_variable("FOFA_HOME") {
+        return std::path::absolute(chosen).context("FOFA_HOME is no usable path");
+    }
+    checkout()
+        .or_else(|| Some(dirs::config_dir()?.join("fofa-mcp")))
+        .context("found no folder for settings; set FOFA_HOME")
+}
+
+pub fn env_file(home: &Path) -> PathBuf {
+    home.join(path_variable("FOFA_ENV_FILE").unwrap_or_else(|| ".env".into()))
+}
+
+fn checkout() -> Option<PathBuf> {
+    let executable = env::current_exe().ok()?;
+    let is_checkout = |dir: &&Path| {
+        ["Cargo.toml", "wit/plugin.wit"]
+            .iter()
+            .all(|file| dir.join(file).is_file())
+    };
+    executable.ancestors().find(is_checkout).map(PathBuf::from)
+}
+
+fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
+}

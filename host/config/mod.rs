@@ -1,0 +1,81 @@
+//! The environment and `.env`, parsed once into valid types.
+
+mod accounts;
+mod home;
+mod settings;
+mod variables;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use url::Url;
+
+pub use accounts::Credentials;
+pub use settings::{BudgetLimits, Settings};
+
+use crate::keys::{ApiKey, Keys};
+use variables::Variables;
+
+/// Reported by `fofa_health`. It rises when a setting changes its meaning.
+pub const SCHEMA_VERSION: u32 = 1;
+
+pub struct Config {
+    pub env_file: PathBuf,
+    pub settings: Settings,
+    pub accounts: Vec<Credentials>,
+    pub keys: Keys,
+    pub is_demo: bool,
+}
+
+impl Config {
+    pub fn load() -> Result<Self> {
+        let home = home::find()?;
+        let env_file = home::env_file(&home);
+        let variables = Variables::from_process().with_file(&env_file)?;
+        let keys = accounts::every_key(&variables);
+        if let Some(name) = variables.other_than_keys_holding(&keys) {
+            bail!("{name} holds a FOFA key. A key belongs in FOFA_KEY and nowhere else.");
+        }
+        Ok(Self {
+            settings: Settings::parse(&variables, &home)?,
+            accounts: accounts::parse(&variables)?,
+            env_file,
+            keys,
+            is_demo: false,
+        })
+    }
+
+    /// Reads neither `.env` nor a key from the environment.
+    pub fn for_demo(api_base: Url, key: &str) -> Result<Self> {
+        let home = home::find()?;
+        let variables = Variables::from_process()
+            .without(|name| accounts::is_credential(name) || name == "FOFA_API_BASE")
+            .with_default("FOFA_REQUESTS_PER_SEC", "0");
+        let key = ApiKey::new(key).map_err(anyhow::Error::msg)?;
+        Ok(Self {
+            settings: Settings {
+                api_base,
+                ..Settings::parse(&variables, &home)?
+            },
+            accounts: vec![Credentials {
+                label: "demo".to_owned(),
+                key: key.clone(),
+                masked_email: None,
+            }],
+            env_file: home::env_file(&home),
+            keys: Keys::from_iter([key]),
+            is_demo: true,
+        })
+    }
+
+    pub fn require_key(&self) -> Result<()> {
+        if self.accounts.is_empty() {
+            bail!(
+                "no FOFA key is set. Add the line FOFA_KEY=<your key> to {}, or set FOFA_KEY in \
+                 the environment. To try it without a key, use --demo.",
+                self.env_file.display()
+            );
+        }
+        Ok(())
+    }
+}

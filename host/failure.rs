@@ -1,0 +1,82 @@
+//! Why a call failed, in the terms of a result's `error`.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    RateLimit,
+    Network,
+    RemoteApi,
+    QuotaExceeded,
+    Authentication,
+    InvalidField,
+    PermissionDenied,
+    InvalidQuery,
+    Pagination,
+    PolicyDenied,
+    ResponseParse,
+    ResponseSchema,
+    ResponseTooLarge,
+    PolicyFault,
+    Configuration,
+    Fofa,
+    Internal,
+    /// Seen in logs only: a client that cancels gets no answer.
+    Cancelled,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::RateLimit => "rate_limit",
+            Self::Network => "network_error",
+            Self::RemoteApi => "remote_api_error",
+            Self::QuotaExceeded => "quota_exceeded",
+            Self::Authentication => "authentication_error",
+            Self::InvalidField => "invalid_field",
+            Self::PermissionDenied => "permission_denied",
+            Self::InvalidQuery => "invalid_query",
+            Self::Pagination => "pagination_error",
+            Self::PolicyDenied => "policy_denied",
+            Self::ResponseParse => "response_parse_error",
+            Self::ResponseSchema => "response_schema_error",
+            Self::ResponseTooLarge => "response_too_large",
+            Self::PolicyFault => "policy_fault",
+            Self::Configuration => "configuration_error",
+            Self::Fofa => "fofa_error",
+            Self::Internal => "internal_error",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    pub fn is_retryable(self) -> bool {
+        matches!(self, Self::RateLimit | Self::Network | Self::RemoteApi)
+    }
+
+    pub fn because(self, message: impl Into<String>) -> Failure {
+        Failure {
+            kind: self,
+            message: message.into(),
+            account: None,
+            rejection: None,
+        }
+    }
+}
+
+impl Serialize for Kind {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: Kind,
+    /// Says what to do next.
+    pub message: String,
+    /// The label of the account on which it failed.
+    pub account: Option<String>,
+    /// FOFA's own answer, where it gave one.
+    pub rejection: Option<crate::sandbox::Rejection>,
+}

@@ -1,0 +1,153 @@
+//! Gets one request answered: retries, then the next account.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::accounts::{Account, is_account_fault};
+use super::client::{Client, retry_after};
+use super::outgoing::Outgoing;
+use super::reply::Reply;
+use crate::config::Config;
+use crate::failure::{Failure, Kind};
+use crate::sandbox::Request;
+
+#[derive(Debug)]
+pub struct Delivered {
+    pub reply: Reply,
+    pub account: String,
+    /// In order, ending with `account`.
+    pub tried: Vec<String>,
+}
+
+pub struct Dispatcher {
+    config: Arc<Config>,
+    client: Client,
+    pub accounts: Vec<Account>,
+}
+
+/// Called just before each attempt leaves.
+type OnSend<'a> = &'a (dyn Fn() + Sync);
+
+impl Dispatcher {
+    pub fn new(config: Arc<Config>) -> Self {
+        let gap = config.settings.request_gap;
+        let accounts = config.accounts.iter().cloned();
+        Self {
+            accounts: accounts.map(|c| Account::new(c, gap)).collect(),
+            client: Client::new(config.clone()),
+            config,
+        }
+    }
+
+    pub async fn deliver(
+        &self,
+        outgoing: &Outgoing,
+        on_send: OnSend<'_>,
+    ) -> Result<Delivered, Failure> {
+        let deadline = Instant::now() + self.config.settings.call_timeout;
+        let mut tried = Vec::new();
+        let mut last_failure = None;
+        for account in self.candidates(outgoing) {
+            if let Some(obstacle) = obstacle(account, outgoing) {
+                // A fresh error says more than a remembered one.
+                if tried.is_empty() {
+                    last_failure = Some(obstacle);
+                }
+                continue;
+            }
+            tried.push(account.label().to_owned());
+            match self.ask(account, outgoing, on_send, deadline).await {
+                Ok(reply) => {
+                    let account = account.label().to_owned();
+                    return Ok(Delivered {
+                        reply,
+                        account,
+                        tried,
+                    });
+                }
+                // Accounts are for availability, not for getting round a plan's permissions.
+                Err(failure) if !failure.kind.is_retryable() && !is_account_fault(failure.kind) => {
+                    return Err(failure);
+                }
+                Err(failure) => last_failure = Some(failure),
+            }
+        }
+        Err(last_failure.unwrap_or_else(|| {
+            Kind::Configuration.because("No account can take this request. Set FOFA_KEY.")
+        }))
+    }
+
+    fn candidates(&self, outgoing: &Outgoing) -> Vec<&Account> {
+        let mut accounts: Vec<_> = self.accounts.iter().collect();
+        if let Some(cursor) = &outgoing.cursor {
+            accounts.retain(|account| account.label() == cursor.account);
+        }
+        // Account info describes the account that the next search would use.
+        if outgoing.request == Request::Account {
+            accounts.sort_by_key(|account| account.obstacle(outgoing).is_some());
+        }
+        accounts
+    }
+
+    /// Asks one account, backing off between attempts.
+    async fn ask(
+        &self,
+        account: &Account,
+        outgoing: &Outgoing,
+        on_send: OnSend<'_>,
+        deadline: Instant,
+    ) -> Result<Reply, Failure> {
+        let settings = &self.config.settings;
+        let mut retries = 0;
+        loop {
+            let send = async {
+                // Another call may have cooled the account while this one waited its turn.
+                if let Some(obstacle) = obstacle(account, outgoing) {
+                    return Err(obstacle);
+                }
+                on_send();
+                Ok(self.client.send(outgoing, &account.credentials.key).await)
+            };
+            let sent = match &account.pacer {
+                Some(pacer) => pacer.pace(&outgoing.request, send).await?,
+                None => send.await?,
+            };
+            let asked_to_wait = sent.as_ref().ok().and_then(retry_after);
+            let mut failure = match async { self.client.read(outgoing, sent?).await }.await {
+                Ok(reply) => {
+                    account.record_success();
+                    return Ok(reply);
+                }
+                Err(failure) => failure,
+            };
+            failure.account = Some(account.label().to_owned());
+            account.record_failure(outgoing, &failure);
+            tracing::debug!(
+                account = account.label(),
+                error = failure.kind.name(),
+                "attempt failed"
+            );
+
+            let backoff = settings.retry_backoff * 2_u32.pow(retries);
+            let wait = backoff.max(asked_to_wait.unwrap_or(Duration::ZERO));
+            let is_too_late = wait >= deadline.saturating_duration_since(Instant::now());
+            if !failure.kind.is_retryable() || retries == settings.max_retries || is_too_late {
+                if let Some(asked) = asked_to_wait {
+                    failure.message += &format!(" FOFA asks for a wait of {} s.", asked.as_secs());
+                }
+                return Err(failure);
+            }
+            sleep(wait).await;
+            retries += 1;
+        }
+    }
+}
+
+/// Account info is what one asks for after a quota error, so cooling never holds it back.
+fn obstacle(account: &Account, outgoing: &Outgoing) -> Option<Failure> {
+    account
+        .obstacle(outgoing)
+        .filter(|_| outgoing.request != Request::Account)
+}

@@ -1,0 +1,142 @@
+//! The `next_token`s given to callers. Each stands for a position in one task's one search.
+
+use std::sync::Mutex;
+
+use hashlink::LinkedHashMap;
+use serde_json::{Map, Value};
+
+use super::paging::Position;
+use crate::failure::{Failure, Kind};
+use crate::sandbox::Search;
+use crate::sync::lock;
+use crate::text;
+
+/// Fifty searches of the default twenty pages. The oldest token goes first.
+const MAX_TOKENS: usize = 1024;
+
+/// The caller's `next_token` and `cursor_page`.
+pub struct Continuation {
+    token: Option<String>,
+    page: u64,
+}
+
+impl Continuation {
+    pub fn take_from(arguments: &mut Map<String, Value>) -> Result<Self, Failure> {
+        let token = match arguments.shift_remove("next_token") {
+            None | Some(Value::Null) => None,
+            Some(Value::String(token)) => Some(token.trim().to_owned()).filter(|t| !t.is_empty()),
+            Some(_) => return Err(refusal("next_token must be the text of the last result's.")),
+        };
+        let page = match arguments.shift_remove("cursor_page") {
+            None | Some(Value::Null) => Some(1),
+            Some(Value::String(page)) if page.is_empty() => Some(1),
+            Some(Value::String(page)) => page.trim().parse().ok(),
+            Some(page) => page.as_f64().filter(|p| p.fract() == 0.0).map(|p| p as u64),
+        };
+        match page {
+            Some(page @ 1..) => Ok(Self { token, page }),
+            _ => Err(refusal("cursor_page must be a whole number, from 1.")),
+        }
+    }
+}
+
+/// What a token is good for. The query is the one that the policy made, so a token outlives a
+/// change of policy only where that stays the same.
+#[derive(Clone)]
+pub struct Binding {
+    task_id: String,
+    query: String,
+    fields: String,
+    full: bool,
+}
+
+impl Binding {
+    pub fn new(task_id: &str, search: &Search) -> Self {
+        Self {
+            task_id: task_id.to_owned(),
+            query: text::sha256(&search.query),
+            fields: text::sha256(search.fields.join(",")),
+            full: search.full,
+        }
+    }
+
+    fn difference(&self, other: &Self) -> Option<&'static str> {
+        let differences = [
+            (self.task_id != other.task_id, "task_id"),
+            (self.query != other.query, "query"),
+            (self.fields != other.fields, "fields"),
+            (self.full != other.full, "full"),
+        ];
+        differences
+            .into_iter()
+            .find_map(|(differs, name)| differs.then_some(name))
+    }
+}
+
+pub struct Tokens {
+    max_pages: u32,
+    issued: Mutex<LinkedHashMap<String, (Binding, Position)>>,
+}
+
+impl Tokens {
+    pub fn new(max_pages: u32) -> Self {
+        Self {
+            max_pages,
+            issued: Mutex::default(),
+        }
+    }
+
+    pub fn issue(&self, binding: Binding, position: Position) -> String {
+        let token = uuid::Uuid::new_v4().simple().to_string();
+        let mut issued = lock(&self.issued);
+        issued.insert(token.clone(), (binding, position));
+        if issued.len() > MAX_TOKENS {
+            issued.pop_front();
+        }
+        token
+    }
+
+    /// None where the caller starts afresh. A token is not used up, so a call can be repeated.
+    pub fn redeem(
+        &self,
+        continuation: &Continuation,
+        binding: &Binding,
+    ) -> Result<Option<Position>, Failure> {
+        if continuation.page > self.max_pages.into() {
+            return Err(refusal(format!(
+                "Paging stops after page {} (FOFA_MAX_CURSOR_PAGES). Narrow the query.",
+                self.max_pages
+            )));
+        }
+        let Some(token) = &continuation.token else {
+            return match continuation.page {
+                1 => Ok(None),
+                _ => Err(refusal(
+                    "A cursor_page above 1 needs the next_token of the page before it.",
+                )),
+            };
+        };
+        let Some((bound, position)) = lock(&self.issued).get(token).cloned() else {
+            return Err(refusal(
+                "This next_token is unknown: tokens do not outlive the server. Search again.",
+            ));
+        };
+        if let Some(argument) = bound.difference(binding) {
+            return Err(refusal(format!(
+                "This next_token was given for another `{argument}`, or under another policy. \
+                 Pass the same query, fields, full and task_id as before, or search again."
+            )));
+        }
+        if continuation.page != u64::from(position.page) {
+            let page = position.page;
+            return Err(refusal(format!(
+                "This next_token goes with cursor_page {page}."
+            )));
+        }
+        Ok(Some(position))
+    }
+}
+
+fn refusal(message: impl Into<String>) -> Failure {
+    Kind::Pagination.because(message)
+}

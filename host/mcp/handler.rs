@@ -1,0 +1,58 @@
+//! Turns MCP requests into calls on the hub.
+
+use std::sync::Arc;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+
+use crate::registry::Hub;
+
+pub struct Handler {
+    hub: Arc<Hub>,
+}
+
+impl Handler {
+    pub fn new(hub: Arc<Hub>) -> Self {
+        Self { hub }
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(
+                env!("CARGO_PKG_NAME"),
+                env!("CARGO_PKG_VERSION"),
+            ))
+            .with_instructions(self.hub.instructions())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.hub.tools().into_iter();
+        let tools = tools.filter_map(|tool| serde_json::from_value(tool.listing).ok());
+        Ok(ListToolsResult::with_all_items(tools.collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = request.arguments.unwrap_or_default();
+        let envelope = self.hub.call(&request.name, arguments, &context.ct).await;
+        // Both put the same object in a text block too: clients differ in which they show.
+        let result = match envelope.error {
+            None => CallToolResult::structured(envelope.json),
+            Some(_) => CallToolResult::structured_error(envelope.json),
+        };
+        Ok(result.into())
+    }
+}

@@ -1,0 +1,85 @@
+//! One tool call's trips into the guest.
+
+use serde_json::{Map, Value, json};
+
+use super::{Output, Policy};
+use crate::failure::{Failure, Kind};
+use crate::sandbox::{Call, Fault, Limits, Refusal, RefusalKind, Request, Step};
+use crate::text;
+
+/// Advice is a sentence.
+const MAX_ADVICE_CHARS: usize = 500;
+
+pub enum Prepared {
+    Fetch(Request),
+    Answer(Output),
+}
+
+pub struct PolicyCall<'a> {
+    policy: &'a Policy,
+    call: Call,
+    limits: Limits,
+}
+
+impl Policy {
+    pub fn call(&self, tool: &str, arguments: &Map<String, Value>) -> PolicyCall<'_> {
+        PolicyCall {
+            policy: self,
+            call: Call {
+                tool: tool.to_owned(),
+                arguments: json!(arguments).to_string(),
+                settings: self.settings.clone(),
+            },
+            limits: self.limits,
+        }
+    }
+}
+
+impl PolicyCall<'_> {
+    pub async fn prepare(&self) -> Result<Prepared, Failure> {
+        match flatten(self.policy.guest.prepare(&self.call, self.limits).await)? {
+            Step::Fetch(request) => Ok(Prepared::Fetch(request)),
+            Step::Answer(shaped) => Output::check(shaped).map(Prepared::Answer).map_err(fault),
+        }
+    }
+
+    pub async fn shape(&self, sent: &Request, reply: &String) -> Result<Output, Failure> {
+        let shaped = self
+            .policy
+            .guest
+            .shape(&self.call, self.limits, sent, reply);
+        Output::check(flatten(shaped.await)?).map_err(fault)
+    }
+
+    /// Adds the policy's advice to one of FOFA's errors. The error stands if the guest fails.
+    pub async fn explain(&self, sent: &Request, mut failure: Failure) -> Failure {
+        if let Some(rejection) = &failure.rejection
+            && let Ok(Some(advice)) = self.policy.guest.advise(&self.call, sent, rejection).await
+        {
+            failure.message += &format!(" {}", text::one_line(&advice, MAX_ADVICE_CHARS));
+        }
+        failure
+    }
+}
+
+fn flatten<T>(outcome: Result<Result<T, Refusal>, Fault>) -> Result<T, Failure> {
+    outcome.map_err(fault)?.map_err(|refusal| {
+        let kind = match refusal.kind {
+            RefusalKind::Configuration => Kind::Configuration,
+            RefusalKind::InvalidArgument | RefusalKind::InvalidQuery | RefusalKind::NotFound => {
+                Kind::InvalidQuery
+            }
+            RefusalKind::InvalidField => Kind::InvalidField,
+            RefusalKind::Denied => Kind::PolicyDenied,
+            RefusalKind::ResponseSchema => Kind::ResponseSchema,
+            RefusalKind::Storage => Kind::PolicyFault,
+        };
+        kind.because(refusal.message)
+    })
+}
+
+fn fault(cause: impl std::fmt::Display) -> Failure {
+    Kind::PolicyFault.because(format!(
+        "The policy failed: {cause}. A smaller request may pass; otherwise tell the operator."
+    ))
+}

@@ -1,0 +1,73 @@
+//! A guest's part of a result, once it is known to be well formed and to forge nothing.
+
+use serde_json::{Map, Value};
+
+use crate::sandbox::Shaped;
+use crate::text;
+
+/// A result's keys that only the host sets, even where this result leaves them out; then those
+/// that have a place of their own in [`Shaped`].
+const HOST_KEYS: &[&str] = &[
+    "ok",
+    "schema_version",
+    "request_id",
+    "task_id",
+    "error",
+    "account",
+    "pagination",
+    "cost",
+    "collection",
+    "budget",
+    "cached",
+    "demo",
+    "policy",
+    "data",
+    "summary",
+    "warnings",
+];
+const HOST_SUMMARY_KEYS: &[&str] = &["page", "page_size", "has_more", "total", "accounts"];
+
+/// More than anyone reads.
+const MAX_WARNINGS: usize = 32;
+const MAX_WARNING_CHARS: usize = 1000;
+
+/// Twice what a request may name, since a policy may derive columns.
+const MAX_COLUMNS: usize = 256;
+
+pub struct Output {
+    pub data: Value,
+    pub columns: Vec<String>,
+    pub summary: Map<String, Value>,
+    pub details: Map<String, Value>,
+    pub warnings: Vec<String>,
+}
+
+impl Output {
+    /// The error never quotes the guest's output: that might be the raw reply.
+    pub fn check(shaped: Shaped) -> Result<Self, String> {
+        if shaped.columns.len() > MAX_COLUMNS {
+            return Err(format!("it named more than {MAX_COLUMNS} columns"));
+        }
+        let warnings = shaped.warnings.iter().take(MAX_WARNINGS);
+        Ok(Self {
+            data: serde_json::from_str(&shaped.data).map_err(|_| "its `data` is not JSON")?,
+            summary: object("summary", &shaped.summary, HOST_SUMMARY_KEYS)?,
+            details: object("details", &shaped.details, HOST_KEYS)?,
+            warnings: warnings
+                .map(|w| text::harmless(w, MAX_WARNING_CHARS))
+                .collect(),
+            columns: shaped.columns,
+        })
+    }
+}
+
+fn object(part: &str, json: &str, reserved: &[&str]) -> Result<Map<String, Value>, String> {
+    let object: Map<String, Value> =
+        serde_json::from_str(json).map_err(|_| format!("its `{part}` is not a JSON object"))?;
+    match reserved.iter().find(|&&key| object.contains_key(key)) {
+        Some(key) => Err(format!(
+            "it set `{key}` in `{part}`, which is the host's to set"
+        )),
+        None => Ok(object),
+    }
+}

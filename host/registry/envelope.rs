@@ -1,0 +1,77 @@
+//! The frame that every result has, good or bad.
+
+use serde_json::{Map, Value, json};
+
+use crate::config::Config;
+use crate::failure::{Failure, Kind};
+use crate::text;
+
+/// It rises when a result key changes its meaning.
+pub const RESULT_SCHEMA_VERSION: u32 = 1;
+
+/// Room for a query with a caret under it. Much of a message can be a guest's words.
+const MAX_MESSAGE_CHARS: usize = 2000;
+
+/// A successful call's own keys.
+pub struct Answer {
+    pub body: Map<String, Value>,
+    /// The keys of each row, where `data` is a list of rows.
+    pub columns: Vec<String>,
+}
+
+impl Answer {
+    pub fn from_object(object: Value) -> Self {
+        let body = match object {
+            Value::Object(body) => body,
+            data => Map::from_iter([("data".to_owned(), data)]),
+        };
+        Self {
+            body,
+            columns: Vec::new(),
+        }
+    }
+}
+
+pub struct Envelope {
+    pub json: Value,
+    pub columns: Vec<String>,
+    pub error: Option<Kind>,
+}
+
+impl Envelope {
+    pub fn seal(
+        request_id: &str,
+        task_id: Option<&str>,
+        result: Result<Answer, Failure>,
+        config: &Config,
+    ) -> Self {
+        let error = result.as_ref().err().map(|failure| failure.kind);
+        let answer = result.unwrap_or_else(|failure| error_body(&failure, config));
+        let mut json = Answer::from_object(json!({
+            "ok": error.is_none(),
+            "schema_version": RESULT_SCHEMA_VERSION,
+            "request_id": request_id,
+            "task_id": task_id,
+        }))
+        .body;
+        if config.is_demo {
+            json.insert("demo".into(), true.into());
+        }
+        json.extend(answer.body);
+        Self {
+            json: json.into(),
+            columns: answer.columns,
+            error,
+        }
+    }
+}
+
+fn error_body(failure: &Failure, config: &Config) -> Answer {
+    let message = config.keys.remove_from(&failure.message);
+    Answer::from_object(json!({"error": {
+        "type": failure.kind,
+        "message": text::harmless(&message, MAX_MESSAGE_CHARS),
+        "retryable": failure.kind.is_retryable(),
+        "account": failure.account,
+    }}))
+}

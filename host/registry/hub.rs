@@ -1,0 +1,161 @@
+//! The gate: ids, keys, load and time are checked here, whichever tool is called.
+
+use std::panic::AssertUnwindSafe;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use futures_util::FutureExt;
+use serde_json::{Map, Value, json};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use super::context::{CallContext, Ids, key_refusal};
+use super::tool::HEALTH;
+use super::{Answer, Envelope, ToolDefinition};
+use crate::config::Config;
+use crate::failure::{Failure, Kind};
+use crate::fofa::FofaTools;
+use crate::policy::Policy;
+use crate::sandbox::Sandbox;
+use crate::text;
+
+/// Each call in flight may hold a whole reply. No agent has a use for more at once.
+const MAX_CALLS_IN_FLIGHT: usize = 256;
+
+/// Ten times the longest query that can be allowed.
+const MAX_ARGUMENT_BYTES: usize = 1 << 20;
+
+/// A tool's name is at most 60 characters; a caller's mistake may be longer.
+const MAX_SHOWN_NAME_CHARS: usize = 80;
+
+pub struct Hub {
+    config: Arc<Config>,
+    policy: Policy,
+    fofa: FofaTools,
+    in_flight: Semaphore,
+}
+
+impl Hub {
+    pub async fn start(config: Config, policy_path: Option<&Path>) -> Result<Self> {
+        let settings = &config.settings;
+        let sandbox = Sandbox::new(settings.guest_timeout, settings.code_cache.as_deref())?;
+        let policy = Policy::load(&sandbox, &config, policy_path).await;
+        let config = Arc::new(config);
+        Ok(Self {
+            policy: policy.context("cannot load the policy")?,
+            fofa: FofaTools::new(config.clone()),
+            in_flight: Semaphore::new(MAX_CALLS_IN_FLIGHT),
+            config,
+        })
+    }
+
+    pub fn instructions(&self) -> &str {
+        &self.policy.manifest.instructions
+    }
+
+    pub fn tools(&self) -> Vec<ToolDefinition> {
+        let mut tools = self.policy.tools.clone();
+        tools.push(ToolDefinition::health());
+        tools
+    }
+
+    pub async fn call(
+        &self,
+        tool: &str,
+        mut arguments: Map<String, Value>,
+        cancelled: &CancellationToken,
+    ) -> Envelope {
+        let started = Instant::now();
+        let (ids, ids_checked) = Ids::take_from(&mut arguments, &self.config.keys);
+        let context = CallContext::new(ids);
+        let work = async {
+            ids_checked?;
+            self.check_arguments(&arguments)?;
+            self.route(tool, arguments, &context).await
+        };
+        let result = tokio::select! {
+            // rmcp would leave the call of a handler that panics unanswered.
+            result = AssertUnwindSafe(work).catch_unwind() => result.unwrap_or_else(|_| {
+                Err(Kind::Internal.because("This is a bug in fofa-mcp. Please report it."))
+            }),
+            () = cancelled.cancelled() => Err(Kind::Cancelled.because("The call was cancelled.")),
+        };
+        self.log(tool, &context, &result, started);
+        let task_id = (tool != HEALTH).then_some(context.ids.task.as_str());
+        Envelope::seal(&context.ids.request, task_id, result, &self.config)
+    }
+
+    fn check_arguments(&self, arguments: &Map<String, Value>) -> Result<(), Failure> {
+        let text = json!(arguments).to_string();
+        if text.len() > MAX_ARGUMENT_BYTES {
+            return Err(Kind::PolicyDenied.because(format!(
+                "The arguments are larger than {MAX_ARGUMENT_BYTES} bytes. Send less."
+            )));
+        }
+        match self.config.keys.occur_in(&text) {
+            true => Err(key_refusal()),
+            false => Ok(()),
+        }
+    }
+
+    async fn route(
+        &self,
+        name: &str,
+        arguments: Map<String, Value>,
+        context: &CallContext,
+    ) -> Result<Answer, Failure> {
+        if name == HEALTH {
+            return Ok(self.fofa.health(self.policy.report()));
+        }
+        let Some(tool) = self.policy.tools.iter().find(|tool| tool.name == name) else {
+            return Err(Kind::InvalidQuery.because(format!(
+                "There is no tool named `{}`. List the tools again.",
+                self.shown(name)
+            )));
+        };
+        let Ok(_slot) = self.in_flight.try_acquire() else {
+            return Err(Kind::RateLimit.because(format!(
+                "{MAX_CALLS_IN_FLIGHT} calls are in flight already. Wait for some to end."
+            )));
+        };
+        let limit = self.config.settings.call_timeout;
+        let call = self.fofa.call(&self.policy, tool, arguments, context);
+        tokio::time::timeout(limit, call).await.unwrap_or_else(|_| {
+            Err(Kind::Network.because(format!(
+                "No answer within {limit:?} (FOFA_MAX_CALL_SECONDS). Try again later, or with \
+                 fewer calls at once."
+            )))
+        })
+    }
+
+    fn shown(&self, name: &str) -> String {
+        text::one_line(&self.config.keys.remove_from(name), MAX_SHOWN_NAME_CHARS)
+    }
+
+    fn log(
+        &self,
+        tool: &str,
+        context: &CallContext,
+        result: &Result<Answer, Failure>,
+        started: Instant,
+    ) {
+        let trace = context.trace();
+        let failure = result.as_ref().err();
+        let account = failure
+            .and_then(|f| f.account.as_deref())
+            .or(trace.account.as_deref());
+        tracing::info!(
+            tool = self.shown(tool),
+            request_id = context.ids.request,
+            task_id = context.ids.task,
+            query = trace.query,
+            account,
+            outcome = failure.map_or("ok", |failure| failure.kind.name()),
+            duration_ms = started.elapsed().as_millis(),
+            fpoints = trace.fpoints,
+            "call"
+        );
+    }
+}

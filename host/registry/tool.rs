@@ -1,0 +1,97 @@
+//! Tool definitions as clients see them: a guest's or the host's, plus the host's arguments.
+
+use anyhow::{Context, Result};
+use serde_json::{Map, Value, json};
+
+use crate::sandbox;
+
+/// Reported by `fofa_health`. It rises when an argument changes its meaning.
+pub const TOOL_SCHEMA_VERSION: u32 = 1;
+
+pub const HEALTH: &str = "fofa_health";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolDefinition {
+    pub name: String,
+    /// It takes `next_token` and `cursor_page`.
+    pub resumes: bool,
+    /// The entry in `tools/list`.
+    pub listing: Value,
+}
+
+impl ToolDefinition {
+    pub fn of_guest(tool: &sandbox::Tool) -> Result<Self> {
+        let mut schema: Map<String, Value> = serde_json::from_str(&tool.input_schema)
+            .with_context(|| format!("the schema of {} is not a JSON object", tool.name))?;
+        let properties = schema.entry("properties").or_insert_with(|| json!({}));
+        if let Some(properties) = properties.as_object_mut() {
+            if tool.resumes {
+                properties.extend(paging_arguments());
+            }
+            properties.extend([request_id(), task_id()]);
+        }
+        Ok(Self {
+            resumes: tool.resumes,
+            ..Self::new(&tool.name, &tool.description, schema.into(), tool.read_only)
+        })
+    }
+
+    pub fn health() -> Self {
+        let properties = Map::from_iter([request_id()]);
+        Self::new(
+            HEALTH,
+            "Show this server's accounts, budget, limits and policy. Local and free: it never \
+             calls FOFA. Needed only when something has gone wrong.",
+            json!({"type": "object", "properties": properties}),
+            true,
+        )
+    }
+
+    fn new(name: &str, description: &str, schema: Value, read_only: bool) -> Self {
+        Self {
+            name: name.to_owned(),
+            resumes: false,
+            listing: json!({
+                "name": name,
+                "description": description,
+                "inputSchema": schema,
+                "annotations": {"readOnlyHint": read_only},
+            }),
+        }
+    }
+}
+
+fn argument(name: &str, kind: &str, default: Value, description: &str) -> (String, Value) {
+    let schema = json!({"type": kind, "default": default, "description": description});
+    (name.to_owned(), schema)
+}
+
+fn request_id() -> (String, Value) {
+    argument("request_id", "string", json!(""), "An id for the logs.")
+}
+
+fn task_id() -> (String, Value) {
+    argument(
+        "task_id",
+        "string",
+        json!("default"),
+        "Groups related calls.",
+    )
+}
+
+fn paging_arguments() -> [(String, Value); 2] {
+    [
+        argument(
+            "next_token",
+            "string",
+            json!(""),
+            "The last result's pagination.next_token. Empty starts a new cursor.",
+        ),
+        argument(
+            "cursor_page",
+            "integer",
+            json!(1),
+            "The last result's pagination.page plus 1.",
+        ),
+    ]
+}

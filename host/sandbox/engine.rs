@@ -1,0 +1,79 @@
+//! The wasmtime engine, narrowed to what guests need.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use wasmtime::component::{Component, Linker};
+use wasmtime::{Cache, CacheConfig, Config, Engine};
+
+use super::instance::State;
+use super::limits;
+use super::ticker::Ticker;
+
+/// What every component starts with: WebAssembly's magic number, then the component layer.
+const COMPONENT_PREAMBLE: &[u8] = b"\0asm\x0d\0\x01\0";
+
+#[derive(Clone)]
+pub struct Sandbox {
+    pub(super) engine: Engine,
+    pub(super) ticker: Arc<Ticker>,
+    pub(super) time_limit: Duration,
+}
+
+impl Sandbox {
+    pub fn new(time_limit: Duration, code_cache: Option<&Path>) -> Result<Self> {
+        let mut config = Config::new();
+        config
+            .epoch_interruption(true)
+            .max_wasm_stack(limits::STACK_BYTES)
+            // The default reserves 4 GiB a memory, which fails under `ulimit -v`.
+            .memory_reservation(limits::MEMORY_BYTES as u64)
+            .memory_may_move(false)
+            .memory_guard_size(64 << 10)
+            // A fault is reported by its cause alone, so nothing is spent on backtraces.
+            .wasm_backtrace_max_frames(None)
+            .generate_address_map(false)
+            .cache(code_cache.and_then(|folder| {
+                open_cache(folder)
+                    .inspect_err(|error| tracing::warn!("going on without a code cache: {error}"))
+                    .ok()
+            }));
+        let engine = Engine::new(&config)?;
+        Ok(Self {
+            ticker: Arc::new(Ticker::start(engine.clone())?),
+            engine,
+            time_limit,
+        })
+    }
+
+    /// Compiles `bytes`, which are never taken for precompiled native code.
+    pub(super) fn compile(&self, bytes: &[u8]) -> Result<(Component, Linker<State>)> {
+        ensure!(
+            bytes.starts_with(COMPONENT_PREAMBLE),
+            "it is not a WebAssembly component. Build it for the wasm32-wasip2 target."
+        );
+        let component = Component::from_binary(&self.engine, bytes)
+            .map_err(|error| anyhow!("it is not a valid component: {}", error.root_cause()))?;
+        let mut linker = Linker::new(&self.engine);
+        let component_type = component.component_type();
+        let mut imports = component_type.imports(&self.engine);
+        if imports.any(|(name, _)| name.starts_with("wasi:")) {
+            wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        }
+        Ok((component, linker))
+    }
+}
+
+/// The cache holds native code that is run unchecked, so only its owner may enter it.
+fn open_cache(parent: &Path) -> Result<Cache> {
+    // wasmtime deletes files that it does not know, so it gets a folder of its own.
+    let folder = parent.join("compiled-guests");
+    std::fs::create_dir_all(&folder)?;
+    #[cfg(unix)]
+    std::fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    let mut config = CacheConfig::new();
+    config.with_directory(folder);
+    Ok(Cache::new(config)?)
+}

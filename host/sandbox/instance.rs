@@ -1,0 +1,100 @@
+//! One run of a guest: its store, its deadline, and how it can fail.
+
+use tokio::sync::Semaphore;
+use wasmtime::component::ResourceTable;
+use wasmtime::{Store, Trap, UpdateDeadline};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use super::engine::Sandbox;
+use super::limits::{self, Limiter};
+
+/// The guest did not finish. It completes a sentence such as "The policy failed: …".
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Fault(String);
+
+impl From<wasmtime::Error> for Fault {
+    fn from(error: wasmtime::Error) -> Self {
+        Self(match error.downcast_ref::<Trap>() {
+            Some(Trap::StackOverflow) => "it ran out of stack".to_owned(),
+            Some(Trap::UnreachableCodeReached) => "it trapped, as a panic does".to_owned(),
+            _ => error.root_cause().to_string(),
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct State {
+    limiter: Limiter,
+    /// Made on first use: the built-in guests never need it.
+    wasi: Option<(WasiCtx, ResourceTable)>,
+}
+
+impl WasiView for State {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        let (ctx, table) = self.wasi.get_or_insert_with(empty_wasi);
+        WasiCtxView { ctx, table }
+    }
+}
+
+/// Clocks and random numbers only: no environment, arguments, files or sockets, a closed stdin,
+/// and output that goes nowhere.
+fn empty_wasi() -> (WasiCtx, ResourceTable) {
+    let ctx = WasiCtx::builder()
+        .allow_tcp(false)
+        .allow_udp(false)
+        .allow_ip_name_lookup(false)
+        .max_random_size(limits::RANDOM_BYTES)
+        .build();
+    let mut table = ResourceTable::new();
+    table.set_max_capacity(limits::WASI_RESOURCES);
+    (ctx, table)
+}
+
+/// Runs one guest's calls, a few at a time.
+pub struct Runner {
+    sandbox: Sandbox,
+    slots: Semaphore,
+}
+
+impl Runner {
+    pub fn new(sandbox: &Sandbox) -> Self {
+        Self {
+            sandbox: sandbox.clone(),
+            slots: Semaphore::new(limits::CONCURRENT_INSTANCES),
+        }
+    }
+
+    /// Hands `work` a new store, and drops it at the deadline. The deadline is on the wall clock,
+    /// since epochs alone do not end a guest that sleeps.
+    pub async fn run<T, F>(
+        &self,
+        max_output_bytes: usize,
+        work: impl FnOnce(Store<State>) -> F,
+    ) -> Result<T, Fault>
+    where
+        F: Future<Output = wasmtime::Result<T>>,
+    {
+        let _slot = self.slots.acquire().await;
+        let _ticking = self.sandbox.ticker.keep_ticking();
+
+        let mut store = Store::new(&self.sandbox.engine, State::default());
+        store.limiter(|state| &mut state.limiter);
+        store.set_hostcall_fuel(max_output_bytes);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|_| {
+            Ok(UpdateDeadline::YieldCustom(
+                1,
+                Box::pin(tokio::task::yield_now()),
+            ))
+        });
+
+        let limit = self.sandbox.time_limit;
+        match tokio::time::timeout(limit, work(store)).await {
+            Ok(result) => Ok(result?),
+            Err(_) => Err(Fault(format!(
+                "it ran out of time after {limit:?} (FOFA_GUEST_TIMEOUT_SEC)"
+            ))),
+        }
+    }
+}

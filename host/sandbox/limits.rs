@@ -1,0 +1,71 @@
+//! What a guest may use, apart from time.
+
+use wasmtime::{ResourceLimiter, Result, bail};
+
+/// All of an instance's memories together: room for the largest reply by default (64 MiB), its
+/// shaped copy, and the slack of a growing buffer.
+pub const MEMORY_BYTES: usize = 256 << 20;
+
+/// Toolchains use one; a composed component has one more. Each reserves [`MEMORY_BYTES`] of
+/// address space.
+const MEMORIES: usize = 2;
+
+/// Instances of one guest at a time. With [`MEMORIES`], a guest reserves 2 GiB at worst, so the
+/// host still works under `ulimit -v` of 4 GiB.
+pub const CONCURRENT_INSTANCES: usize = 4;
+
+/// A Python guest links a few dozen core modules.
+const CORE_INSTANCES: usize = 256;
+const TABLES: usize = 16;
+
+/// An element costs the host a pointer. CPython needs some thousands.
+const TABLE_ELEMENTS: usize = 100_000;
+
+/// wasmtime's default, stated because recursion past it is a tested fault.
+pub const STACK_BYTES: usize = 512 << 10;
+
+/// WASI streams and pollables held at once, each of which costs the host memory.
+pub const WASI_RESOURCES: usize = 1024;
+
+/// Seeds need a few bytes; the host would allocate whatever is asked for.
+pub const RANDOM_BYTES: u64 = 64 << 10;
+
+/// One return value that is bound for a model or a log. Far more than either can use.
+pub const OUTPUT_BYTES: usize = 8 << 20;
+
+/// One page of rows that is bound for a file: the largest reply, with room for column names.
+pub const FILE_OUTPUT_BYTES: usize = 96 << 20;
+
+/// Traps instead of refusing, so that the fault names its cause.
+#[derive(Default)]
+pub struct Limiter {
+    memory_bytes: usize,
+}
+
+impl ResourceLimiter for Limiter {
+    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> Result<bool> {
+        self.memory_bytes = self
+            .memory_bytes
+            .saturating_add(desired.saturating_sub(current));
+        if self.memory_bytes > MEMORY_BYTES {
+            bail!("it needed more than {} MiB of memory", MEMORY_BYTES >> 20);
+        }
+        Ok(true)
+    }
+
+    fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> Result<bool> {
+        Ok(desired <= TABLE_ELEMENTS)
+    }
+
+    fn instances(&self) -> usize {
+        CORE_INSTANCES
+    }
+
+    fn tables(&self) -> usize {
+        TABLES
+    }
+
+    fn memories(&self) -> usize {
+        MEMORIES
+    }
+}

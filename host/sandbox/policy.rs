@@ -1,0 +1,90 @@
+//! A component of the world `policy`.
+
+use anyhow::{Result, anyhow};
+
+use super::instance::{Fault, Runner, State};
+use super::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
+use super::{Call, Limits, Manifest, Refusal, Rejection, Request, Sandbox, Shaped, Step};
+
+pub mod bindings {
+    wasmtime::component::bindgen!({
+        path: "wit",
+        world: "policy",
+        exports: { default: async },
+        additional_derives: [PartialEq, Eq, Hash],
+    });
+}
+
+pub struct PolicyGuest {
+    runner: Runner,
+    linked: bindings::PolicyPre<State>,
+}
+
+impl PolicyGuest {
+    pub fn compile(sandbox: &Sandbox, bytes: &[u8]) -> Result<Self> {
+        let (component, linker) = sandbox.compile(bytes)?;
+        let linked = bindings::PolicyPre::new(linker.instantiate_pre(&component)?)
+            .map_err(|error| anyhow!("it does not implement the world `policy`: {error:#}"))?;
+        Ok(Self {
+            runner: Runner::new(sandbox),
+            linked,
+        })
+    }
+
+    pub async fn describe(
+        &self,
+        settings: &String,
+        limits: Limits,
+    ) -> Result<Result<Manifest, Refusal>, Fault> {
+        let describe = |mut store| async move {
+            let guest = self.linked.instantiate_async(&mut store).await?;
+            guest.call_describe(&mut store, settings, limits).await
+        };
+        self.runner.run(OUTPUT_BYTES, describe).await
+    }
+
+    pub async fn prepare(
+        &self,
+        call: &Call,
+        limits: Limits,
+    ) -> Result<Result<Step, Refusal>, Fault> {
+        let prepare = |mut store| async move {
+            let guest = self.linked.instantiate_async(&mut store).await?;
+            guest.call_prepare(&mut store, call, limits).await
+        };
+        self.runner.run(OUTPUT_BYTES, prepare).await
+    }
+
+    pub async fn shape(
+        &self,
+        call: &Call,
+        limits: Limits,
+        sent: &Request,
+        reply: &String,
+    ) -> Result<Result<Shaped, Refusal>, Fault> {
+        let shape = |mut store| async move {
+            let guest = self.linked.instantiate_async(&mut store).await?;
+            guest
+                .call_shape(&mut store, call, limits, sent, reply)
+                .await
+        };
+        let max_output = match limits.max_result_bytes {
+            Some(_) => OUTPUT_BYTES,
+            None => FILE_OUTPUT_BYTES,
+        };
+        self.runner.run(max_output, shape).await
+    }
+
+    pub async fn advise(
+        &self,
+        call: &Call,
+        sent: &Request,
+        rejection: &Rejection,
+    ) -> Result<Option<String>, Fault> {
+        let advise = |mut store| async move {
+            let guest = self.linked.instantiate_async(&mut store).await?;
+            guest.call_advise(&mut store, call, sent, rejection).await
+        };
+        self.runner.run(OUTPUT_BYTES, advise).await
+    }
+}

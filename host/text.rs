@@ -1,0 +1,66 @@
+//! Text on its way in from files, and on its way out to people.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use fofa_screen::hidden;
+use sha2::{Digest, Sha256};
+
+/// Settings, query lists and client configs are far smaller; a larger file is the wrong file.
+const MAX_TEXT_FILE_BYTES: u64 = 64 << 20;
+
+/// Enough to tell the queries of one log apart.
+const FINGERPRINT_DIGITS: usize = 12;
+
+/// Reads a text file as people save them: UTF-8, or UTF-16 with a byte order mark.
+pub fn read_file(path: &Path) -> io::Result<String> {
+    read(File::open(path)?)
+}
+
+pub fn read(source: impl Read) -> io::Result<String> {
+    let bytes = read_bounded(source, MAX_TEXT_FILE_BYTES)?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => Err(io::Error::other("it is not UTF-8 text; save it as UTF-8")),
+    }
+}
+
+pub fn read_bounded(source: impl Read, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(max_bytes + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > max_bytes {
+        let mib = max_bytes >> 20;
+        return Err(io::Error::other(format!("it is larger than {mib} MiB")));
+    }
+    Ok(bytes)
+}
+
+/// The line, from 1, on which a byte offset lies.
+pub fn line_number(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&b| b == b'\n').count()
+}
+
+/// Outside text, cut to `max_chars` and with its hidden characters spelt out.
+pub fn harmless(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((cut, _)) => format!("{}…", hidden::escape(&text[..cut])),
+        None => hidden::escape(text).into_owned(),
+    }
+}
+
+/// As [`harmless`], and unable to start a line of its own.
+pub fn one_line(text: &str, max_chars: usize) -> String {
+    harmless(&text.replace(['\r', '\n', '\t'], " "), max_chars)
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// Stands for a query or arguments in a log, without showing them.
+pub fn fingerprint(text: &str) -> String {
+    let mut digest = sha256(text);
+    digest.truncate(FINGERPRINT_DIGITS);
+    digest
+}
