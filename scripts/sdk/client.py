@@ -40,7 +40,7 @@ async def call_every_tool(call: Caller) -> None:
     assert (health["service"], health["accounts_configured"]) == ("fofa-mcp", 1), health
 
     account = await call("fofa_account_info")
-    assert "***@" in account["summary"]["accounts"][0]["email"], account
+    assert account["data"]["email"] == "d***@example.com", account
 
     first = await call("fofa_search", query=QUERY, size=5)
     assert first["demo"] and first["summary"]["has_more"], first

@@ -42,8 +42,8 @@ async function callEveryTool(tools: Caller): Promise<void> {
   const health = await tools.call<{ service: string; accounts_configured: number }>("fofa_health");
   assert.deepEqual([health.service, health.accounts_configured], ["fofa-mcp", 1]);
 
-  const account = await tools.call<{ summary: { accounts: { email: string }[] } }>("fofa_account_info");
-  assert.match(account.summary.accounts[0]?.email ?? "", /\*\*\*@/);
+  const account = await tools.call<{ data: { email: string } }>("fofa_account_info");
+  assert.equal(account.data.email, "d***@example.com");
 
   const first = await tools.call<Search>("fofa_search", { query: QUERY, size: 5 });
   assert(first.demo && first.summary.has_more);
