@@ -59,7 +59,6 @@ fn a_bad_argument_is_refused_by_name_and_the_server_carries_on() {
         ("size", json!(1.5)),
         ("size", json!("many")),
         ("page", json!(0)),
-        ("page", json!(u64::MAX)),
         ("format", json!("xml")),
         ("confirm", json!("perhaps")),
     ] {
@@ -70,6 +69,16 @@ fn a_bad_argument_is_refused_by_name_and_the_server_carries_on() {
     }
     assert_eq!(fofa.count(), 0);
     server.search(json!({})).ok();
+}
+
+#[test]
+fn a_page_too_large_to_send_is_refused_and_not_swapped_for_another() {
+    let fofa = Fofa::with_assets(3);
+    let outcome = Home::new(&fofa)
+        .serve()
+        .search(json!({"page": 5_000_000_000_u64}));
+    outcome.fails("invalid_query").mentions("page");
+    assert_eq!(fofa.count(), 0);
 }
 
 #[test]

@@ -74,8 +74,8 @@ fn retry_after_is_obeyed() {
 fn a_retry_after_past_the_deadline_ends_the_call_with_fofas_refusal() {
     for wait in [
         "3600",
-        "18446744073709551615",
         "Fri, 01 Jan 2100 00:00:00 GMT",
+        "18446744073709551615",
     ] {
         let fofa = Fofa::replying([Reply::too_fast().header("Retry-After", wait)]);
         with_deadline(&fofa)
