@@ -6,6 +6,7 @@ mod config;
 mod demo;
 mod failure;
 mod fofa;
+mod guests;
 mod http;
 mod keys;
 mod logging;

@@ -64,3 +64,13 @@ pub fn fingerprint(text: &str) -> String {
     digest.truncate(FINGERPRINT_DIGITS);
     digest
 }
+
+/// The parser's own message would quote the line, which may hold a secret.
+pub fn toml_mistake(content: &str, error: &toml::de::Error) -> String {
+    let line = line_number(content, error.span().map_or(0, |span| span.start));
+    let hint = match content.lines().nth(line - 1) {
+        Some(text) if text.contains('\\') => " Put a Windows path in single quotes.",
+        _ => "",
+    };
+    format!("line {line}: {}.{hint}", error.message().trim())
+}

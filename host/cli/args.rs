@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::policy::PolicyCommand;
 use super::query::SearchArgs;
 
 /// Query FOFA from an AI agent or a shell. With no command, serves MCP over stdio.
@@ -31,4 +32,7 @@ pub struct Global {
 pub enum Command {
     /// Print one page of the assets that match a query
     Search(SearchArgs),
+    /// Look at a policy before trusting it
+    #[command(subcommand)]
+    Policy(PolicyCommand),
 }

@@ -3,18 +3,30 @@
 use anyhow::{Context, Result};
 
 use super::args::Global;
-use crate::config::Config;
+use crate::config::{Config, PolicyChoice};
 use crate::registry::Hub;
 use crate::{demo, logging};
 
+/// A hub that can reach FOFA.
 pub async fn hub(global: &Global) -> Result<Hub> {
-    let config = if global.demo {
-        let api_base = demo::start().await.context("cannot start the demo")?;
-        Config::for_demo(api_base, demo::KEY)?
-    } else {
-        Config::load()?
-    };
+    let config = config(global).await?;
     config.require_key()?;
+    Hub::start(config).await
+}
+
+pub async fn config(global: &Global) -> Result<Config> {
+    let mut config = match global.demo {
+        true => demo_config().await?,
+        false => Config::load()?,
+    };
+    if let Some(path) = &global.policy {
+        config.policy_choice = PolicyChoice::Flag(path.clone());
+    }
     logging::start(config.settings.log_level);
-    Hub::start(config, global.policy.as_deref()).await
+    Ok(config)
+}
+
+pub async fn demo_config() -> Result<Config> {
+    let api_base = demo::start().await.context("cannot start the demo")?;
+    Config::for_demo(api_base, demo::KEY)
 }

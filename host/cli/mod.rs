@@ -4,6 +4,8 @@ mod args;
 mod exit;
 mod launch;
 mod output;
+mod policy;
+mod policy_check;
 mod query;
 mod table;
 
@@ -34,9 +36,12 @@ fn run_to_end(cli: Cli) -> Result<Exit> {
 }
 
 async fn run(cli: Cli) -> Result<Exit> {
-    let hub = launch::hub(&cli.global).await?;
+    let global = &cli.global;
     match cli.command {
-        None => mcp::serve(Arc::new(hub)).await.map(|()| Exit::Success),
-        Some(Command::Search(args)) => query::search(&hub, args).await,
+        None => mcp::serve(Arc::new(launch::hub(global).await?))
+            .await
+            .map(|()| Exit::Success),
+        Some(Command::Search(args)) => query::search(&launch::hub(global).await?, args).await,
+        Some(Command::Policy(command)) => policy::run(global, command).await,
     }
 }

@@ -16,8 +16,10 @@ pub fn render<Row: IntoIterator<Item = String>>(
     let mut table = Table::new();
     table
         .load_preset(presets::NOTHING)
-        .set_content_arrangement(ContentArrangement::Dynamic)
-        .set_header(header.iter().map(|name| safe(name.as_ref())));
+        .set_content_arrangement(ContentArrangement::Dynamic);
+    if !header.is_empty() {
+        table.set_header(header.iter().map(|name| safe(name.as_ref())));
+    }
     for row in rows {
         table.add_row(row.into_iter().map(|cell| safe(&cell)));
     }
@@ -39,6 +41,19 @@ pub fn of_json_rows(columns: &[String], rows: &[Value]) -> String {
             .collect()
     };
     render(columns, rows.iter().map(cells))
+}
+
+/// A name and a value on each line. A list takes a line for each item.
+pub fn of_object(object: &Value) -> String {
+    let mut rows = Vec::new();
+    for (name, value) in object.as_object().into_iter().flatten() {
+        let items = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
+        let names = std::iter::once(name.clone()).chain(std::iter::repeat(String::new()));
+        rows.extend(names.zip(items).map(|(name, item)| [name, cell_text(item)]));
+    }
+    render(&[""; 0], rows)
 }
 
 pub fn cell_text(value: &Value) -> String {

@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::ConfigPath;
+use super::variables::Variables;
+
 pub fn find() -> Result<PathBuf> {
     if let Some(chosen) = path_variable("FOFA_HOME") {
         return std::path::absolute(chosen).context("FOFA_HOME is no usable path");
@@ -17,6 +20,14 @@ pub fn find() -> Result<PathBuf> {
 
 pub fn env_file(home: &Path) -> PathBuf {
     home.join(path_variable("FOFA_ENV_FILE").unwrap_or_else(|| ".env".into()))
+}
+
+pub(super) fn config_file(variables: &Variables, home: &Path) -> ConfigPath {
+    let named = variables.text("FOFA_CONFIG");
+    ConfigPath {
+        path: home.join(named.unwrap_or("fofa-mcp.toml")),
+        is_required: named.is_some(),
+    }
 }
 
 fn checkout() -> Option<PathBuf> {

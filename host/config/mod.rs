@@ -1,6 +1,7 @@
-//! The environment and `.env`, parsed once into valid types.
+//! The environment, `.env` and `fofa-mcp.toml`, parsed once into valid types.
 
 mod accounts;
+mod file;
 mod home;
 mod settings;
 mod variables;
@@ -11,6 +12,7 @@ use anyhow::{Result, bail};
 use url::Url;
 
 pub use accounts::Credentials;
+pub use file::{ConfigFile, ConfigPath, GuestSpec, PolicyChoice};
 pub use settings::{BudgetLimits, Settings};
 
 use crate::keys::{ApiKey, Keys};
@@ -21,6 +23,9 @@ pub const SCHEMA_VERSION: u32 = 1;
 
 pub struct Config {
     pub env_file: PathBuf,
+    /// Read by the registry, which follows its changes.
+    pub file: ConfigPath,
+    pub policy_choice: PolicyChoice,
     pub settings: Settings,
     pub accounts: Vec<Credentials>,
     pub keys: Keys,
@@ -39,6 +44,8 @@ impl Config {
         Ok(Self {
             settings: Settings::parse(&variables, &home)?,
             accounts: accounts::parse(&variables)?,
+            file: home::config_file(&variables, &home),
+            policy_choice: PolicyChoice::Configured,
             env_file,
             keys,
             is_demo: false,
@@ -63,6 +70,8 @@ impl Config {
                 masked_email: None,
             }],
             env_file: home::env_file(&home),
+            file: home::config_file(&variables, &home),
+            policy_choice: PolicyChoice::Configured,
             keys: Keys::from_iter([key]),
             is_demo: true,
         })

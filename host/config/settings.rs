@@ -29,6 +29,14 @@ pub struct BudgetLimits {
     pub fpoints: u64,
 }
 
+impl BudgetLimits {
+    pub const NONE: Self = Self {
+        requests: MAX_BUDGET,
+        rows: MAX_BUDGET,
+        fpoints: MAX_BUDGET,
+    };
+}
+
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub api_base: Url,

@@ -17,6 +17,7 @@ mod tools;
 
 use std::sync::Arc;
 
+pub use outgoing::NOT_SENT;
 pub use tools::FofaTools;
 
 use crate::config::Config;

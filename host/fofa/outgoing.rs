@@ -8,6 +8,9 @@ use crate::config::Settings;
 use crate::failure::{Failure, Kind};
 use crate::sandbox::{HostLookup, Paging, Request, Search, Stats};
 
+/// Opens the refusal of a request that a policy should never have made.
+pub const NOT_SENT: &str = "The host refuses the policy's request";
+
 /// FOFA has 51 fields; this leaves room for those it adds.
 const MAX_FIELDS: usize = 128;
 const MAX_FIELD_CHARS: usize = 64;
@@ -83,7 +86,7 @@ impl Outgoing {
             Request::Lookup(lookup) => check_target(&lookup.target),
             Request::Account => Ok(()),
         };
-        checked.map_err(|why| Kind::PolicyDenied.because(format!("Nothing was sent: {why}.")))
+        checked.map_err(|why| Kind::PolicyDenied.because(format!("{NOT_SENT}: {why}.")))
     }
 
     /// Without the key, which is added last.

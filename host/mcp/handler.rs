@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use crate::registry::Hub;
@@ -23,12 +23,49 @@ impl Handler {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(
-                env!("CARGO_PKG_NAME"),
-                env!("CARGO_PKG_VERSION"),
-            ))
-            .with_instructions(self.hub.instructions())
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_tools()
+                .enable_tool_list_changed()
+                .build(),
+        )
+        .with_server_info(Implementation::new(
+            env!("CARGO_PKG_NAME"),
+            env!("CARGO_PKG_VERSION"),
+        ))
+        .with_instructions(self.hub.instructions())
+    }
+
+    /// Clients that shake hands are told of changes unasked.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let mut changes = self.hub.subscribe();
+        tokio::spawn(async move {
+            while changes.changed().await.is_ok()
+                && context.peer.notify_tool_list_changed().await.is_ok()
+            {}
+        });
+    }
+
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    /// Clients of revision 2026-07-28 subscribe to them.
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut changes = self.hub.subscribe();
+        let forward = async {
+            while changes.changed().await.is_ok() {
+                // It fails where the client did not ask for this kind.
+                let _ = context.sink().notify_tool_list_changed().await;
+            }
+        };
+        tokio::select! {
+            () = forward => Ok(()),
+            () = context.cancelled() => Ok(()),
+        }
     }
 
     async fn list_tools(
@@ -36,7 +73,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.hub.tools().into_iter();
+        let tools = self.hub.tools().await.into_iter();
         let tools = tools.filter_map(|tool| serde_json::from_value(tool.listing).ok());
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }

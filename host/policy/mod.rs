@@ -4,67 +4,68 @@
 mod call;
 mod output;
 
-use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 pub use call::{PolicyCall, Prepared};
 pub use output::Output;
 
-use crate::config::Config;
-use crate::registry::ToolDefinition;
-use crate::sandbox::{Limits, Manifest, PolicyGuest, Sandbox};
-use crate::text;
+use crate::config::{GuestSpec, Settings};
+use crate::guests::{Description, Source};
+use crate::sandbox::{Limits, PolicyGuest, Sandbox};
 
 const BUILT_IN: &[u8] = include_bytes!("../components/policy.wasm");
 
 pub struct Policy {
-    guest: PolicyGuest,
-    settings: String,
-    limits: Limits,
-    sha256: String,
+    pub guest: Arc<PolicyGuest>,
+    pub description: Description,
+    pub sha256: String,
+    pub limits: Limits,
     source: String,
-    pub manifest: Manifest,
-    pub tools: Vec<ToolDefinition>,
+    settings: String,
 }
 
 impl Policy {
-    pub async fn load(sandbox: &Sandbox, config: &Config, path: Option<&Path>) -> Result<Self> {
-        let (bytes, source) = match path {
-            Some(path) => {
-                let source = path.display().to_string();
-                let bytes = std::fs::read(path).with_context(|| format!("cannot read {source}"))?;
-                (bytes.into(), source)
-            }
-            None => (std::borrow::Cow::Borrowed(BUILT_IN), "built-in".to_owned()),
-        };
-        let guest = PolicyGuest::compile(sandbox, &bytes)?;
-        let settings = "{}".to_owned();
+    /// Where only the settings differ from `previous`, its compiled code is reused.
+    pub async fn load(
+        sandbox: &Sandbox,
+        host_settings: &Settings,
+        spec: &GuestSpec,
+        previous: Option<&Self>,
+    ) -> Result<Self> {
         let limits = Limits {
-            default_page_size: config.settings.default_page_size,
-            max_page_size: config.settings.max_page_size,
-            max_query_length: config.settings.max_query_length,
-            max_result_bytes: Some(config.settings.max_result_bytes),
+            default_page_size: host_settings.default_page_size,
+            max_page_size: host_settings.max_page_size,
+            max_query_length: host_settings.max_query_length,
+            max_result_bytes: Some(host_settings.max_result_bytes),
         };
-        let described = guest.describe(&settings, limits).await?;
-        let manifest = described.map_err(|refusal| anyhow!(refusal.message))?;
-        let tools = manifest.tools.iter().map(ToolDefinition::of_guest);
-        Ok(Self {
-            tools: tools.collect::<Result<_>>()?,
-            sha256: text::sha256(&bytes),
-            guest,
-            settings,
-            limits,
-            source,
-            manifest,
-        })
+        let loaded = async {
+            let Source { bytes, sha256 } = Source::read(spec, BUILT_IN)?;
+            let guest = match previous.filter(|previous| previous.sha256 == sha256) {
+                Some(previous) => previous.guest.clone(),
+                None => Arc::new(PolicyGuest::link(sandbox.compile(bytes).await?)?),
+            };
+            let settings = spec.settings_json();
+            anyhow::Ok(Self {
+                description: Description::check(guest.describe(&settings, limits).await)?,
+                source: Source::name(spec),
+                guest,
+                sha256,
+                limits,
+                settings,
+            })
+        };
+        loaded
+            .await
+            .with_context(|| format!("cannot load the policy ({})", Source::name(spec)))
     }
 
     pub fn report(&self) -> Value {
         json!({
-            "name": self.manifest.name,
-            "version": self.manifest.version,
+            "name": self.description.name,
+            "version": self.description.version,
             "sha256": self.sha256,
             "source": self.source,
         })

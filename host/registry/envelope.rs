@@ -39,6 +39,14 @@ pub struct Envelope {
 }
 
 impl Envelope {
+    /// The error's message, if there is one.
+    pub fn message(&self) -> String {
+        self.json["error"]["message"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
+    }
+
     pub fn seal(
         request_id: &str,
         task_id: Option<&str>,

@@ -1,24 +1,22 @@
 //! The gate: ids, keys, load and time are checked here, whichever tool is called.
 
 use std::panic::AssertUnwindSafe;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use futures_util::FutureExt;
 use serde_json::{Map, Value, json};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::context::{CallContext, Ids, key_refusal};
+use super::live::{Deployment, Live};
 use super::tool::HEALTH;
 use super::{Answer, Envelope, ToolDefinition};
 use crate::config::Config;
 use crate::failure::{Failure, Kind};
 use crate::fofa::FofaTools;
-use crate::policy::Policy;
-use crate::sandbox::Sandbox;
 use crate::text;
 
 /// Each call in flight may hold a whole reply. No agent has a use for more at once.
@@ -32,31 +30,43 @@ const MAX_SHOWN_NAME_CHARS: usize = 80;
 
 pub struct Hub {
     config: Arc<Config>,
-    policy: Policy,
+    live: Live,
     fofa: FofaTools,
     in_flight: Semaphore,
 }
 
 impl Hub {
-    pub async fn start(config: Config, policy_path: Option<&Path>) -> Result<Self> {
-        let settings = &config.settings;
-        let sandbox = Sandbox::new(settings.guest_timeout, settings.code_cache.as_deref())?;
-        let policy = Policy::load(&sandbox, &config, policy_path).await;
+    pub async fn start(config: Config) -> Result<Self> {
         let config = Arc::new(config);
         Ok(Self {
-            policy: policy.context("cannot load the policy")?,
+            live: Live::start(config.clone()).await?,
             fofa: FofaTools::new(config.clone()),
             in_flight: Semaphore::new(MAX_CALLS_IN_FLIGHT),
             config,
         })
     }
 
-    pub fn instructions(&self) -> &str {
-        &self.policy.manifest.instructions
+    /// What is in force, after any edit of the files has been taken up.
+    pub async fn deployment(&self) -> Deployment {
+        self.live.current().await
     }
 
-    pub fn tools(&self) -> Vec<ToolDefinition> {
-        let mut tools = self.policy.tools.clone();
+    /// Wakes when the tools have changed.
+    pub fn subscribe(&self) -> watch::Receiver<Deployment> {
+        self.live.subscribe()
+    }
+
+    pub fn instructions(&self) -> String {
+        self.live
+            .last_known()
+            .policy
+            .description
+            .instructions
+            .clone()
+    }
+
+    pub async fn tools(&self) -> Vec<ToolDefinition> {
+        let mut tools = self.deployment().await.policy.description.tools.clone();
         tools.push(ToolDefinition::health());
         tools
     }
@@ -106,10 +116,17 @@ impl Hub {
         arguments: Map<String, Value>,
         context: &CallContext,
     ) -> Result<Answer, Failure> {
+        let deployment = self.deployment().await;
         if name == HEALTH {
-            return Ok(self.fofa.health(self.policy.report()));
+            return Ok(self.fofa.health(deployment.policy_report()));
         }
-        let Some(tool) = self.policy.tools.iter().find(|tool| tool.name == name) else {
+        let policy = &deployment.policy;
+        let Some(tool) = policy
+            .description
+            .tools
+            .iter()
+            .find(|tool| tool.name == name)
+        else {
             return Err(Kind::InvalidQuery.because(format!(
                 "There is no tool named `{}`. List the tools again.",
                 self.shown(name)
@@ -121,7 +138,7 @@ impl Hub {
             )));
         };
         let limit = self.config.settings.call_timeout;
-        let call = self.fofa.call(&self.policy, tool, arguments, context);
+        let call = self.fofa.call(policy, tool, arguments, context);
         tokio::time::timeout(limit, call).await.unwrap_or_else(|_| {
             Err(Kind::Network.because(format!(
                 "No answer within {limit:?} (FOFA_MAX_CALL_SECONDS). Try again later, or with \

@@ -3,9 +3,13 @@
 mod context;
 mod envelope;
 mod hub;
+mod live;
 mod tool;
+mod watch;
 
 pub use context::CallContext;
 pub use envelope::{Answer, Envelope, RESULT_SCHEMA_VERSION};
 pub use hub::Hub;
-pub use tool::{TOOL_SCHEMA_VERSION, ToolDefinition};
+pub use tool::{
+    HOST_ARGUMENTS, HOST_TOOLS, MAX_NAME_CHARS, TOOL_SCHEMA_VERSION, ToolDefinition, is_legal_name,
+};

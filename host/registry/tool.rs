@@ -1,6 +1,5 @@
 //! Tool definitions as clients see them: a guest's or the host's, plus the host's arguments.
 
-use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 
 use crate::sandbox;
@@ -9,6 +8,18 @@ use crate::sandbox;
 pub const TOOL_SCHEMA_VERSION: u32 = 1;
 
 pub const HEALTH: &str = "fofa_health";
+
+/// No guest may take these names.
+pub const HOST_TOOLS: [&str; 4] = [HEALTH, "fofa_export", "discover_plans", "call_plan"];
+pub const HOST_ARGUMENTS: [&str; 4] = ["request_id", "task_id", "next_token", "cursor_page"];
+
+/// The longest tool name that every client takes.
+pub const MAX_NAME_CHARS: usize = 60;
+
+pub fn is_legal_name(name: &str) -> bool {
+    let is_allowed = |b: u8| b.is_ascii_alphanumeric() || b == b'_' || b == b'-';
+    (1..=MAX_NAME_CHARS).contains(&name.len()) && name.bytes().all(is_allowed)
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolDefinition {
@@ -20,20 +31,21 @@ pub struct ToolDefinition {
 }
 
 impl ToolDefinition {
-    pub fn of_guest(tool: &sandbox::Tool) -> Result<Self> {
-        let mut schema: Map<String, Value> = serde_json::from_str(&tool.input_schema)
-            .with_context(|| format!("the schema of {} is not a JSON object", tool.name))?;
-        let properties = schema.entry("properties").or_insert_with(|| json!({}));
-        if let Some(properties) = properties.as_object_mut() {
+    pub fn of_guest(tool: &sandbox::Tool, mut schema: Map<String, Value>) -> Self {
+        if let Some(Value::Object(properties)) = schema.get_mut("properties") {
             if tool.resumes {
                 properties.extend(paging_arguments());
             }
             properties.extend([request_id(), task_id()]);
         }
-        Ok(Self {
+        Self {
             resumes: tool.resumes,
             ..Self::new(&tool.name, &tool.description, schema.into(), tool.read_only)
-        })
+        }
+    }
+
+    pub fn description(&self) -> &str {
+        self.listing["description"].as_str().unwrap_or_default()
     }
 
     pub fn health() -> Self {

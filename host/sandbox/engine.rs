@@ -4,16 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
-use wasmtime::component::{Component, Linker};
+use anyhow::Result;
 use wasmtime::{Cache, CacheConfig, Config, Engine};
 
-use super::instance::State;
 use super::limits;
 use super::ticker::Ticker;
-
-/// What every component starts with: WebAssembly's magic number, then the component layer.
-const COMPONENT_PREAMBLE: &[u8] = b"\0asm\x0d\0\x01\0";
 
 #[derive(Clone)]
 pub struct Sandbox {
@@ -46,23 +41,6 @@ impl Sandbox {
             engine,
             time_limit,
         })
-    }
-
-    /// Compiles `bytes`, which are never taken for precompiled native code.
-    pub(super) fn compile(&self, bytes: &[u8]) -> Result<(Component, Linker<State>)> {
-        ensure!(
-            bytes.starts_with(COMPONENT_PREAMBLE),
-            "it is not a WebAssembly component. Build it for the wasm32-wasip2 target."
-        );
-        let component = Component::from_binary(&self.engine, bytes)
-            .map_err(|error| anyhow!("it is not a valid component: {}", error.root_cause()))?;
-        let mut linker = Linker::new(&self.engine);
-        let component_type = component.component_type();
-        let mut imports = component_type.imports(&self.engine);
-        if imports.any(|(name, _)| name.starts_with("wasi:")) {
-            wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-        }
-        Ok((component, linker))
     }
 }
 

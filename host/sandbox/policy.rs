@@ -2,9 +2,10 @@
 
 use anyhow::{Result, anyhow};
 
+use super::component::{Compiled, cause};
 use super::instance::{Fault, Runner, State};
 use super::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
-use super::{Call, Limits, Manifest, Refusal, Rejection, Request, Sandbox, Shaped, Step};
+use super::{Call, Limits, Manifest, Refusal, Rejection, Request, Shaped, Step};
 
 pub mod bindings {
     wasmtime::component::bindgen!({
@@ -16,17 +17,23 @@ pub mod bindings {
 }
 
 pub struct PolicyGuest {
+    /// The imports that can be called.
+    pub imports: Vec<String>,
     runner: Runner,
     linked: bindings::PolicyPre<State>,
 }
 
 impl PolicyGuest {
-    pub fn compile(sandbox: &Sandbox, bytes: &[u8]) -> Result<Self> {
-        let (component, linker) = sandbox.compile(bytes)?;
-        let linked = bindings::PolicyPre::new(linker.instantiate_pre(&component)?)
-            .map_err(|error| anyhow!("it does not implement the world `policy`: {error:#}"))?;
+    pub fn link(compiled: Compiled) -> Result<Self> {
+        let linked = bindings::PolicyPre::new(compiled.link(|_| Ok(()))?).map_err(|error| {
+            anyhow!(
+                "it does not implement the world `policy`: {}",
+                cause(&error)
+            )
+        })?;
         Ok(Self {
-            runner: Runner::new(sandbox),
+            runner: Runner::new(&compiled.sandbox),
+            imports: compiled.imports,
             linked,
         })
     }

@@ -1,0 +1,84 @@
+//! `fofa-mcp policy`: looking at a policy before trusting it.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Subcommand;
+use serde_json::{Value, json};
+
+use super::args::Global;
+use super::exit::Exit;
+use super::{launch, output, policy_check, table};
+use crate::config::{Config, PolicyChoice};
+use crate::registry::Hub;
+use crate::sandbox;
+
+#[derive(Subcommand)]
+pub enum PolicyCommand {
+    /// Print a policy's digest, imports, tools and limits
+    Show {
+        /// A component; by default the one that the server would use
+        file: Option<PathBuf>,
+        /// Print JSON, with each tool's whole definition
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run a policy against the demo data, and report what is wrong
+    Check {
+        /// A component
+        file: PathBuf,
+    },
+}
+
+pub async fn run(global: &Global, command: PolicyCommand) -> Result<Exit> {
+    match command {
+        PolicyCommand::Show { file, json } => {
+            let mut config = launch::config(global).await?;
+            if let Some(file) = file {
+                config.policy_choice = PolicyChoice::Candidate(file);
+            }
+            show(config, json).await
+        }
+        PolicyCommand::Check { file } => {
+            let mut config = launch::demo_config().await?;
+            config.policy_choice = PolicyChoice::Candidate(file);
+            policy_check::run(config).await
+        }
+    }
+}
+
+async fn show(config: Config, as_json: bool) -> Result<Exit> {
+    let time_limit = config.settings.guest_timeout;
+    let policy = Hub::start(config).await?.deployment().await.policy;
+    let tools = &policy.description.tools;
+    let mut report = policy.report();
+    report["imports"] = policy.guest.imports.clone().into();
+    let limits = json!({
+        "seconds_per_step": time_limit.as_secs_f64(),
+        "memory_bytes": sandbox::MEMORY_BYTES,
+        "output_bytes": sandbox::OUTPUT_BYTES,
+        "default_page_size": policy.limits.default_page_size,
+        "max_page_size": policy.limits.max_page_size,
+        "max_query_length": policy.limits.max_query_length,
+        "max_result_bytes": policy.limits.max_result_bytes,
+    });
+    if as_json {
+        report["tools"] = tools.iter().map(|tool| tool.listing.clone()).collect();
+        report["limits"] = limits;
+        output::line(report)?;
+        return Ok(Exit::Success);
+    }
+    if policy.guest.imports.is_empty() {
+        report["imports"] = Value::from("none");
+    }
+    let tool_rows = tools
+        .iter()
+        .map(|tool| [tool.name.clone(), tool.description().to_owned()]);
+    output::line(table::of_object(&report))?;
+    output::line(format_args!(
+        "\n{}",
+        table::render(&["tool", "description"], tool_rows)
+    ))?;
+    output::line(format_args!("\n{}", table::of_object(&limits)))?;
+    Ok(Exit::Success)
+}

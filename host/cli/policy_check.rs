@@ -1,0 +1,144 @@
+//! `fofa-mcp policy check`: calls each of a policy's tools on the demo data, with sound arguments
+//! and with careless ones.
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::exit::Exit;
+use super::{output, table};
+use crate::config::{BudgetLimits, Config};
+use crate::failure::Kind;
+use crate::fofa::NOT_SENT;
+use crate::registry::{Envelope, HOST_ARGUMENTS, Hub, ToolDefinition};
+use crate::text;
+
+/// A verdict is a line or two.
+const MAX_VERDICT_CHARS: usize = 400;
+
+type Arguments = Map<String, Value>;
+
+enum Verdict {
+    Works,
+    /// The policy's right, as for a sample outside its scope.
+    Refused(String),
+    Problem(String),
+}
+
+pub async fn run(mut config: Config) -> Result<Exit> {
+    config.settings.budget = BudgetLimits::NONE;
+    let hub = match Hub::start(config).await {
+        Ok(hub) => hub,
+        Err(error) => {
+            print("problem", "loading", &format!("{error:#}"))?;
+            return Ok(Exit::Failed);
+        }
+    };
+    let policy = hub.deployment().await.policy;
+    let mut problems = 0;
+    for tool in &policy.description.tools {
+        let verdict = check_tool(&hub, tool).await;
+        match &verdict {
+            Verdict::Works => print("ok", &tool.name, "")?,
+            Verdict::Refused(why) => print("refused", &tool.name, why)?,
+            Verdict::Problem(what) => print("problem", &tool.name, what)?,
+        }
+        problems += usize::from(matches!(verdict, Verdict::Problem(_)));
+    }
+    let tools = policy.description.tools.len();
+    output::line(format_args!("{tools} tool(s), {problems} problem(s)"))?;
+    Ok(if problems == 0 {
+        Exit::Success
+    } else {
+        Exit::Failed
+    })
+}
+
+fn print(label: &str, subject: &str, detail: &str) -> Result<()> {
+    let line = format!(
+        "{label:8} {subject}  {}",
+        text::one_line(detail, MAX_VERDICT_CHARS)
+    );
+    Ok(output::line(line.trim_end())?)
+}
+
+async fn check_tool(hub: &Hub, tool: &ToolDefinition) -> Verdict {
+    let never = CancellationToken::new();
+    let schema = &tool.listing["inputSchema"];
+    let verdict = judge(&hub.call(&tool.name, sound_arguments(schema), &never).await);
+    if matches!(verdict, Verdict::Problem(_)) {
+        return verdict;
+    }
+    let mistyped = properties(schema).map(|(name, _)| (name.clone(), json!({"odd": [null]})));
+    for (what, arguments) in [("no", Map::new()), ("mistyped", mistyped.collect())] {
+        let envelope = hub.call(&tool.name, arguments, &never).await;
+        if envelope.error == Some(Kind::PolicyFault) {
+            return Verdict::Problem(format!("with {what} arguments: {}", envelope.message()));
+        }
+    }
+    verdict
+}
+
+fn judge(envelope: &Envelope) -> Verdict {
+    let message = envelope.message();
+    let reached_fofa = !envelope.json["error"]["account"].is_null();
+    match envelope.error {
+        None => judge_columns(envelope),
+        Some(Kind::PolicyFault | Kind::Configuration | Kind::Internal) => Verdict::Problem(message),
+        Some(Kind::PolicyDenied) if !message.starts_with(NOT_SENT) => Verdict::Refused(message),
+        Some(Kind::InvalidQuery | Kind::InvalidField) if !reached_fofa => Verdict::Refused(message),
+        Some(_) => Verdict::Problem(message),
+    }
+}
+
+/// Tables and exports find cells by `columns`.
+fn judge_columns(envelope: &Envelope) -> Verdict {
+    let rows = envelope.json["data"].as_array().into_iter().flatten();
+    let mut keys = rows.filter_map(Value::as_object).flat_map(Map::keys);
+    match keys.find(|key| !envelope.columns.contains(key)) {
+        Some(key) => Verdict::Problem(format!("a row has `{key}`, which `columns` leaves out")),
+        None => Verdict::Works,
+    }
+}
+
+fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    let all = schema["properties"].as_object().into_iter().flatten();
+    all.filter(|(name, _)| !HOST_ARGUMENTS.contains(&name.as_str()))
+}
+
+/// Every required argument, every one with an example, and a domain where one can be given.
+fn sound_arguments(schema: &Value) -> Arguments {
+    let required = schema["required"].as_array().into_iter().flatten();
+    let required: Vec<_> = required.map(table::cell_text).collect();
+    properties(schema)
+        .filter(|(name, property)| {
+            required.contains(name) || *name == "domain" || !property["examples"][0].is_null()
+        })
+        .map(|(name, property)| (name.clone(), sample(name, property)))
+        .collect()
+}
+
+fn sample(name: &str, property: &Value) -> Value {
+    let given = [
+        &property["examples"][0],
+        &property["default"],
+        &property["enum"][0],
+    ];
+    if let Some(value) = given
+        .into_iter()
+        .find(|value| !value.is_null() && *value != "")
+    {
+        return value.clone();
+    }
+    match (property["type"].as_str().unwrap_or_default(), name) {
+        ("integer" | "number", _) => property.get("minimum").cloned().unwrap_or(json!(1)),
+        ("boolean", _) => json!(false),
+        ("array", _) => json!([sample(name, &property["items"])]),
+        ("object", _) => json!({}),
+        (_, "query") => json!(r#"domain="example.com""#),
+        (_, "host") => json!("www.example.com"),
+        (_, "ip") => json!("192.0.2.10"),
+        (_, "field" | "fields") => json!("port"),
+        _ => json!("example.com"),
+    }
+}

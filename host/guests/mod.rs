@@ -1,0 +1,9 @@
+//! What all guests have in common outside the sandbox: where their bytes come from, and the
+//! rules for what they say about themselves.
+
+mod manifest;
+mod schema;
+mod source;
+
+pub use manifest::Description;
+pub use source::Source;

@@ -1,0 +1,50 @@
+//! A component's bytes. They are read once, so what is hashed is what is compiled.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::config::GuestSpec;
+use crate::text;
+
+/// A Python guest, interpreter included, has about 20 MiB.
+const MAX_COMPONENT_BYTES: u64 = 128 << 20;
+
+pub struct Source {
+    pub bytes: Cow<'static, [u8]>,
+    pub sha256: String,
+}
+
+impl Source {
+    /// `built_in` serves only where `spec` names no file, never in place of one that fails.
+    pub fn read(spec: &GuestSpec, built_in: &'static [u8]) -> Result<Self> {
+        let bytes = match &spec.path {
+            Some(path) => Cow::Owned(read_file(path)?),
+            None => Cow::Borrowed(built_in),
+        };
+        let sha256 = text::sha256(&bytes);
+        if let Some(pinned) = spec.sha256.as_ref().filter(|pinned| **pinned != sha256) {
+            bail!("its digest is {sha256}, but sha256 is set to {pinned}");
+        }
+        Ok(Self { bytes, sha256 })
+    }
+
+    pub fn name(spec: &GuestSpec) -> String {
+        match &spec.path {
+            Some(path) => path.display().to_string(),
+            None => "built-in".to_owned(),
+        }
+    }
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    // Opening a pipe would wait for ever.
+    ensure!(
+        path.metadata().context("cannot read it")?.is_file(),
+        "it is not a file"
+    );
+    let bytes = File::open(path).and_then(|file| text::read_bounded(file, MAX_COMPONENT_BYTES));
+    bytes.context("cannot read it")
+}

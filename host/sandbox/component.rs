@@ -1,0 +1,108 @@
+//! From bytes to a compiled component whose imports are all ones that we offer.
+
+use std::borrow::Cow;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use wasmtime::component::types::ComponentItem;
+use wasmtime::component::{Component, InstancePre, Linker};
+
+use super::Sandbox;
+use super::instance::State;
+use crate::text;
+
+/// What every component starts with: WebAssembly's magic number, then the component layer.
+const COMPONENT_PREAMBLE: &[u8] = b"\0asm\x0d\0\x01\0";
+
+const WIT_PACKAGE: &str = "fofa:plugin/";
+
+/// Every version of the interface that a guest may be built for.
+const WIT_VERSIONS: [&str; 1] = ["0.1.0"];
+
+/// wasmtime's messages quote names from the component.
+const MAX_CAUSE_CHARS: usize = 500;
+
+pub struct Compiled {
+    pub(super) sandbox: Sandbox,
+    component: Component,
+    /// The imports that can be called. Those that only name types grant nothing.
+    pub(super) imports: Vec<String>,
+}
+
+impl Sandbox {
+    /// `bytes` are never taken for precompiled native code.
+    pub async fn compile(&self, bytes: Cow<'static, [u8]>) -> Result<Compiled> {
+        ensure!(
+            bytes.starts_with(COMPONENT_PREAMBLE),
+            "it is not a WebAssembly component. Build it for the wasm32-wasip2 target."
+        );
+        let engine = self.engine.clone();
+        let compile = move || Component::from_binary(&engine, &bytes);
+        let component = tokio::task::spawn_blocking(compile)
+            .await?
+            .map_err(|error| anyhow!("it is not a valid component: {}", cause(&error)))?;
+
+        let mut imports = Vec::new();
+        for (name, import) in component.component_type().imports(&self.engine) {
+            check_version(name)?;
+            if self.is_callable(&import.ty) {
+                imports.push(name.to_owned());
+            }
+        }
+        Ok(Compiled {
+            sandbox: self.clone(),
+            component,
+            imports,
+        })
+    }
+
+    fn is_callable(&self, item: &ComponentItem) -> bool {
+        match item {
+            ComponentItem::Type(_) => false,
+            ComponentItem::ComponentInstance(instance) => instance
+                .exports(&self.engine)
+                .any(|(_, export)| self.is_callable(&export.ty)),
+            _ => true,
+        }
+    }
+}
+
+impl Compiled {
+    /// Offers an empty WASI, and whatever `offer` adds.
+    pub(super) fn link(
+        &self,
+        offer: impl FnOnce(&mut Linker<State>) -> wasmtime::Result<()>,
+    ) -> Result<InstancePre<State>> {
+        let mut linker = Linker::new(&self.sandbox.engine);
+        if self.imports.iter().any(|name| name.starts_with("wasi:")) {
+            wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        }
+        offer(&mut linker)?;
+        linker.instantiate_pre(&self.component).map_err(|error| {
+            anyhow!(
+                "it has an import that the host does not offer: {}",
+                cause(&error)
+            )
+        })
+    }
+}
+
+fn check_version(import: &str) -> Result<()> {
+    let Some(interface) = import.strip_prefix(WIT_PACKAGE) else {
+        return Ok(());
+    };
+    let version = interface
+        .split_once('@')
+        .map_or("none", |(_, version)| version);
+    if !WIT_VERSIONS.contains(&version) {
+        bail!(
+            "it was built for version {} of the WIT interface fofa:plugin, and this host has {}",
+            text::one_line(version, MAX_CAUSE_CHARS),
+            WIT_VERSIONS.join(", ")
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn cause(error: &wasmtime::Error) -> String {
+    text::one_line(&format!("{error:#}"), MAX_CAUSE_CHARS)
+}
