@@ -5,6 +5,8 @@
 use fofa_dsl::excerpt;
 use serde_json::{Map, Value, json};
 
+use crate::fields::{self, Catalogue};
+use crate::settings::Settings;
 use crate::spelling;
 use crate::wit::{Limits, Refusal};
 
@@ -16,7 +18,8 @@ pub(crate) struct Parameter {
 
 pub(crate) enum Kind {
     Required,
-    Text,
+    /// A filter, named for its query key.
+    Filter,
     Flag,
     /// A whole number from 1.
     Count {
@@ -25,8 +28,8 @@ pub(crate) enum Kind {
     },
     /// A count whose default and maximum are the operator's.
     PageSize,
-    /// A list, with its default.
-    Names(&'static [&'static str]),
+    /// A list of this catalogue's fields.
+    Fields(&'static Catalogue),
     /// One of these; the first by default.
     Choice(&'static [&'static str]),
 }
@@ -35,7 +38,7 @@ pub(crate) enum Kind {
 pub(crate) type Parameters = &'static [&'static [Parameter]];
 
 /// A flat schema with one `type` a property, which is all that some clients can read.
-pub(crate) fn schema(parameters: Parameters, limits: &Limits) -> Value {
+pub(crate) fn schema(parameters: Parameters, settings: &Settings, limits: &Limits) -> Value {
     let count = |default: u32, max: Option<u32>| {
         let mut property = json!({"type": "integer", "default": default, "minimum": 1});
         if let Some(max) = max {
@@ -50,11 +53,14 @@ pub(crate) fn schema(parameters: Parameters, limits: &Limits) -> Value {
                 required.push(parameter.name);
                 json!({"type": "string"})
             }
-            Kind::Text => json!({"type": "string", "default": ""}),
+            Kind::Filter if settings.denied.covers(parameter.name) => continue,
+            Kind::Filter => json!({"type": "string", "default": ""}),
             Kind::Flag => json!({"type": "boolean", "default": false}),
             Kind::Count { default, max } => count(default, max),
             Kind::PageSize => count(limits.default_size(), Some(limits.max_page_size)),
-            Kind::Names(default) => {
+            Kind::Fields(catalogue) => {
+                let default =
+                    fields::as_asked(&catalogue.select(&[], settings).unwrap_or_default());
                 json!({"type": "array", "items": {"type": "string"}, "default": default})
             }
             Kind::Choice(choices) => {

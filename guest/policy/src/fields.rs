@@ -3,19 +3,23 @@
 use fofa_dsl::excerpt;
 
 use crate::plan::Plan;
+use crate::settings::Settings;
 use crate::spelling;
 use crate::wit::{Refusal, RefusalKind};
 
 /// The fields of one endpoint.
 pub(crate) struct Catalogue {
     endpoint: &'static str,
-    pub(crate) defaults: &'static [&'static str],
+    defaults: &'static [&'static str],
+    /// The operator's defaults, which come before ours.
+    chosen_defaults: fn(&Settings) -> &[String],
     /// Names between spaces, by the plan that they need. The first tier is what `all` stands for.
     tiers: &'static [(Plan, &'static str)],
 }
 
 pub(crate) const SEARCH: Catalogue = Catalogue {
     endpoint: "search",
+    chosen_defaults: |settings| &settings.default_fields,
     defaults: &[
         "ip", "port", "protocol", "host", "domain", "icp", "title", "server",
     ],
@@ -42,6 +46,7 @@ pub(crate) const SEARCH: Catalogue = Catalogue {
 
 pub(crate) const STATS: Catalogue = Catalogue {
     endpoint: "stats",
+    chosen_defaults: |_| &[],
     defaults: &["title", "country"],
     tiers: &[(
         Plan::Professional,
@@ -75,31 +80,49 @@ const SIZE_CAPS: &[(&str, u32)] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Field {
+pub(crate) struct Field<'a> {
     /// The name that the caller used, and gets back.
-    pub(crate) asked: &'static str,
+    pub(crate) asked: &'a str,
     /// The name that FOFA knows.
-    pub(crate) name: &'static str,
+    pub(crate) name: &'a str,
 }
 
 impl Catalogue {
     /// The fields for the caller's names, in order and each once; the defaults for none.
-    pub(crate) fn select(&self, asked: &[String]) -> Result<Vec<Field>, Refusal> {
-        let plain = |name| Field { asked: name, name };
-        if asked.is_empty() {
-            return Ok(self.defaults.iter().copied().map(plain).collect());
-        }
+    pub(crate) fn select<'a>(
+        &self,
+        asked: &[String],
+        settings: &'a Settings,
+    ) -> Result<Vec<Field<'a>>, Refusal> {
+        let asked = if asked.is_empty() {
+            (self.chosen_defaults)(settings)
+        } else {
+            asked
+        };
+        let allowed = |name| (!settings.denied.covers(name)).then_some(Field { asked: name, name });
         let mut fields = Vec::new();
+        if asked.is_empty() {
+            fields.extend(self.defaults.iter().copied().filter_map(allowed));
+        }
         for name in asked {
             if name.eq_ignore_ascii_case("all") {
                 self.first_tier()
-                    .for_each(|name| push_new(&mut fields, plain(name)));
+                    .filter_map(allowed)
+                    .for_each(|field| push_new(&mut fields, field));
+            } else if settings.denied.covers(name) {
+                return Err(Refusal::denied(format!(
+                    "The operator's denied_fields rule out `{}`. Leave it out.",
+                    excerpt(name)
+                )));
             } else {
-                push_new(
-                    &mut fields,
-                    self.find(name).ok_or_else(|| self.unknown(name))?,
-                );
+                let field = self.find(name, &settings.extra_fields);
+                push_new(&mut fields, field.ok_or_else(|| self.unknown(name))?);
             }
+        }
+        if fields.is_empty() {
+            return Err(Refusal::denied(
+                "The operator's denied_fields rule out all of these fields. Name others.",
+            ));
         }
         Ok(fields)
     }
@@ -120,18 +143,19 @@ impl Catalogue {
             .flat_map(|(_, names)| names.split(' '))
     }
 
-    fn names(&self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
         self.tiers.iter().flat_map(|(_, names)| names.split(' '))
     }
 
-    fn find(&self, asked: &str) -> Option<Field> {
-        if let Some(name) = self.names().find(|name| name.eq_ignore_ascii_case(asked)) {
-            return Some(Field { asked: name, name });
-        }
-        let &(asked, name) = ALIASES
-            .iter()
-            .find(|(old, _)| old.eq_ignore_ascii_case(asked))?;
-        self.plan(name).map(|_| Field { asked, name })
+    fn find<'a>(&self, asked: &str, extra: &'a [String]) -> Option<Field<'a>> {
+        let is_asked = |name: &&str| name.eq_ignore_ascii_case(asked);
+        let plain = |name| Field { asked: name, name };
+        let alias = || {
+            let &(asked, name) = ALIASES.iter().find(|(old, _)| is_asked(old))?;
+            self.plan(name).map(|_| Field { asked, name })
+        };
+        let known = self.names().find(is_asked).map(plain).or_else(alias);
+        known.or_else(|| extra.iter().map(String::as_str).find(is_asked).map(plain))
     }
 
     fn unknown(&self, asked: &str) -> Refusal {
@@ -151,6 +175,11 @@ impl Catalogue {
     }
 }
 
+pub(crate) fn todays_name(name: &str) -> &str {
+    let alias = ALIASES.iter().find(|(old, _)| *old == name);
+    alias.map_or(name, |&(_, today)| today)
+}
+
 /// The names to send: each once, even if it was asked for under two.
 pub(crate) fn to_send(fields: &[Field]) -> Vec<String> {
     let mut names = Vec::new();
@@ -160,7 +189,7 @@ pub(crate) fn to_send(fields: &[Field]) -> Vec<String> {
     names
 }
 
-pub(crate) fn as_asked(fields: &[Field]) -> Vec<&'static str> {
+pub(crate) fn as_asked<'a>(fields: &[Field<'a>]) -> Vec<&'a str> {
     fields.iter().map(|field| field.asked).collect()
 }
 
@@ -172,7 +201,7 @@ pub(crate) fn size_cap(fields: &[Field]) -> u32 {
     caps.map(|&(_, cap)| cap).min().unwrap_or(MAX_SIZE)
 }
 
-fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+pub(crate) fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
     if !list.contains(&item) {
         list.push(item);
     }

@@ -5,12 +5,16 @@
 
 mod advice;
 mod arguments;
+mod denied;
 mod fields;
 mod manifest;
+mod output;
 mod plan;
 mod query;
 mod refusal;
 mod reply;
+mod scope;
+mod settings;
 mod spelling;
 mod tools;
 pub mod wit;
@@ -20,40 +24,46 @@ pub use manifest::describe;
 
 use arguments::Arguments;
 use manifest::Job;
+use output::Output;
+use settings::Settings;
 use tools::{account, host, search::SearchCall, stats::StatsCall};
 use wit::{Call, Limits, Refusal, Request, Shaped, Step};
 
 /// Checks a call, and says what to ask of FOFA.
 pub fn prepare(call: &Call, limits: &Limits) -> Result<Step, Refusal> {
-    let (job, arguments) = read(call)?;
+    let (job, arguments, settings) = read(call)?;
     Ok(Step::Fetch(match job {
         Job::Search(style) => {
-            Request::Search(SearchCall::read(style, &arguments, limits)?.request())
+            Request::Search(SearchCall::read(style, &arguments, &settings, limits)?.request())
         }
-        Job::Stats => Request::Stats(StatsCall::read(&arguments, limits)?.request()),
-        Job::Host => Request::Lookup(host::request(&arguments)?),
+        Job::Stats => Request::Stats(StatsCall::read(&arguments, &settings, limits)?.request()),
+        Job::Host => Request::Lookup(host::request(&arguments, &settings)?),
         Job::Account => Request::Account,
     }))
 }
 
 /// Makes the call's result from FOFA's `reply` to `sent`.
 pub fn shape(call: &Call, limits: &Limits, sent: &Request, reply: &str) -> Result<Shaped, Refusal> {
-    let (job, arguments) = read(call)?;
+    let (job, arguments, settings) = read(call)?;
+    let output = Output::new(&settings, limits)?;
     match (job, sent) {
         (Job::Search(style), Request::Search(sent)) => {
-            SearchCall::read(style, &arguments, limits)?.shape(sent, reply)
+            SearchCall::read(style, &arguments, &settings, limits)?.shape(sent, reply, output)
         }
-        (Job::Stats, Request::Stats(_)) => StatsCall::read(&arguments, limits)?.shape(reply),
-        (Job::Host, Request::Lookup(sent)) => host::shape(sent, reply),
-        (Job::Account, Request::Account) => account::shape(reply),
+        (Job::Stats, Request::Stats(_)) => {
+            StatsCall::read(&arguments, &settings, limits)?.shape(reply, output)
+        }
+        (Job::Host, Request::Lookup(sent)) => host::shape(sent, reply, &settings, output),
+        (Job::Account, Request::Account) => account::shape(reply, output),
         _ => Err(Refusal::schema("it answers another kind of request")),
     }
 }
 
-fn read(call: &Call) -> Result<(Job, Arguments), Refusal> {
+fn read(call: &Call) -> Result<(Job, Arguments, Settings), Refusal> {
     let tool = manifest::tool(&call.tool)?;
     Ok((
         tool.job,
         Arguments::parse(&call.arguments, tool.parameters)?,
+        Settings::read(&call.settings)?,
     ))
 }

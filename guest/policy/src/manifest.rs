@@ -1,15 +1,15 @@
 //! The tools, as the model reads of them. It pays for every byte here in every conversation.
 
 use fofa_dsl::excerpt;
-use serde_json::Value;
 
 use crate::arguments::{self, Kind, Parameter, Parameters};
 use crate::fields;
 use crate::query::builder::FILTERS;
+use crate::settings::Settings;
 use crate::tools::rows::Format;
 use crate::tools::search::Style;
 use crate::tools::stats::{DEFAULT_TOP_N, MAX_TOP_N};
-use crate::wit::{Limits, Manifest, Refusal, RefusalKind, Tool};
+use crate::wit::{Limits, Manifest, Refusal, Tool};
 
 const INSTRUCTIONS: &str = "FOFA is an index of internet-facing assets. These tools read the index and \
     never contact a target; requests spend the account's quota. Start with fofa_search_structured \
@@ -53,7 +53,7 @@ const PAGE: Parameter = parameter(
 const ROWS: &[Parameter] = &[
     parameter(
         "fields",
-        Kind::Names(fields::SEARCH.defaults),
+        Kind::Fields(&fields::SEARCH),
         "Columns. Others include country, city, asn, org, os, link, status_code, header, banner, cert; \
          all gives every field that any plan may read",
     ),
@@ -115,7 +115,7 @@ const TOOLS: &[Definition] = &[
             QUERY,
             parameter(
                 "fields",
-                Kind::Names(fields::STATS.defaults),
+                Kind::Fields(&fields::STATS),
                 "Any of protocol, domain, port, title, os, server, country, asn, org, asset_type, fid, icp",
             ),
             parameter(
@@ -153,11 +153,12 @@ const TOOLS: &[Definition] = &[
 
 /// Checks the operator's settings, and lists the tools.
 pub fn describe(settings: &str, limits: &Limits) -> Result<Manifest, Refusal> {
-    check_settings(settings)?;
+    let settings = Settings::read(settings)?;
+    settings.check()?;
     let tools = TOOLS.iter().map(|tool| Tool {
         name: tool.name.to_owned(),
-        description: tool.description.to_owned(),
-        input_schema: arguments::schema(tool.parameters, limits).to_string(),
+        description: tool.description.to_owned() + &house_rules(tool.job, &settings),
+        input_schema: arguments::schema(tool.parameters, &settings, limits).to_string(),
         read_only: true,
         resumes: matches!(tool.job, Job::Search(Style::Next)),
     });
@@ -173,19 +174,29 @@ pub fn describe(settings: &str, limits: &Limits) -> Result<Manifest, Refusal> {
     })
 }
 
-/// A setting that was ignored would leave its operator believing in a rule that does not hold.
-fn check_settings(settings: &str) -> Result<(), Refusal> {
-    let message = match serde_json::from_str(settings) {
-        Ok(Value::Object(settings)) => match settings.keys().next() {
-            Some(key) => format!(
-                "The default policy has no setting `{}`. Remove it.",
-                excerpt(key)
-            ),
-            None => return Ok(()),
-        },
-        _ => "The policy's settings must be a table.".to_owned(),
+/// What the settings change about a tool, so that the model need not learn it from refusals.
+fn house_rules(job: Job, settings: &Settings) -> String {
+    let mut rules = String::new();
+    match (job, &settings.scope) {
+        (Job::Account, _) => return rules,
+        (Job::Stats, Some(scope)) if scope.inexact_entry().is_some() => {
+            return " Not available under the operator's scope.".to_owned();
+        }
+        (_, Some(scope)) => {
+            rules += &format!(" Limited to the operator's scope: {}.", scope.outline())
+        }
+        (_, None) => {}
+    }
+    let mut list = |label: &str, names: &[String]| {
+        if !names.is_empty() {
+            rules += &format!(" {label}: {}.", names.join(", "));
+        }
     };
-    Err(Refusal::new(RefusalKind::Configuration, message))
+    list("Denied fields", settings.denied.names());
+    if !matches!(job, Job::Host) {
+        list("Extra fields", &settings.extra_fields);
+    }
+    rules
 }
 
 pub(crate) fn tool(name: &str) -> Result<&'static Definition, Refusal> {

@@ -20,6 +20,13 @@ impl Refusal {
         Self::new(RefusalKind::Denied, message)
     }
 
+    pub(crate) fn setting(name: &str, fault: impl Display) -> Self {
+        Self::new(
+            RefusalKind::Configuration,
+            format!("Setting `{name}`: {fault}"),
+        )
+    }
+
     /// `fault` must not quote the reply, which strangers wrote.
     pub(crate) fn schema(fault: impl Display) -> Self {
         let message = format!(

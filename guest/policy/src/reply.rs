@@ -1,9 +1,13 @@
 //! What the readers of FOFA's replies share.
 
-use serde::Deserialize;
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, Visitor};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::wit::{Refusal, Shaped};
+use crate::wit::Refusal;
 
 /// Reads `json` as a `T`, or says `fault`. The parser's own error is dropped, as it quotes the reply.
 pub(crate) fn read<'a, T: Deserialize<'a>>(json: &'a str, fault: &str) -> Result<T, Refusal> {
@@ -22,22 +26,38 @@ pub(crate) fn integer(value: &Value) -> Option<i64> {
     value.as_i64().or_else(|| value.as_str()?.parse().ok())
 }
 
-/// Adds the query as FOFA understood it, where the reply has that.
-pub(crate) fn add_executed_query(details: &mut Value, echoed: &Value) {
-    if echoed.as_str().is_some_and(|query| !query.is_empty()) {
-        details["executed_query"] = echoed.clone();
+/// A cell's text, from its JSON. It is borrowed only if it needs no escapes to be JSON again.
+pub(crate) fn text(cell: &RawValue) -> Cow<'_, str> {
+    let json = cell.get();
+    match json
+        .strip_prefix('"')
+        .and_then(|json| json.strip_suffix('"'))
+    {
+        Some(plain) if !plain.contains('\\') => plain.into(),
+        Some(_) => {
+            let text = serde_json::Deserializer::from_str(json).deserialize_bytes(LossyText);
+            text.unwrap_or_default().into()
+        }
+        None if json == "null" => "".into(),
+        // Written anew, a nested value has no escapes that could hide a secret.
+        None if json.contains('\\') => serde_json::from_str::<Value>(json)
+            .map_or_else(|_| json.to_owned(), |value| value.to_string())
+            .into(),
+        None => json.to_owned().into(),
     }
 }
 
-impl Shaped {
-    /// A result with `data` and nothing else.
-    pub(crate) fn of(data: String) -> Self {
-        Self {
-            data,
-            columns: Vec::new(),
-            summary: "{}".to_owned(),
-            details: "{}".to_owned(),
-            warnings: Vec::new(),
-        }
+/// Reads a string as bytes, so that half a surrogate pair in one banner does not cost the page.
+struct LossyText;
+
+impl Visitor<'_> for LossyText {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        Ok(String::from_utf8_lossy(bytes).into_owned())
     }
 }

@@ -14,7 +14,7 @@ const MAX_VALUES: usize = 100;
 const fn filter(name: &'static str, description: &'static str) -> Parameter {
     Parameter {
         name,
-        kind: Kind::Text,
+        kind: Kind::Filter,
         description,
     }
 }

@@ -2,11 +2,13 @@
 
 pub(crate) mod builder;
 mod check;
+mod confine;
 pub(crate) mod keys;
 pub(crate) mod risk;
 
 use fofa_dsl::{Expr, Mistake};
 
+use crate::settings::Settings;
 use crate::wit::{Limits, Refusal, RefusalKind};
 use check::Finding;
 
@@ -15,14 +17,20 @@ const MAX_WARNINGS: usize = 5;
 
 /// A query with no sure mistake.
 pub(crate) struct Query {
-    /// As typed, which is how it goes to FOFA.
+    /// As typed.
     pub(crate) text: String,
+    /// What goes to FOFA: the same, unless the operator has set rules for queries.
+    pub(crate) to_send: String,
     pub(crate) tree: Expr,
     pub(crate) warnings: Vec<String>,
 }
 
 impl Query {
-    pub(crate) fn read(text: String, limits: &Limits) -> Result<Self, Refusal> {
+    pub(crate) fn read(
+        text: String,
+        settings: &Settings,
+        limits: &Limits,
+    ) -> Result<Self, Refusal> {
         let (length, max) = (text.chars().count(), limits.max_query_length);
         if length > max as usize {
             return Err(Refusal::denied(format!(
@@ -32,6 +40,7 @@ impl Query {
         let refuse =
             |mistake: Mistake| Refusal::new(RefusalKind::InvalidQuery, mistake.render(&text));
         let tree = fofa_dsl::parse(&text).map_err(refuse)?;
+        settings.denied.check(&tree)?;
         let mut warnings = Vec::new();
         for finding in check::findings(&tree) {
             let warning = match finding {
@@ -43,6 +52,7 @@ impl Query {
             }
         }
         Ok(Self {
+            to_send: confine::to_send(&text, &tree, settings, limits)?,
             text,
             tree,
             warnings,

@@ -1,7 +1,8 @@
 //! `fofa_account_info`: status and quota, and nothing that says whose account it is.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use crate::output::Output;
 use crate::plan::Plan;
 use crate::reply;
 use crate::wit::{Refusal, Shaped};
@@ -17,7 +18,7 @@ const NOTHING_LEFT: &str = "The key is valid, but the account cannot search: it 
 const POINTS_ONLY: &str = "The account has no API allowance left, so a search costs one F-point a row, and \
                            works only if spending them is switched on in FOFA's personal centre.";
 
-pub(crate) fn shape(reply: &str) -> Result<Shaped, Refusal> {
+pub(crate) fn shape(reply: &str, mut output: Output) -> Result<Shaped, Refusal> {
     let reply = reply::object(reply)?;
     let number = |key: &str| reply.get(key).and_then(reply::integer);
     let mut data = Map::new();
@@ -42,10 +43,13 @@ pub(crate) fn shape(reply: &str) -> Result<Shaped, Refusal> {
     } else {
         NOTHING_LEFT
     });
-    Ok(Shaped {
-        warnings: warning.into_iter().map(str::to_owned).collect(),
-        ..Shaped::of(Value::Object(data).to_string())
-    })
+    let data = output.clean_value(data.into());
+    let data = output.fit_value(data);
+    Ok(output.finish(
+        data,
+        json!({}),
+        warning.into_iter().map(str::to_owned).collect(),
+    ))
 }
 
 fn mask(email: &str) -> String {

@@ -3,17 +3,17 @@
 use std::net::{IpAddr, Ipv6Addr};
 
 use fofa_dsl::excerpt;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::arguments::Arguments;
+use crate::denied::Denied;
+use crate::output::Output;
 use crate::reply;
+use crate::scope::{Scope, names};
+use crate::settings::Settings;
 use crate::wit::{HostLookup, Refusal, Shaped};
 
-/// The limits of the DNS.
-const MAX_NAME_BYTES: usize = 253;
-const MAX_LABEL_BYTES: usize = 63;
-
-pub(crate) fn request(arguments: &Arguments) -> Result<HostLookup, Refusal> {
+pub(crate) fn request(arguments: &Arguments, settings: &Settings) -> Result<HostLookup, Refusal> {
     let host = arguments.required("host")?;
     let target = target(host.trim()).ok_or_else(|| {
         let mend = if host.is_ascii() {
@@ -23,17 +23,93 @@ pub(crate) fn request(arguments: &Arguments) -> Result<HostLookup, Refusal> {
         };
         Refusal::argument(format!("`{}` is not an IP address or a host name. {mend}", excerpt(&host)))
     })?;
+    if let Some(scope) = &settings.scope {
+        // Only FOFA's reply can tell whether a name points into one of the networks.
+        let may_be_inside = match target.parse::<IpAddr>() {
+            Ok(_) => scope.has_address(&target),
+            Err(_) => scope.has_host(&target) || scope.has_networks(),
+        };
+        if !may_be_inside {
+            return Err(outside(scope, &target));
+        }
+    }
     Ok(HostLookup {
         target,
         detail: arguments.flag("detail")?,
     })
 }
 
-pub(crate) fn shape(sent: &HostLookup, reply: &str) -> Result<Shaped, Refusal> {
-    Ok(Shaped {
-        summary: json!({"host": sent.target, "detail": sent.detail}).to_string(),
-        ..Shaped::of(Value::Object(reply::object(reply)?).to_string())
-    })
+pub(crate) fn shape(
+    sent: &HostLookup,
+    reply: &str,
+    settings: &Settings,
+    mut output: Output,
+) -> Result<Shaped, Refusal> {
+    let mut profile = reply::object(reply)?;
+    if let Some(scope) = &settings.scope {
+        output.out_of_scope = confine(&mut profile, scope, &sent.target)?;
+    }
+    let mut profile = Value::Object(profile);
+    remove_denied(&mut profile, &settings.denied);
+    let profile = output.clean_value(profile);
+    let data = output.fit_value(profile);
+    Ok(output.finish(
+        data,
+        json!({"host": sent.target, "detail": sent.detail}),
+        Vec::new(),
+    ))
+}
+
+/// Removes the names of strangers who share the host's address, and counts them.
+fn confine(
+    profile: &mut Map<String, Value>,
+    scope: &Scope,
+    target: &str,
+) -> Result<usize, Refusal> {
+    let address = profile
+        .get("ip")
+        .and_then(Value::as_str)
+        .unwrap_or_default();
+    if scope.has_address(target) || scope.has_address(address) {
+        return Ok(0);
+    }
+    if !scope.has_host(target) {
+        return Err(outside(scope, target));
+    }
+    let is_inside = |name: &Value| name.as_str().is_some_and(|name| scope.has_host(name));
+    let mut dropped = 0;
+    profile.retain(|key, value| match (key.as_str(), value) {
+        ("domain" | "domains" | "host", Value::Array(names)) => {
+            dropped += names.extract_if(.., |name| !is_inside(name)).count();
+            true
+        }
+        ("domain" | "domains" | "host", name) if !name.is_null() && !is_inside(name) => {
+            dropped += 1;
+            false
+        }
+        _ => true,
+    });
+    Ok(dropped)
+}
+
+fn outside(scope: &Scope, target: &str) -> Refusal {
+    Refusal::denied(format!(
+        "`{target}` is outside the operator's scope. Look up a host within {}.",
+        scope.outline()
+    ))
+}
+
+fn remove_denied(value: &mut Value, denied: &Denied) {
+    match value {
+        Value::Object(members) => members.retain(|key, value| {
+            remove_denied(value, denied);
+            !denied.covers(key)
+        }),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| remove_denied(item, denied)),
+        _ => {}
+    }
 }
 
 /// The usual spelling of `host`, if it is an address or a name.
@@ -50,18 +126,5 @@ fn target(host: &str) -> Option<String> {
     if let Ok(address) = host.parse::<IpAddr>() {
         return Some(address.to_string());
     }
-    let name = host.strip_suffix('.').unwrap_or(host);
-    // A name cannot end in a number: `192.0.2.300` is a mistyped address.
-    let ends_in_number = name.rsplit('.').next()?.bytes().all(|b| b.is_ascii_digit());
-    (name.len() <= MAX_NAME_BYTES && name.split('.').all(is_label) && !ends_in_number)
-        .then(|| name.to_ascii_lowercase())
-}
-
-fn is_label(label: &str) -> bool {
-    (1..=MAX_LABEL_BYTES).contains(&label.len())
-        && label
-            .bytes()
-            .all(|b| b.is_ascii_alphanumeric() || matches!(b, b'-' | b'_'))
-        && !label.starts_with('-')
-        && !label.ends_with('-')
+    names::parse(host)
 }

@@ -1,6 +1,7 @@
-//! Writes FOFA's rows in the caller's format. This is the hot path, so a cell is copied as the
-//! JSON text that it came as, and never decoded.
+//! Turns FOFA's rows into the caller's. This is the hot path, so an ordinary cell is borrowed from
+//! the reply and copied once.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde_json::Value;
@@ -8,6 +9,9 @@ use serde_json::value::RawValue;
 
 use crate::arguments::{self, Arguments};
 use crate::fields::Field;
+use crate::output::Output;
+use crate::reply;
+use crate::scope::Scope;
 use crate::wit::Refusal;
 
 const COMPACT_FIELDS: &[&str] = &["ip", "port", "protocol", "host", "domain", "title"];
@@ -54,63 +58,113 @@ impl Format {
     }
 
     /// Those of `fields` that this format shows.
-    pub(crate) fn columns(self, fields: &[Field]) -> Vec<Field> {
+    pub(crate) fn columns<'a>(self, fields: &[Field<'a>]) -> Vec<Field<'a>> {
         let shown = |field: &Field| self != Self::Compact || COMPACT_FIELDS.contains(&field.name);
         fields.iter().copied().filter(shown).collect()
     }
 }
 
-/// The JSON list of `rows`, whose cells are those of the fields `sent`, showing `columns`.
-pub(crate) fn write(
-    rows: &[&RawValue],
-    sent: &[String],
-    columns: &[Field],
-    format: Format,
-) -> Result<String, Refusal> {
-    let (open, close) = if format == Format::Raw {
-        ('[', ']')
-    } else {
-        ('{', '}')
-    };
-    // For each column, the text that comes before its cell, and the cell's place in FOFA's row.
-    let mut layout = Vec::new();
-    for (index, column) in columns.iter().enumerate() {
-        let lead = if index == 0 { open } else { ',' };
-        // Names come from our own tables, so they need no escaping.
-        let lead = if format == Format::Raw {
-            lead.to_string()
-        } else {
-            format!("{lead}\"{}\":", column.asked)
+/// The rows that the caller may see, cleaned.
+pub(crate) struct Table<'a> {
+    /// Never empty.
+    columns: &'a [Field<'a>],
+    /// Row after row. Each is text, as FOFA's nearly always are; a borrowed one needs no escapes.
+    cells: Vec<Cow<'a, str>>,
+}
+
+impl<'a> Table<'a> {
+    /// Takes `columns` from those of `rows` that are in scope. Their cells are the fields `sent`.
+    pub(crate) fn read(
+        rows: &[&'a RawValue],
+        sent: &[String],
+        columns: &'a [Field<'a>],
+        scope: Option<&Scope>,
+        output: &mut Output,
+    ) -> Result<Self, Refusal> {
+        let place = |field: &str| {
+            let place = sent.iter().position(|name| name == field);
+            place.ok_or_else(|| Refusal::schema("it answers a search for other fields"))
         };
-        let place = sent.iter().position(|name| name == column.name);
-        layout.push((
-            lead,
-            place.ok_or_else(|| Refusal::schema("it answers a search for other fields"))?,
-        ));
+        let shown = columns.iter().map(|column| place(column.name));
+        let shown = shown.collect::<Result<Vec<_>, _>>()?;
+        let judged = scope.into_iter().flat_map(Scope::fields);
+        let judged = judged
+            .map(|field| Ok((field, place(field)?)))
+            .collect::<Result<Vec<_>, _>>()?;
+
+        let mut table = Self {
+            columns,
+            cells: Vec::with_capacity(rows.len() * shown.len()),
+        };
+        for (index, row) in rows.iter().enumerate() {
+            let cells = cells(row, sent).ok_or_else(|| {
+                Refusal::schema(format_args!(
+                    "row {} does not have the {} fields asked for",
+                    index + 1,
+                    sent.len()
+                ))
+            })?;
+            let text = |place: usize| reply::text(cells[place]);
+            let admits = |scope: &Scope| {
+                judged
+                    .iter()
+                    .any(|&(field, at)| scope.admits(field, &text(at)))
+            };
+            if scope.is_none_or(admits) {
+                output.row += 1;
+                table
+                    .cells
+                    .extend(shown.iter().map(|&at| output.clean(text(at))));
+            } else {
+                output.out_of_scope += 1;
+            }
+        }
+        Ok(table)
     }
 
-    let leads: usize = layout.iter().map(|(lead, _)| lead.len()).sum();
-    let mut out = String::with_capacity(rows.iter().map(|row| row.get().len() + leads).sum());
-    out.push('[');
-    for (index, row) in rows.iter().enumerate() {
-        let cells = cells(row, sent).ok_or_else(|| {
-            Refusal::schema(format_args!(
-                "row {} does not have the {} fields asked for",
-                index + 1,
-                sent.len()
-            ))
-        })?;
-        if index > 0 {
-            out.push(',');
+    /// The JSON list of the rows, clipped to fit.
+    pub(crate) fn write(mut self, format: Format, output: &mut Output) -> String {
+        let (open, close) = if format == Format::Raw {
+            ('[', ']')
+        } else {
+            ('{', '}')
+        };
+        // The text before each column's cell. No field's name has a character that needs escaping.
+        let lead = |(index, column): (usize, &Field)| {
+            let lead = if index == 0 { open } else { ',' };
+            match format {
+                Format::Raw => lead.to_string(),
+                Format::Standard | Format::Compact => format!("{lead}\"{}\":", column.asked),
+            }
+        };
+        let leads: Vec<_> = self.columns.iter().enumerate().map(lead).collect();
+        let row_frame = leads
+            .iter()
+            .map(|lead| lead.len() + r#""""#.len())
+            .sum::<usize>()
+            + "},".len();
+        let frame = self.cells.len() / leads.len() * row_frame + "[".len();
+        output.fit_cells(&mut self.cells, frame);
+
+        let text_bytes: usize = self.cells.iter().map(|cell| cell.len()).sum();
+        let mut out = String::with_capacity(frame + text_bytes);
+        out.push('[');
+        for (index, row) in self.cells.chunks_mut(leads.len()).enumerate() {
+            if index > 0 {
+                out.push(',');
+            }
+            for (lead, cell) in leads.iter().zip(row) {
+                out.push_str(lead);
+                match std::mem::take(cell) {
+                    Cow::Borrowed(plain) => out.extend(["\"", plain, "\""]),
+                    Cow::Owned(text) => out.push_str(&Value::String(text).to_string()),
+                }
+            }
+            out.push(close);
         }
-        for (lead, place) in &layout {
-            out.push_str(lead);
-            write_cell(&mut out, cells[*place].get());
-        }
-        out.push(close);
+        out.push(']');
+        out
     }
-    out.push(']');
-    Ok(out)
 }
 
 /// Exactly one cell for each of `sent`, from an array, an object, or the bare value that FOFA gives
@@ -127,13 +181,4 @@ fn cells<'a>(row: &'a RawValue, sent: &[String]) -> Option<Vec<&'a RawValue>> {
         _ => vec![row],
     };
     (cells.len() == sent.len()).then_some(cells)
-}
-
-/// Every cell leaves as a string, as FOFA's nearly always are.
-fn write_cell(out: &mut String, json: &str) {
-    match json {
-        "null" => out.push_str("\"\""),
-        _ if json.starts_with('"') => out.push_str(json),
-        _ => out.push_str(&Value::from(json).to_string()),
-    }
 }

@@ -4,12 +4,15 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::rows::{self, Format};
-use crate::arguments::Arguments;
+use super::rows::{Format, Table};
+use crate::arguments::{self, Arguments};
 use crate::fields::{self, Field};
+use crate::output::Output;
 use crate::query::risk::{self, Risk};
 use crate::query::{Query, builder};
 use crate::reply;
+use crate::scope::Scope;
+use crate::settings::Settings;
 use crate::wit::{Limits, Paging, Refusal, Search, Shaped};
 
 #[derive(Clone, Copy)]
@@ -19,9 +22,10 @@ pub(crate) enum Style {
     Next,
 }
 
-pub(crate) struct SearchCall {
+pub(crate) struct SearchCall<'a> {
+    scope: Option<&'a Scope>,
     query: Query,
-    fields: Vec<Field>,
+    fields: Vec<Field<'a>>,
     format: Format,
     /// As asked for, before FOFA's cap.
     size: u32,
@@ -41,22 +45,28 @@ struct Reply<'a> {
     query: Value,
 }
 
-impl SearchCall {
+impl<'a> SearchCall<'a> {
     pub(crate) fn read(
         style: Style,
         arguments: &Arguments,
+        settings: &'a Settings,
         limits: &Limits,
     ) -> Result<Self, Refusal> {
         let text = match style {
             Style::Structured => builder::build(arguments)?,
             Style::Typed | Style::Next => arguments.required("query")?,
         };
-        let query = Query::read(text, limits)?;
-        let fields = fields::SEARCH.select(&arguments.list("fields")?)?;
+        let query = Query::read(text, settings, limits)?;
+        let fields = fields::SEARCH.select(&arguments.list("fields")?, settings)?;
         let format = Format::read(arguments, &fields)?;
         let paging = match style {
             Style::Next => Paging::Cursor,
-            Style::Typed | Style::Structured => Paging::Page(arguments.count("page")?.unwrap_or(1)),
+            Style::Typed | Style::Structured => match arguments.count("page")? {
+                Some(u32::MAX) => {
+                    return Err(arguments::wrong("page", &format!("below {}", u32::MAX)));
+                }
+                page => Paging::Page(page.unwrap_or(1)),
+            },
         };
         let (size, max) = (
             arguments.count("size")?.unwrap_or(limits.default_size()),
@@ -71,6 +81,7 @@ impl SearchCall {
         let risk = Risk::judge(&query.tree, full);
         risk.allow(arguments.flag("confirm")?)?;
         Ok(Self {
+            scope: settings.scope.as_ref(),
             query,
             fields,
             format,
@@ -83,16 +94,25 @@ impl SearchCall {
 
     /// The format plays no part in this, so a caller may change it from page to page.
     pub(crate) fn request(self) -> Search {
+        let mut names = fields::to_send(&self.fields);
+        for name in self.scope.into_iter().flat_map(Scope::fields) {
+            fields::push_new(&mut names, name.to_owned());
+        }
         Search {
-            query: self.query.text,
-            fields: fields::to_send(&self.fields),
+            query: self.query.to_send,
+            fields: names,
             size: self.size.min(fields::size_cap(&self.fields)),
             full: self.full,
             paging: self.paging,
         }
     }
 
-    pub(crate) fn shape(self, sent: &Search, reply: &str) -> Result<Shaped, Refusal> {
+    pub(crate) fn shape(
+        self,
+        sent: &Search,
+        reply: &str,
+        mut output: Output,
+    ) -> Result<Shaped, Refusal> {
         let reply: Reply = reply::read(reply, "`results` is not a list of rows")?;
         let rows = match reply.results {
             Some(rows) => rows,
@@ -106,7 +126,7 @@ impl SearchCall {
             "fields": fields::as_asked(&self.fields),
             "risk": self.risk.to_json(),
         });
-        reply::add_executed_query(&mut details, &reply.query);
+        output.add_executed_query(&mut details, &reply.query);
 
         let mut warnings = self.query.warnings;
         let cap = fields::size_cap(&self.fields);
@@ -118,15 +138,16 @@ impl SearchCall {
         if sent.full {
             warnings.push(risk::FULL.to_owned());
         }
+        let table = Table::read(&rows, &sent.fields, &columns, self.scope, &mut output)?;
+        let summary = json!({"count": rows.len() - output.out_of_scope});
+        let data = table.write(self.format, &mut output);
         Ok(Shaped {
-            data: rows::write(&rows, &sent.fields, &columns, self.format)?,
             columns: columns
                 .iter()
                 .map(|column| column.asked.to_owned())
                 .collect(),
-            summary: json!({"count": rows.len()}).to_string(),
             details: details.to_string(),
-            warnings,
+            ..output.finish(data, summary, warnings)
         })
     }
 }

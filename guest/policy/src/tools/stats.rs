@@ -4,8 +4,11 @@ use serde_json::{Map, Value, json};
 
 use crate::arguments::{self, Arguments};
 use crate::fields::{self, Field};
+use crate::output::Output;
 use crate::query::Query;
 use crate::reply;
+use crate::scope::Scope;
+use crate::settings::Settings;
 use crate::wit::{Limits, Refusal, Shaped, Stats};
 
 pub(crate) const DEFAULT_TOP_N: u32 = 10;
@@ -14,21 +17,32 @@ pub(crate) const MAX_TOP_N: u32 = 100;
 /// FOFA refuses to give fewer buckets.
 const MIN_SIZE: u32 = 5;
 
-pub(crate) struct StatsCall {
+pub(crate) struct StatsCall<'a> {
+    settings: &'a Settings,
     query: Query,
-    fields: Vec<Field>,
+    fields: Vec<Field<'a>>,
     top_n: u32,
 }
 
-impl StatsCall {
-    pub(crate) fn read(arguments: &Arguments, limits: &Limits) -> Result<Self, Refusal> {
-        let query = Query::read(arguments.required("query")?, limits)?;
-        let fields = fields::STATS.select(&arguments.list("fields")?)?;
+impl<'a> StatsCall<'a> {
+    pub(crate) fn read(
+        arguments: &Arguments,
+        settings: &'a Settings,
+        limits: &Limits,
+    ) -> Result<Self, Refusal> {
+        if let Some(entry) = settings.scope.as_ref().and_then(Scope::inexact_entry) {
+            return Err(Refusal::denied(format!(
+                "Stats cannot be kept within the operator's scope, as `{entry}` is not a root domain. Search, and count the rows."
+            )));
+        }
+        let query = Query::read(arguments.required("query")?, settings, limits)?;
+        let fields = fields::STATS.select(&arguments.list("fields")?, settings)?;
         let top_n = arguments.count("top_n")?.unwrap_or(DEFAULT_TOP_N);
         if top_n > MAX_TOP_N {
             return Err(arguments::wrong("top_n", &format!("from 1 to {MAX_TOP_N}")));
         }
         Ok(Self {
+            settings,
             query,
             fields,
             top_n,
@@ -37,13 +51,13 @@ impl StatsCall {
 
     pub(crate) fn request(self) -> Stats {
         Stats {
-            query: self.query.text,
+            query: self.query.to_send,
             fields: fields::to_send(&self.fields),
             size: self.top_n.max(MIN_SIZE),
         }
     }
 
-    pub(crate) fn shape(self, reply: &str) -> Result<Shaped, Refusal> {
+    pub(crate) fn shape(self, reply: &str, mut output: Output) -> Result<Shaped, Refusal> {
         let reply = Value::Object(reply::object(reply)?);
         let no_matches = reply::integer(&reply["size"]) == Some(0);
         let aggs = match reply.get("aggs") {
@@ -58,11 +72,16 @@ impl StatsCall {
                 warnings.push(format!("FOFA gave no counts for `{}`.", field.asked));
             }
             for bucket in buckets.iter().take(self.top_n as usize) {
-                rows.push(row(field, bucket)?);
+                output.row = rows.len() + 1;
+                rows.push(row(field, bucket, &mut output)?);
             }
         }
         for (name, count) in reply["distinct"].as_object().into_iter().flatten() {
-            distinct.extend(reply::integer(count).map(|count| (name.clone(), count.into())));
+            if let Some(count) =
+                reply::integer(count).filter(|_| !self.settings.denied.covers(name))
+            {
+                distinct.insert(output.clean(name.into()).into_owned(), count.into());
+            }
         }
         let summary = json!({
             "query": self.query.text,
@@ -72,13 +91,12 @@ impl StatsCall {
             "distinct": distinct,
         });
         let mut details = json!({});
-        reply::add_executed_query(&mut details, &reply["query"]);
+        output.add_executed_query(&mut details, &reply["query"]);
+        let data = output.fit_value(rows.into());
         Ok(Shaped {
-            data: Value::Array(rows).to_string(),
             columns: ["field", "value", "count"].map(str::to_owned).into(),
-            summary: summary.to_string(),
             details: details.to_string(),
-            warnings,
+            ..output.finish(data, summary, warnings)
         })
     }
 }
@@ -103,7 +121,7 @@ fn buckets<'a>(aggs: &'a Value, name: &str) -> Result<&'a [Value], Refusal> {
     Ok(&[])
 }
 
-fn row(field: &Field, bucket: &Value) -> Result<Value, Refusal> {
+fn row(field: &Field, bucket: &Value, output: &mut Output) -> Result<Value, Refusal> {
     let count = reply::integer(&bucket["count"])
         .ok_or_else(|| Refusal::schema(format_args!("a value of `{}` has no count", field.name)))?;
     let value = match &bucket["name"] {
@@ -111,5 +129,5 @@ fn row(field: &Field, bucket: &Value) -> Result<Value, Refusal> {
         Value::Null => String::new(),
         other => other.to_string(),
     };
-    Ok(json!({"field": field.asked, "value": value, "count": count}))
+    Ok(json!({"field": field.asked, "value": output.clean(value.into()), "count": count}))
 }

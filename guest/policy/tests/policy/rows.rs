@@ -99,3 +99,10 @@ fn a_format_that_would_show_nothing_is_refused_before_it_costs() {
         "format=standard",
     );
 }
+
+#[test]
+fn nothing_is_clipped_where_the_host_sets_no_size() {
+    let body = "a".repeat(1 << 17);
+    let result = shape("body", "raw", json!({"results": [body]})).unwrap();
+    assert_eq!(result["data"], json!([[body]]));
+}

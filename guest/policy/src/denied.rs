@@ -1,0 +1,109 @@
+//! The fields that the operator has denied, under every name by which they could be read.
+
+use fofa_dsl::{Expr, excerpt};
+
+use crate::query::keys;
+use crate::wit::Refusal;
+use crate::{fields, spelling};
+
+/// A field, and the other fields, query keys and keys of a host's profile that give it away.
+const TWINS: &[(&str, &str)] = &[
+    ("asset_type", "type"),
+    ("banner", "banner_hash banner_fid"),
+    ("body", "body_hash"),
+    ("cert.issuer.cn", "cert.issuer"),
+    ("cert.issuer.org", "cert.issuer"),
+    ("cert.not_after", "cert.is_expired"),
+    ("cert.subject.cn", "cert.subject"),
+    ("cert.subject.org", "cert.subject"),
+    ("city", "ip_city"),
+    ("cname", "cname_domain"),
+    ("country", "country_name country_code countries ip_country"),
+    ("country_name", "country country_code countries ip_country"),
+    ("header", "header_hash"),
+    ("host", "link"),
+    ("icon", "icon_hash"),
+    (
+        "lastupdatetime",
+        "update_time after before ip_after ip_before",
+    ),
+    ("port", "ip_ports"),
+    ("product", "products app"),
+    ("product_category", "category"),
+    ("region", "ip_region"),
+];
+
+/// What FOFA searches for a keyword that has no key.
+const KEYWORD_FIELDS: &[&str] = &["title", "body", "header", "banner", "host"];
+
+/// In lower case, and by today's names.
+pub(crate) struct Denied(Vec<String>);
+
+impl Denied {
+    pub(crate) fn new(names: &[String], extra_fields: &[String]) -> Result<Self, Refusal> {
+        let fields = || fields::SEARCH.names().chain(fields::STATS.names());
+        let known = || fields().chain(keys::names());
+        let mut denied = Vec::new();
+        for name in names {
+            let name = fields::todays_name(name);
+            if known().all(|known| known != name) && extra_fields.iter().all(|extra| extra != name)
+            {
+                let hint = spelling::hint(name, known());
+                let fault = format!(
+                    "`{}` is neither a field nor a query key.{hint}",
+                    excerpt(name)
+                );
+                return Err(Refusal::setting("denied_fields", fault));
+            }
+            denied.push(name.to_owned());
+            // To deny a query key, such as `category`, is to deny the field that it filters on.
+            if fields().all(|field| field != name) {
+                let twins = TWINS.iter().filter(|(_, twins)| lists(twins, name));
+                denied.extend(twins.map(|&(field, _)| field.to_owned()));
+            }
+        }
+        Ok(Self(denied))
+    }
+
+    pub(crate) fn names(&self) -> &[String] {
+        &self.0
+    }
+
+    /// Whether `name` is a denied field, a twin of one, or a part of one as `cert.sn` is of `cert`.
+    pub(crate) fn covers(&self, name: &str) -> bool {
+        self.0.iter().any(|denied| {
+            let name = name.to_ascii_lowercase();
+            let name = fields::todays_name(&name);
+            let rest = name.strip_prefix(denied.as_str());
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+                || TWINS
+                    .iter()
+                    .any(|(field, twins)| field == denied && lists(twins, name))
+        })
+    }
+
+    /// A condition on a field would let its value be guessed, piece by piece.
+    pub(crate) fn check(&self, query: &Expr) -> Result<(), Refusal> {
+        for node in query.nodes() {
+            let message = match node {
+                Expr::Condition(condition) if self.covers(&condition.key) => format!(
+                    "The operator's denied_fields rule out `{}`, in a query too. Leave that condition out.",
+                    excerpt(&condition.key)
+                ),
+                Expr::Keyword(_) => match KEYWORD_FIELDS.iter().find(|field| self.covers(field)) {
+                    Some(field) => format!(
+                        "A keyword with no key also searches `{field}`, which the operator's denied_fields rule out. Give it a key."
+                    ),
+                    None => continue,
+                },
+                _ => continue,
+            };
+            return Err(Refusal::denied(message));
+        }
+        Ok(())
+    }
+}
+
+fn lists(names: &str, name: &str) -> bool {
+    names.split(' ').any(|listed| listed == name)
+}

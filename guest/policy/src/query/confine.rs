@@ -1,0 +1,62 @@
+//! Writes a query so that FOFA can read it only as we did, and joins it with the scope.
+
+use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Value};
+
+use crate::settings::Settings;
+use crate::wit::{Limits, Refusal, RefusalKind};
+
+/// The text to send for `typed`, which parsed as `tree`. Rules are checked on the tree, so where
+/// there are any, it is the tree that is sent.
+pub(super) fn to_send(
+    typed: &str,
+    tree: &Expr,
+    settings: &Settings,
+    limits: &Limits,
+) -> Result<String, Refusal> {
+    if settings.scope.is_none() && settings.denied.names().is_empty() {
+        return Ok(typed.to_owned());
+    }
+    let ambiguous = tree.nodes().find_map(|node| match node {
+        Expr::Condition(Condition { value, .. }) | Expr::Keyword(value) => ambiguity(value),
+        _ => None,
+    });
+    if let Some(mistake) = ambiguous {
+        return Err(Refusal::new(
+            RefusalKind::InvalidQuery,
+            mistake.render(typed),
+        ));
+    }
+    let (text, change) = match &settings.scope {
+        Some(scope) => (
+            scope.confine(tree.clone()).to_string(),
+            "With the operator's scope added",
+        ),
+        None => (tree.to_string(), "With its values quoted"),
+    };
+    let (length, max) = (text.chars().count(), limits.max_query_length as usize);
+    if length > max {
+        return Err(Refusal::denied(format!(
+            "{change}, the query has {length} characters, and FOFA_MAX_QUERY_LENGTH allows {max}. Shorten it by {}, or have the operator raise the limit.",
+            length - max
+        )));
+    }
+    Ok(text)
+}
+
+fn ambiguity(value: &Value) -> Option<Mistake> {
+    let is_control = |c: char| c.is_control() && !matches!(c, '\t' | '\r' | '\n');
+    let (problem, mend) = if value.ends_in_backslash() {
+        (
+            "A value ends in a backslash",
+            "FOFA may read it as escaping the closing quote. Leave it off.",
+        )
+    } else if value.text().contains(is_control) {
+        (
+            "A value holds a control character",
+            r"FOFA may stop reading there. Write it as an escape, such as \x00.",
+        )
+    } else {
+        return None;
+    };
+    Some(Mistake::new(MistakeKind::Value, value.span, problem, mend))
+}

@@ -1,0 +1,178 @@
+//! The assets that may be asked about. FOFA is asked for no others, and its answer is checked too.
+
+pub(crate) mod names;
+
+use std::net::IpAddr;
+
+use fofa_dsl::{Condition, Expr, Operator, excerpt};
+use ipnet::IpNet;
+
+use crate::wit::Refusal;
+
+/// Entries named in a description or a refusal. The model pays for each.
+const MAX_SHOWN: usize = 5;
+
+/// Never empty. An asset that matches any entry is in scope.
+pub(crate) struct Scope {
+    domains: Vec<String>,
+    networks: Vec<IpNet>,
+}
+
+impl Scope {
+    pub(crate) fn new(domains: &[String], networks: &[String]) -> Result<Self, Refusal> {
+        if domains.is_empty() && networks.is_empty() {
+            return Err(Refusal::setting(
+                "scope",
+                "it is empty. List domains or networks, or remove the table to allow every asset.",
+            ));
+        }
+        Ok(Self {
+            domains: domains
+                .iter()
+                .map(|text| domain(text))
+                .collect::<Result<_, _>>()?,
+            networks: networks
+                .iter()
+                .map(|text| network(text))
+                .collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// `query`, narrowed to the scope.
+    pub(crate) fn confine(&self, query: Expr) -> Expr {
+        let query = Expr::Group(Box::new(self.confine_calls(query)));
+        Expr::And(vec![query, Expr::Or(self.conditions().collect())])
+    }
+
+    /// `ip_filter` and `ip_exclude` look at the other assets of an address, which on a shared
+    /// server are strangers'. Within a network they are all in scope.
+    fn confine_calls(&self, expr: Expr) -> Expr {
+        let each = |terms: Vec<Expr>| {
+            terms
+                .into_iter()
+                .map(|term| self.confine_calls(term))
+                .collect()
+        };
+        match expr {
+            Expr::Call {
+                function,
+                span,
+                argument,
+            } if !self.domains.is_empty() => Expr::Call {
+                function,
+                span,
+                argument: Box::new(self.confine(*argument)),
+            },
+            Expr::And(terms) => Expr::And(each(terms)),
+            Expr::Or(terms) => Expr::Or(each(terms)),
+            Expr::Group(inner) => Expr::Group(Box::new(self.confine_calls(*inner))),
+            Expr::Call { .. } | Expr::Condition(_) | Expr::Keyword(_) => expr,
+        }
+    }
+
+    fn conditions(&self) -> impl Iterator<Item = Expr> {
+        let domains = self
+            .domains
+            .iter()
+            .map(|domain| match names::is_root(domain) {
+                true => Condition::new("domain", Operator::Equals, domain),
+                false => Condition::new("host", Operator::Contains, domain),
+            });
+        let networks = self.networks.iter();
+        let networks =
+            networks.map(|network| Condition::new("ip", Operator::Contains, &spell(network)));
+        domains.chain(networks).map(Expr::Condition)
+    }
+
+    /// An entry for which FOFA may match more than the scope, as it does look-alikes of a subdomain.
+    pub(crate) fn inexact_entry(&self) -> Option<&str> {
+        self.domains
+            .iter()
+            .map(String::as_str)
+            .find(|domain| !names::is_root(domain))
+    }
+
+    /// The fields by which a row is judged.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &'static str> {
+        let host = (!self.domains.is_empty()).then_some("host");
+        host.into_iter().chain(self.has_networks().then_some("ip"))
+    }
+
+    pub(crate) fn has_networks(&self) -> bool {
+        !self.networks.is_empty()
+    }
+
+    /// Whether a row is in scope on the strength of its cell for `field`.
+    pub(crate) fn admits(&self, field: &str, cell: &str) -> bool {
+        if field == "ip" {
+            self.has_address(cell)
+        } else {
+            self.has_host(cell)
+        }
+    }
+
+    pub(crate) fn has_host(&self, host: &str) -> bool {
+        let name = names::in_cell(host);
+        self.domains
+            .iter()
+            .any(|domain| names::is_within(name, domain))
+    }
+
+    pub(crate) fn has_address(&self, address: &str) -> bool {
+        let address = address.trim_matches(['[', ']']).parse::<IpAddr>();
+        address.is_ok_and(|address| {
+            self.networks
+                .iter()
+                .any(|network| network.contains(&address.to_canonical()))
+        })
+    }
+
+    /// The first few entries, for a sentence.
+    pub(crate) fn outline(&self) -> String {
+        let entries = self
+            .domains
+            .iter()
+            .cloned()
+            .chain(self.networks.iter().map(spell));
+        let shown = entries.take(MAX_SHOWN).collect::<Vec<_>>().join(", ");
+        match (self.domains.len() + self.networks.len()).saturating_sub(MAX_SHOWN) {
+            0 => shown,
+            more => format!("{shown} and {more} more"),
+        }
+    }
+}
+
+fn domain(text: &str) -> Result<String, Refusal> {
+    names::parse(text.trim()).filter(|name| name.contains('.')).ok_or_else(|| {
+        let fault = format!(
+            "`{}` is not a domain. Write it as example.com, which covers its subdomains: no scheme, port or *, and an international name in its xn-- form. Addresses go in `networks`.",
+            excerpt(text)
+        );
+        Refusal::setting("scope.domains", fault)
+    })
+}
+
+fn network(text: &str) -> Result<IpNet, Refusal> {
+    let address = || {
+        text.trim()
+            .parse::<IpAddr>()
+            .map(|address| address.to_canonical().into())
+    };
+    let network = text.trim().parse::<IpNet>().or_else(|_| address());
+    network.map(|network| network.trunc()).map_err(|_| {
+        let fault = format!(
+            "`{}` is neither an address nor a CIDR block, such as 192.0.2.0/24.",
+            excerpt(text)
+        );
+        Refusal::setting("scope.networks", fault)
+    })
+}
+
+/// A single address goes with no prefix, the one form of IPv6 that FOFA documents.
+fn spell(network: &IpNet) -> String {
+    if network.prefix_len() == network.max_prefix_len() {
+        network.addr().to_string()
+    } else {
+        network.to_string()
+    }
+}
