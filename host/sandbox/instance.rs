@@ -13,12 +13,17 @@ use super::limits::{self, Limiter};
 #[error("{0}")]
 pub struct Fault(String);
 
-impl From<wasmtime::Error> for Fault {
-    fn from(error: wasmtime::Error) -> Self {
+impl Fault {
+    fn of(error: &wasmtime::Error, max_output_bytes: usize) -> Self {
+        let cause = error.root_cause().to_string();
         Self(match error.downcast_ref::<Trap>() {
             Some(Trap::StackOverflow) => "it ran out of stack".to_owned(),
             Some(Trap::UnreachableCodeReached) => "it trapped, as a panic does".to_owned(),
-            _ => error.root_cause().to_string(),
+            // wasmtime keeps this error's type private.
+            _ if cause.contains("fuel allocated for hostcalls") => {
+                format!("it handed over more than {} MiB", max_output_bytes >> 20)
+            }
+            _ => cause,
         })
     }
 }
@@ -65,8 +70,7 @@ impl Runner {
         }
     }
 
-    /// Hands `work` a new store, and drops it at the deadline. The deadline is on the wall clock,
-    /// since epochs alone do not end a guest that sleeps.
+    /// As [`Self::run_now`], once it is this call's turn.
     pub async fn run<T, F>(
         &self,
         max_output_bytes: usize,
@@ -76,6 +80,19 @@ impl Runner {
         F: Future<Output = wasmtime::Result<T>>,
     {
         let _slot = self.slots.acquire().await;
+        self.run_now(max_output_bytes, work).await
+    }
+
+    /// Hands `work` a new store, and drops it at the deadline. The deadline is on the wall clock,
+    /// since epochs alone do not end a guest that sleeps.
+    pub async fn run_now<T, F>(
+        &self,
+        max_output_bytes: usize,
+        work: impl FnOnce(Store<State>) -> F,
+    ) -> Result<T, Fault>
+    where
+        F: Future<Output = wasmtime::Result<T>>,
+    {
         let _ticking = self.sandbox.ticker.keep_ticking();
 
         let mut store = Store::new(&self.sandbox.engine, State::default());
@@ -91,7 +108,7 @@ impl Runner {
 
         let limit = self.sandbox.time_limit;
         match tokio::time::timeout(limit, work(store)).await {
-            Ok(result) => Ok(result?),
+            Ok(result) => result.map_err(|error| Fault::of(&error, max_output_bytes)),
             Err(_) => Err(Fault(format!(
                 "it ran out of time after {limit:?} (FOFA_GUEST_TIMEOUT_SEC)"
             ))),

@@ -47,7 +47,8 @@ impl PolicyGuest {
             let guest = self.linked.instantiate_async(&mut store).await?;
             guest.call_describe(&mut store, settings, limits).await
         };
-        self.runner.run(OUTPUT_BYTES, describe).await
+        // Every call waits for a swap, so a swap must not queue behind calls that are stuck.
+        self.runner.run_now(OUTPUT_BYTES, describe).await
     }
 
     pub async fn prepare(
