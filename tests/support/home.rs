@@ -9,13 +9,14 @@ use std::rc::Rc;
 use tempfile::TempDir;
 
 use super::process::{Exit, Process};
-use super::{BACKUP_KEY, Fofa, KEY, Server};
+use super::{BACKUP_KEY, CONFIG, Fofa, KEY, Server, Value, hostile_config};
 
 pub struct Home {
     /// Shared with each server, which may outlive this builder.
     folder: Rc<TempDir>,
     env: BTreeMap<String, String>,
     flags: Vec<String>,
+    address_space_kib: Option<u64>,
 }
 
 impl Home {
@@ -26,6 +27,7 @@ impl Home {
             folder: folder.clone(),
             env: BTreeMap::new(),
             flags: Vec::new(),
+            address_space_kib: None,
         };
         fs::create_dir(home.path("cwd")).unwrap();
         // One cache for the whole suite, so that each guest compiles once.
@@ -62,6 +64,25 @@ impl Home {
         self
     }
 
+    /// Puts a file in place in one step, as a careful operator does under a running server.
+    pub fn replace(&self, name: &str, contents: impl AsRef<[u8]>) {
+        let draft = self.path("draft");
+        fs::write(&draft, contents).unwrap();
+        fs::rename(draft, self.path(name)).unwrap();
+    }
+
+    /// Runs the hostile guest, with these settings.
+    pub fn hostile(self, settings: Value) -> Self {
+        self.file(CONFIG, hostile_config(settings))
+    }
+
+    /// Runs the program under `ulimit -v`.
+    #[cfg(target_os = "linux")]
+    pub fn address_space_gib(mut self, gib: u64) -> Self {
+        self.address_space_kib = Some(gib << 20);
+        self
+    }
+
     /// Adds arguments that come before any subcommand.
     pub fn flags(mut self, flags: &[&str]) -> Self {
         self.flags.extend(flags.iter().map(|flag| flag.to_string()));
@@ -91,7 +112,16 @@ impl Home {
     }
 
     fn spawn(&self, args: &[&str]) -> Process {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_fofa-mcp"));
+        let program = env!("CARGO_BIN_EXE_fofa-mcp");
+        let mut command = Command::new(program);
+        if let Some(kib) = self.address_space_kib {
+            command = Command::new("/bin/sh");
+            command.args([
+                "-c",
+                &format!(r#"ulimit -v {kib} && exec "$0" "$@""#),
+                program,
+            ]);
+        }
         command.env_clear().envs(&self.env);
         command.args(&self.flags).args(args);
         command.current_dir(self.path("cwd"));

@@ -60,6 +60,27 @@ impl Server {
         response["result"]["tools"].as_array().unwrap().clone()
     }
 
+    #[track_caller]
+    pub fn tool_names(&mut self) -> Vec<String> {
+        let name = |tool: &Value| tool["name"].as_str().unwrap().to_owned();
+        self.tools().iter().map(name).collect()
+    }
+
+    /// Takes the first notification of this kind, waiting for it if need be.
+    #[track_caller]
+    pub fn notification(&mut self, method: &str) -> Value {
+        loop {
+            match self
+                .notifications
+                .iter()
+                .position(|n| n["method"] == method)
+            {
+                Some(index) => return self.notifications.remove(index),
+                None => self.receive(),
+            }
+        }
+    }
+
     /// Sends a call without waiting for its answer.
     #[track_caller]
     pub fn begin(&mut self, tool: &str, arguments: Value) -> Pending {
@@ -78,6 +99,11 @@ impl Server {
         while self.responses.len() < goal {
             self.receive();
         }
+    }
+
+    /// How many requests had no answer yet when the last awaited one came.
+    pub fn unanswered(&self) -> usize {
+        self.last_id as usize - self.responses.len()
     }
 
     /// Sends all the searches before it waits for any.
@@ -117,8 +143,9 @@ impl Server {
         self.write_line(&message.to_string());
     }
 
+    /// Sends any request without waiting for its answer.
     #[track_caller]
-    fn send(&mut self, method: &str, params: Value) -> Pending {
+    pub fn send(&mut self, method: &str, params: Value) -> Pending {
         self.last_id += 1;
         let id = self.last_id;
         let message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
@@ -144,6 +171,16 @@ impl Server {
             assert_eq!(earlier, None, "two answers to one request");
         }
     }
+}
+
+/// `params`, with what revision 2026-07-28 sends in place of a handshake.
+pub fn without_handshake(params: Value) -> Value {
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientInfo": {"name": "e2e", "version": "1"},
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    merged(params, json!({"_meta": meta}))
 }
 
 #[track_caller]

@@ -10,6 +10,7 @@
 
 mod assets;
 mod fofa;
+mod guests;
 mod home;
 mod keys;
 mod mcp;
@@ -20,9 +21,12 @@ mod sync;
 
 pub use assets::{assets, host_name};
 pub use fofa::{Fofa, Request};
+pub use guests::{
+    BUILT_IN_POLICY, CONFIG, HOSTILE_GUEST, bytes_of, digest_of, hostile_config, policy_config,
+};
 pub use home::Home;
 pub use keys::{BACKUP_KEY, BACKUP2_KEY, KEY, assert_no_key};
-pub use mcp::Server;
+pub use mcp::{Server, without_handshake};
 pub use outcome::{Outcome, Text, assert_includes};
 pub use reply::Reply;
 pub use serde_json::{Value, json};
@@ -30,9 +34,6 @@ pub use sync::Gate;
 
 /// An ordinary low-risk query.
 pub const QUERY: &str = r#"domain="example.com""#;
-
-pub const HOSTILE_GUEST: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/guests/hostile.wasm");
 
 /// Arguments whose query differs with `n`, so that no cache answers them.
 pub fn distinct(n: usize) -> Value {
