@@ -89,3 +89,43 @@ fn backups_are_tried_in_numeric_order_across_gaps() {
         json!(["primary", "backup3", "backup10"])
     );
 }
+
+#[test]
+fn an_account_that_hangs_leaves_time_for_the_next() {
+    let fofa = Fofa::start(|request| match request.param("key") {
+        KEY => Reply::silence(),
+        _ => Reply::json(assets(request, 3)),
+    });
+    let home = Home::new(&fofa).with_backup().env("FOFA_TIMEOUT_SEC", 2);
+    let mut server = home.env("FOFA_MAX_CALL_SECONDS", 6).serve();
+    assert_eq!(server.search(json!({})).ok()["account"]["used"], "backup");
+}
+
+#[test]
+fn a_long_retry_after_binds_later_calls_too() {
+    let fofa = Fofa::replying([Reply::too_fast().header("Retry-After", "200")]);
+    let mut server = Home::new(&fofa).serve();
+    server.search(distinct(1)).fails("rate_limit");
+    server.search(distinct(2)).fails("rate_limit");
+    assert_eq!(fofa.count(), 1);
+}
+
+#[test]
+fn too_few_points_for_stats_does_not_bar_searching() {
+    let fofa = Fofa::replying([Reply::no_points()]);
+    let mut server = Home::new(&fofa).serve();
+    let stats = server.call("fofa_stats", json!({"query": QUERY}));
+    stats.fails("quota_exceeded");
+    assert_eq!(server.search(json!({})).ok()["summary"]["count"], 3);
+}
+
+#[test]
+fn calls_behind_a_bad_key_fail_without_waiting_out_the_pacing() {
+    let fofa = Fofa::always(Reply::bad_key());
+    let home = Home::new(&fofa).env("FOFA_REQUESTS_PER_SEC", 1);
+    let mut server = home.env("FOFA_MAX_CALL_SECONDS", 5).serve();
+    for outcome in server.search_at_once((0..10).map(distinct)) {
+        outcome.fails("authentication_error");
+    }
+    assert_eq!(fofa.count(), 1);
+}

@@ -114,3 +114,27 @@ fn points_charged_for_an_unusable_reply_still_count() {
     server.search(json!({})).fails("response_schema_error");
     assert_eq!(server.health()["budget"]["actual_fpoints_used"], 9);
 }
+
+#[test]
+fn calls_that_waited_their_turn_pay_the_price_learnt_meanwhile() {
+    let fofa = Fofa::start(|request| {
+        Reply::json(merged(
+            assets(request, 250),
+            json!({"consumed_fpoint": 100}),
+        ))
+    });
+    let mut server = Home::new(&fofa).env("FOFA_REQUESTS_PER_SEC", 1).serve();
+    let outcomes = server.search_at_once((0..8).map(|n| sized(n, 100)));
+    assert_eq!(outcomes.iter().filter(|o| o.is_ok()).count(), 1);
+    assert_eq!(fofa.count(), 1);
+}
+
+#[test]
+fn a_refused_next_page_says_that_its_size_is_fixed() {
+    let fofa = Fofa::with_assets(250);
+    let mut server = Home::new(&fofa).env("FOFA_MAX_TOTAL_RESULTS", 150).serve();
+    let token = &server.search(json!({})).ok()["pagination"]["next_token"];
+    let next = json!({"query": QUERY, "next_token": token, "cursor_page": 2});
+    let refusal = server.call("fofa_search_next", next);
+    refusal.fails("policy_denied").mentions("new search");
+}

@@ -66,3 +66,21 @@ fn a_base_may_end_in_a_slash() {
         .ok();
     assert_eq!(fofa.last().path, "/search/all");
 }
+
+#[test]
+fn a_key_pasted_into_another_setting_stops_the_start() {
+    let home = Home::new(&Fofa::with_assets(3));
+    let exit = home
+        .env("FOFA_EMAIL", format!("me@example.com:{KEY}"))
+        .run(&[]);
+    exit.exits(2).stderr.mentions("FOFA_EMAIL");
+}
+
+#[test]
+fn a_mistyped_setting_gets_a_warning() {
+    let home = Home::new(&Fofa::with_assets(3));
+    let exit = home.env("FOFA_MAX_TOTAL_RESULT", 5).run(&["search", QUERY]);
+    exit.stderr
+        .mentions("FOFA_MAX_TOTAL_RESULT ")
+        .omits("FOFA_API_BASE");
+}

@@ -26,6 +26,8 @@ pub struct Global {
     /// Use this component in place of the built-in policy
     #[arg(long, global = true, value_name = "FILE")]
     pub policy: Option<PathBuf>,
+    #[arg(skip)]
+    pub is_serving: bool,
 }
 
 #[derive(Subcommand)]

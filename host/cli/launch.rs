@@ -2,6 +2,8 @@
 
 use anyhow::{Context, Result};
 
+use tracing::level_filters::LevelFilter;
+
 use super::args::Global;
 use crate::config::{Config, PolicyChoice};
 use crate::registry::Hub;
@@ -22,7 +24,15 @@ pub async fn config(global: &Global) -> Result<Config> {
     if let Some(path) = &global.policy {
         config.policy_choice = PolicyChoice::Flag(path.clone());
     }
-    logging::start(config.settings.log_level);
+    let default_level = if global.is_serving {
+        LevelFilter::INFO
+    } else {
+        LevelFilter::WARN
+    };
+    logging::start(config.settings.log_level.unwrap_or(default_level));
+    for warning in &config.warnings {
+        tracing::warn!("{}", config.keys.remove_from(warning));
+    }
     Ok(config)
 }
 

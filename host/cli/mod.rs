@@ -35,7 +35,8 @@ fn run_to_end(cli: Cli) -> Result<Exit> {
     result
 }
 
-async fn run(cli: Cli) -> Result<Exit> {
+async fn run(mut cli: Cli) -> Result<Exit> {
+    cli.global.is_serving = cli.command.is_none();
     let global = &cli.global;
     match cli.command {
         None => mcp::serve(Arc::new(launch::hub(global).await?))

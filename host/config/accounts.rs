@@ -19,6 +19,10 @@ pub fn is_credential(name: &str) -> bool {
     name.starts_with("FOFA_KEY") || name.starts_with("FOFA_EMAIL")
 }
 
+pub fn is_key(name: &str) -> bool {
+    rank_and_suffix(name).is_some()
+}
+
 /// In the order in which they are tried.
 pub fn parse(variables: &Variables) -> Result<Vec<Credentials>> {
     let mut ranked = BTreeMap::new();
@@ -46,7 +50,7 @@ pub fn parse(variables: &Variables) -> Result<Vec<Credentials>> {
 pub fn every_key(variables: &Variables) -> Keys {
     variables
         .iter()
-        .filter(|(name, _)| rank_and_suffix(name).is_some())
+        .filter(|(name, _)| is_key(name))
         .filter_map(|(_, value)| ApiKey::new(value).ok())
         .collect()
 }

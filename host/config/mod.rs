@@ -30,6 +30,8 @@ pub struct Config {
     pub accounts: Vec<Credentials>,
     pub keys: Keys,
     pub is_demo: bool,
+    /// Likely slips, to be logged once logging has started.
+    pub warnings: Vec<String>,
 }
 
 impl Config {
@@ -41,15 +43,22 @@ impl Config {
         if let Some(name) = variables.other_than_keys_holding(&keys) {
             bail!("{name} holds a FOFA key. A key belongs in FOFA_KEY and nowhere else.");
         }
-        Ok(Self {
+        let mut config = Self {
             settings: Settings::parse(&variables, &home)?,
             accounts: accounts::parse(&variables)?,
             file: home::config_file(&variables, &home),
             policy_choice: PolicyChoice::Configured,
+            warnings: slips(&variables),
             env_file,
             keys,
             is_demo: false,
-        })
+        };
+        if variables.text("FOFA_ENV_FILE").is_some() && !config.env_file.exists() {
+            config
+                .warnings
+                .push("the file that FOFA_ENV_FILE names does not exist".to_owned());
+        }
+        Ok(config)
     }
 
     /// Reads neither `.env` nor a key from the environment.
@@ -74,6 +83,7 @@ impl Config {
             policy_choice: PolicyChoice::Configured,
             keys: Keys::from_iter([key]),
             is_demo: true,
+            warnings: slips(&variables),
         })
     }
 
@@ -87,4 +97,11 @@ impl Config {
         }
         Ok(())
     }
+}
+
+fn slips(variables: &Variables) -> Vec<String> {
+    let names = variables.unknown_names().into_iter();
+    names
+        .map(|name| format!("{name} is no setting, and is ignored"))
+        .collect()
 }

@@ -58,7 +58,8 @@ pub struct Settings {
     pub max_host_response_bytes: usize,
     pub budget: BudgetLimits,
     pub code_cache: Option<PathBuf>,
-    pub log_level: LevelFilter,
+    /// None leaves it to the command.
+    pub log_level: Option<LevelFilter>,
 }
 
 impl Settings {
@@ -106,7 +107,7 @@ impl Settings {
                 Some(off) if off.eq_ignore_ascii_case("off") => None,
                 folder => Some(home.join(folder.unwrap_or("cache"))),
             },
-            log_level: log_level(vars)?,
+            log_level: vars.text("FOFA_LOG_LEVEL").map(log_level).transpose()?,
         })
     }
 }
@@ -133,8 +134,7 @@ fn api_base(vars: &Variables) -> Result<Url> {
     Ok(url)
 }
 
-fn log_level(vars: &Variables) -> Result<LevelFilter> {
-    let level = vars.text("FOFA_LOG_LEVEL").unwrap_or("INFO");
+fn log_level(level: &str) -> Result<LevelFilter> {
     Ok(match level.to_ascii_uppercase().as_str() {
         "TRACE" => LevelFilter::TRACE,
         "DEBUG" => LevelFilter::DEBUG,

@@ -1,5 +1,6 @@
 //! An account's state: whether it is cooling, and what last went wrong.
 
+use std::mem::{Discriminant, discriminant};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -10,9 +11,11 @@ use super::outgoing::Outgoing;
 use super::pacing::Pacer;
 use crate::config::Credentials;
 use crate::failure::{Failure, Kind};
+use crate::sandbox::Request;
 use crate::sync::lock;
 
-/// Spares FOFA requests that are sure to fail, yet notices a top-up soon.
+/// Spares FOFA requests that are sure to fail, yet notices a top-up soon. It also bounds how long
+/// a `Retry-After` can shut an account.
 const COOLDOWN: Duration = Duration::from_secs(300);
 
 pub struct Account {
@@ -28,15 +31,30 @@ struct State {
 }
 
 struct Cooling {
-    since: Instant,
+    until: Instant,
     cause: Failure,
-    /// Searches for fewer rows than this may still pass.
-    unaffordable_rows: Option<u64>,
+    barred: Barred,
+}
+
+/// FOFA refuses for too few points request by request, so a cheaper one may pass.
+enum Barred {
+    Everything,
+    AllButSearchesBelow(u64),
+    Endpoint(Discriminant<Request>),
 }
 
 impl Cooling {
-    fn time_left(&self) -> Option<Duration> {
-        COOLDOWN.checked_sub(self.since.elapsed())
+    fn seconds_left(&self) -> Option<u64> {
+        let left = self.until.checked_duration_since(Instant::now())?;
+        Some(left.as_secs() + 1)
+    }
+
+    fn bars(&self, outgoing: &Outgoing) -> bool {
+        match self.barred {
+            Barred::Everything => true,
+            Barred::AllButSearchesBelow(rows) => !(1..rows).contains(&outgoing.rows()),
+            Barred::Endpoint(endpoint) => endpoint == discriminant(&outgoing.request),
+        }
     }
 }
 
@@ -56,12 +74,8 @@ impl Account {
     /// The error that keeps this account from `outgoing` for now, if any.
     pub fn obstacle(&self, outgoing: &Outgoing) -> Option<Failure> {
         let state = lock(&self.state);
-        let cooling = state.cooling.as_ref()?;
-        let seconds = cooling.time_left()?.as_secs() + 1;
-        let is_smaller = |rows| (1..rows).contains(&outgoing.rows());
-        if cooling.unaffordable_rows.is_some_and(is_smaller) {
-            return None;
-        }
+        let cooling = state.cooling.as_ref().filter(|c| c.bars(outgoing))?;
+        let seconds = cooling.seconds_left()?;
         let mut failure = cooling.cause.clone();
         failure.message += &format!(" The account is not asked again for {seconds} s.");
         Some(failure)
@@ -69,32 +83,47 @@ impl Account {
 
     pub fn record_success(&self) {
         let mut state = lock(&self.state);
-        state.cooling.take_if(|c| c.time_left().is_none());
+        state.cooling.take_if(|c| c.seconds_left().is_none());
         state.last_error = state.cooling.as_ref().map(|cooling| cooling.cause.kind);
     }
 
-    pub fn record_failure(&self, outgoing: &Outgoing, failure: &Failure) {
+    /// For a failure that will not be retried on this account.
+    pub fn record_failure(
+        &self,
+        outgoing: &Outgoing,
+        failure: &Failure,
+        asked_to_wait: Option<Duration>,
+    ) {
         let mut state = lock(&self.state);
         state.last_error = Some(failure.kind);
-        if is_account_fault(failure.kind) {
-            let code = failure.rejection.as_ref().and_then(|r| r.code);
-            state.cooling = Some(Cooling {
-                since: Instant::now(),
-                cause: failure.clone(),
-                unaffordable_rows: (code == Some(codes::TOO_FEW_POINTS)).then(|| outgoing.rows()),
-            });
-        }
+        let length = match asked_to_wait {
+            _ if is_account_fault(failure.kind) => COOLDOWN,
+            Some(wait) if failure.kind.is_retryable() => wait.min(COOLDOWN),
+            _ => return,
+        };
+        let code = failure.rejection.as_ref().and_then(|r| r.code);
+        state.cooling = Some(Cooling {
+            until: Instant::now() + length,
+            cause: failure.clone(),
+            barred: match (code, outgoing.rows()) {
+                (Some(codes::TOO_FEW_POINTS), 0) => {
+                    Barred::Endpoint(discriminant(&outgoing.request))
+                }
+                (Some(codes::TOO_FEW_POINTS), rows) => Barred::AllButSearchesBelow(rows),
+                _ => Barred::Everything,
+            },
+        });
     }
 
     pub fn report(&self) -> Value {
         let state = lock(&self.state);
-        let time_left = state.cooling.as_ref().and_then(Cooling::time_left);
+        let seconds_left = state.cooling.as_ref().and_then(Cooling::seconds_left);
         json!({
             "account": self.label(),
             "email": self.credentials.masked_email,
-            "available": time_left.is_none(),
+            "available": seconds_left.is_none(),
             "last_error": state.last_error,
-            "cooldown_sec": time_left.map_or(0, |left| left.as_secs() + 1),
+            "cooldown_sec": seconds_left.unwrap_or(0),
         })
     }
 }

@@ -2,7 +2,6 @@
 //! before it is sent, so calls made at once cannot overshoot.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 
@@ -62,6 +61,19 @@ impl Budget {
 
     /// `rows` is 0 for a request that returns none.
     pub fn reserve(&self, rows: u64) -> Result<Reservation<'_>, Failure> {
+        let reserved = self.book(rows, Usage::default())?;
+        Ok(Reservation {
+            budget: self,
+            booking: Mutex::new(Booking {
+                reserved,
+                is_sent: false,
+            }),
+            answered: None,
+        })
+    }
+
+    /// Reserves one request at today's price, in place of `earlier`.
+    fn book(&self, rows: u64, earlier: Usage) -> Result<Usage, Failure> {
         let mut ledger = lock(&self.ledger);
         // FOFA quotes no price. Once it has charged, assume its list price of a point a row.
         let is_charging = ledger.charged_fpoints > 0;
@@ -70,15 +82,10 @@ impl Budget {
             rows,
             fpoints: if is_charging { rows.max(1) } else { 0 },
         };
-        let taken = ledger.spent.combined(ledger.reserved, u64::saturating_add);
-        self.check(taken, wanted)?;
-        ledger.reserved = ledger.reserved.combined(wanted, u64::saturating_add);
-        Ok(Reservation {
-            budget: self,
-            reserved: wanted,
-            is_sent: AtomicBool::new(false),
-            answered: None,
-        })
+        let others = ledger.reserved.combined(earlier, u64::saturating_sub);
+        self.check(ledger.spent.combined(others, u64::saturating_add), wanted)?;
+        ledger.reserved = others.combined(wanted, u64::saturating_add);
+        Ok(wanted)
     }
 
     fn check(&self, taken: Usage, wanted: Usage) -> Result<(), Failure> {
@@ -143,14 +150,23 @@ impl Budget {
 /// Settles when dropped, so a cancelled call is accounted for like any other.
 pub struct Reservation<'a> {
     budget: &'a Budget,
-    reserved: Usage,
-    is_sent: AtomicBool,
+    booking: Mutex<Booking>,
     answered: Option<Usage>,
 }
 
+#[derive(Clone, Copy)]
+struct Booking {
+    reserved: Usage,
+    is_sent: bool,
+}
+
 impl Reservation<'_> {
-    pub fn mark_sent(&self) {
-        self.is_sent.store(true, Ordering::Relaxed);
+    /// Checks the price again: FOFA may have begun to charge while this waited its turn.
+    pub fn before_sending(&self) -> Result<(), Failure> {
+        let mut booking = lock(&self.booking);
+        booking.reserved = self.budget.book(booking.reserved.rows, booking.reserved)?;
+        booking.is_sent = true;
+        Ok(())
     }
 
     pub fn settle(mut self, rows: u64, fpoints: u64) {
@@ -164,15 +180,16 @@ impl Reservation<'_> {
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
+        let Booking { reserved, is_sent } = *lock(&self.booking);
         let mut ledger = lock(&self.budget.ledger);
-        ledger.reserved = ledger.reserved.combined(self.reserved, u64::saturating_sub);
-        if !self.is_sent.load(Ordering::Relaxed) {
+        ledger.reserved = ledger.reserved.combined(reserved, u64::saturating_sub);
+        if !is_sent {
             return;
         }
         // Without an answer no row was seen, but FOFA may well have charged.
         let used = self.answered.unwrap_or(Usage {
             rows: 0,
-            ..self.reserved
+            ..reserved
         });
         ledger.spent = ledger.spent.combined(used, u64::saturating_add);
         let charged = self.answered.map_or(0, |answered| answered.fpoints);

@@ -85,9 +85,9 @@ impl Client {
 /// `Retry-After` holds either seconds or a date.
 pub fn retry_after(response: &Response) -> Option<Duration> {
     let value = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
-    match value.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => {
+    match value.parse::<f64>() {
+        Ok(seconds @ 0.0..) => Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)),
+        _ => {
             let date = httpdate::parse_http_date(value).ok()?;
             date.duration_since(SystemTime::now()).ok()
         }

@@ -21,7 +21,7 @@ const TOO_FAST: Meaning = (
 const SERVER_FAULT: Meaning = (Kind::RemoteApi, "The fault is FOFA's. Try again later.");
 const BAD_KEY: Meaning = (
     Kind::Authentication,
-    "The key was not accepted. Check FOFA_KEY against the one in FOFA's personal centre.",
+    "The key was not accepted. Check this account's FOFA_KEY setting against the key in FOFA's personal centre.",
 );
 const NO_POINTS: Meaning = (
     Kind::QuotaExceeded,

@@ -27,8 +27,8 @@ pub struct Dispatcher {
     pub accounts: Vec<Account>,
 }
 
-/// Called just before each attempt leaves.
-type OnSend<'a> = &'a (dyn Fn() + Sync);
+/// Called just before each attempt leaves, and able to stop it.
+type OnSend<'a> = &'a (dyn Fn() -> Result<(), Failure> + Sync);
 
 impl Dispatcher {
     pub fn new(config: Arc<Config>) -> Self {
@@ -49,7 +49,8 @@ impl Dispatcher {
         let deadline = Instant::now() + self.config.settings.call_timeout;
         let mut tried = Vec::new();
         let mut last_failure = None;
-        for account in self.candidates(outgoing) {
+        let candidates = self.candidates(outgoing);
+        for (place, account) in candidates.iter().enumerate() {
             if let Some(obstacle) = obstacle(account, outgoing) {
                 // A fresh error says more than a remembered one.
                 if tried.is_empty() {
@@ -58,7 +59,13 @@ impl Dispatcher {
                 continue;
             }
             tried.push(account.label().to_owned());
-            match self.ask(account, outgoing, on_send, deadline).await {
+            // An account that hangs must leave time for those after it.
+            let time_left = deadline.saturating_duration_since(Instant::now());
+            let share = time_left.div_f64((candidates.len() - place) as f64);
+            match self
+                .ask(account, outgoing, on_send, Instant::now() + share)
+                .await
+            {
                 Ok(reply) => {
                     let account = account.label().to_owned();
                     return Ok(Delivered {
@@ -91,7 +98,8 @@ impl Dispatcher {
         accounts
     }
 
-    /// Asks one account, backing off between attempts.
+    /// Asks one account, backing off between attempts. No retry starts that would likely end
+    /// after `deadline`.
     async fn ask(
         &self,
         account: &Account,
@@ -102,17 +110,16 @@ impl Dispatcher {
         let settings = &self.config.settings;
         let mut retries = 0;
         loop {
-            let send = async {
-                // Another call may have cooled the account while this one waited its turn.
-                if let Some(obstacle) = obstacle(account, outgoing) {
-                    return Err(obstacle);
-                }
-                on_send();
-                Ok(self.client.send(outgoing, &account.credentials.key).await)
-            };
+            let started = Instant::now();
+            // Another call may have cooled the account while this one waited its turn.
+            let may_leave = || obstacle(account, outgoing).map_or_else(on_send, Err);
+            let send = self.client.send(outgoing, &account.credentials.key);
             let sent = match &account.pacer {
-                Some(pacer) => pacer.pace(&outgoing.request, send).await?,
-                None => send.await?,
+                Some(pacer) => pacer.pace(&outgoing.request, may_leave, send).await?,
+                None => {
+                    may_leave()?;
+                    send.await
+                }
             };
             let asked_to_wait = sent.as_ref().ok().and_then(retry_after);
             let mut failure = match async { self.client.read(outgoing, sent?).await }.await {
@@ -122,8 +129,6 @@ impl Dispatcher {
                 }
                 Err(failure) => failure,
             };
-            failure.account = Some(account.label().to_owned());
-            account.record_failure(outgoing, &failure);
             tracing::debug!(
                 account = account.label(),
                 error = failure.kind.name(),
@@ -132,11 +137,14 @@ impl Dispatcher {
 
             let backoff = settings.retry_backoff * 2_u32.pow(retries);
             let wait = backoff.max(asked_to_wait.unwrap_or(Duration::ZERO));
-            let is_too_late = wait >= deadline.saturating_duration_since(Instant::now());
+            let time_left = deadline.saturating_duration_since(Instant::now());
+            let is_too_late = wait.saturating_add(started.elapsed()) >= time_left;
             if !failure.kind.is_retryable() || retries == settings.max_retries || is_too_late {
+                failure.account = Some(account.label().to_owned());
                 if let Some(asked) = asked_to_wait {
                     failure.message += &format!(" FOFA asks for a wait of {} s.", asked.as_secs());
                 }
+                account.record_failure(outgoing, &failure, asked_to_wait);
                 return Err(failure);
             }
             sleep(wait).await;

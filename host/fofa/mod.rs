@@ -70,10 +70,10 @@ impl Fofa {
     async fn fetch(&self, outgoing: &Outgoing) -> Result<Delivered, Failure> {
         outgoing.check(&self.config.settings)?;
         if outgoing.request == Request::Account {
-            return self.dispatcher.deliver(outgoing, &|| ()).await;
+            return self.dispatcher.deliver(outgoing, &|| Ok(())).await;
         }
         let reservation = self.budget.reserve(outgoing.rows())?;
-        let on_send = || reservation.mark_sent();
+        let on_send = || reservation.before_sending();
         let result = self.dispatcher.deliver(outgoing, &on_send).await;
         match &result {
             Ok(Delivered { reply, .. }) => reservation.settle(reply.rows, reply.consumed_fpoints),

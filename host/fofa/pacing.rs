@@ -33,20 +33,34 @@ impl Pacer {
 
     /// Runs `send` in its turn. The next gap starts with the answer, not with the sending: FOFA
     /// counts arrivals, and a request that must first connect arrives late.
-    pub async fn pace<T>(&self, request: &Request, send: impl Future<Output = T>) -> T {
+    ///
+    /// `may_leave` has the last word after the wait. A request that it stops starts no gap.
+    pub async fn pace<T, E>(
+        &self,
+        request: &Request,
+        may_leave: impl FnOnce() -> Result<(), E>,
+        send: impl Future<Output = T>,
+    ) -> Result<T, E> {
         // The endpoint's lane comes first, so that waiting stats do not block searches.
-        let endpoint_turn = match request {
-            Request::Stats(_) => Some(self.stats.turn().await),
-            Request::Lookup(_) => Some(self.lookups.turn().await),
+        let endpoint_lane = match request {
+            Request::Stats(_) => Some(&self.stats),
+            Request::Lookup(_) => Some(&self.lookups),
             Request::Search(_) | Request::Account => None,
         };
-        let general_turn = self.general.turn().await;
+        let mut lanes = Vec::new();
+        for lane in endpoint_lane.into_iter().chain([&self.general]) {
+            let opens_at = lane.opens_at.lock().await;
+            sleep_until(*opens_at).await;
+            lanes.push((opens_at, lane.gap));
+        }
+        may_leave()?;
+        let turn = Turn(lanes);
         let mut send = pin!(send);
         if let Ok(answer) = timeout(LONGEST_TRANSIT, &mut send).await {
-            return answer;
+            return Ok(answer);
         }
-        drop((general_turn, endpoint_turn));
-        send.await
+        drop(turn);
+        Ok(send.await)
     }
 }
 
@@ -63,25 +77,15 @@ impl Lane {
             opens_at: Mutex::new(Instant::now()),
         }
     }
-
-    async fn turn(&self) -> Turn<'_> {
-        let opens_at = self.opens_at.lock().await;
-        sleep_until(*opens_at).await;
-        Turn {
-            gap: self.gap,
-            opens_at,
-        }
-    }
 }
 
-/// The gap starts when this is dropped, also by a cancelled call.
-struct Turn<'a> {
-    gap: Duration,
-    opens_at: MutexGuard<'a, Instant>,
-}
+/// The lanes that a request holds. Their gaps start when it is dropped, also by a cancelled call.
+struct Turn<'a>(Vec<(MutexGuard<'a, Instant>, Duration)>);
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        *self.opens_at = Instant::now() + self.gap;
+        for (opens_at, gap) in &mut self.0 {
+            **opens_at = Instant::now() + *gap;
+        }
     }
 }

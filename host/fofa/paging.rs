@@ -70,7 +70,7 @@ impl Position {
         };
         let rows_seen = self.rows_before.saturating_add(reply.rows);
         if !has_more {
-            let is_cut_short = is_stuck && reply.total.is_none_or(|total| rows_seen < total);
+            let is_cut_short = reply.total.map_or(is_stuck, |total| rows_seen < total);
             return Onward::End {
                 is_complete: !self.has_skipped && !is_cut_short,
                 rows_seen,

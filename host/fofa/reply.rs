@@ -41,6 +41,10 @@ impl Reply {
             return Err(codes::from_status(status));
         }
 
+        if members.keys().all(|name| name == "error") {
+            return Err(unexpected("is empty"));
+        }
+
         let next = member::<String>(&members, "next").filter(|next| !next.is_empty());
         if next.as_ref().is_some_and(|n| n.len() > MAX_CURSOR_CHARS) {
             return Err(unexpected("has a cursor of absurd length"));

@@ -52,7 +52,17 @@ impl FofaTools {
                 let binding = Binding::new(&context.ids.task, &search);
                 let position = self.position(&search, continuation.as_ref(), &binding)?;
                 let outgoing = position.request(search);
-                let (mut output, fetched) = self.fetch_and_shape(&call, outgoing, context).await?;
+                let is_resumed = continuation.is_some() && position.page > 1;
+                let shaped = self.fetch_and_shape(&call, outgoing, context).await;
+                let (mut output, fetched) = shaped.map_err(|mut failure| {
+                    if is_resumed
+                        && matches!(failure.kind, Kind::PolicyDenied | Kind::QuotaExceeded)
+                    {
+                        failure.message +=
+                            " A next_token keeps its size, so a smaller size needs a new search.";
+                    }
+                    failure
+                })?;
                 if asks_for_size && asked_size != position.size {
                     output.warnings.push(format!(
                         "This search began with size {}, and keeps it.",
@@ -141,7 +151,14 @@ impl FofaTools {
         warnings: &mut Vec<String>,
     ) -> Page {
         let (next_token, is_complete) = match position.after(delivered) {
-            Onward::More(next) => (Some(self.tokens.issue(binding, next)), false),
+            Onward::More(next) => {
+                if next.page > self.fofa.config.settings.max_cursor_pages {
+                    warnings.push(
+                        "The next page is past FOFA_MAX_CURSOR_PAGES. Narrow the query.".to_owned(),
+                    );
+                }
+                (Some(self.tokens.issue(binding, next)), false)
+            }
             Onward::End {
                 is_complete,
                 rows_seen,
