@@ -199,6 +199,13 @@ fn output_within_the_limit_passes() {
 }
 
 #[test]
+fn output_of_too_many_tiny_values_is_a_fault() {
+    let mut server = hostile(&Fofa::with_assets(3)).serve();
+    let litter = server.call("hostile", json!({"trick": "litter", "bytes": 8_000_000}));
+    litter.fails("policy_fault").mentions("JSON values");
+}
+
+#[test]
 fn malformed_output_is_a_fault_and_is_not_quoted() {
     let mut server = hostile(&Fofa::with_assets(3)).serve();
     for (part, text) in [

@@ -22,7 +22,7 @@ pub struct ConfigPath {
 #[serde(default, deny_unknown_fields)]
 pub struct ConfigFile {
     pub policy: GuestSpec,
-    /// There is no file, or nothing in it.
+    /// There is no file, or nothing but comments in it.
     #[serde(skip)]
     pub is_blank: bool,
 }
@@ -89,7 +89,10 @@ impl ConfigFile {
             Ok(file) => file,
             Err(error) => bail!(text::toml_mistake(content, &error)),
         };
-        file.is_blank = content.trim().is_empty();
+        file.is_blank = content
+            .lines()
+            .map(str::trim)
+            .all(|line| line.is_empty() || line.starts_with('#'));
         file.policy.settle(folder, keys).context("[policy]")?;
         Ok(file)
     }

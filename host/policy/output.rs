@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::guests::json;
 use crate::sandbox::Shaped;
 use crate::text;
 
@@ -47,6 +48,9 @@ impl Output {
     pub fn check(shaped: Shaped) -> Result<Self, String> {
         if shaped.columns.len() > MAX_COLUMNS {
             return Err(format!("it named more than {MAX_COLUMNS} columns"));
+        }
+        for part in [&shaped.data, &shaped.summary, &shaped.details] {
+            json::check_size(part)?;
         }
         let warnings = shaped.warnings.iter().take(MAX_WARNINGS);
         Ok(Self {

@@ -2,12 +2,13 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures_util::FutureExt;
 use serde_json::{Map, Value, json};
 use tokio::sync::{Semaphore, watch};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::context::{CallContext, Ids, key_refusal};
@@ -27,6 +28,9 @@ const MAX_ARGUMENT_BYTES: usize = 1 << 20;
 
 /// A tool's name is at most 60 characters; a caller's mistake may be longer.
 const MAX_SHOWN_NAME_CHARS: usize = 80;
+
+/// Health waits this long for a swap, then describes the old policy.
+const HEALTH_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Hub {
     config: Arc<Config>,
@@ -116,10 +120,12 @@ impl Hub {
         arguments: Map<String, Value>,
         context: &CallContext,
     ) -> Result<Answer, Failure> {
-        let deployment = self.deployment().await;
         if name == HEALTH {
+            let deployment = timeout(HEALTH_PATIENCE, self.deployment()).await;
+            let deployment = deployment.unwrap_or_else(|_| self.live.last_known());
             return Ok(self.fofa.health(deployment.policy_report()));
         }
+        let deployment = self.deployment().await;
         let policy = &deployment.policy;
         let Some(tool) = policy
             .description
@@ -139,7 +145,7 @@ impl Hub {
         };
         let limit = self.config.settings.call_timeout;
         let call = self.fofa.call(policy, tool, arguments, context);
-        tokio::time::timeout(limit, call).await.unwrap_or_else(|_| {
+        timeout(limit, call).await.unwrap_or_else(|_| {
             Err(Kind::Network.because(format!(
                 "No answer within {limit:?} (FOFA_MAX_CALL_SECONDS). Try again later, or with \
                  fewer calls at once."
