@@ -1,6 +1,13 @@
 //! Why a call failed, in the terms of a result's `error`.
 
+use std::time::Duration;
+
 use serde::Serialize;
+
+use crate::text;
+
+/// Room for a query with a caret under it. Much of a message can be a guest's words.
+const MAX_MESSAGE_CHARS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -19,6 +26,8 @@ pub enum Kind {
     ResponseTooLarge,
     PolicyFault,
     Configuration,
+    /// A file or the database cannot be used.
+    Storage,
     Fofa,
     Internal,
     /// Seen in logs only: a client that cancels gets no answer.
@@ -43,6 +52,7 @@ impl Kind {
             Self::ResponseTooLarge => "response_too_large",
             Self::PolicyFault => "policy_fault",
             Self::Configuration => "configuration_error",
+            Self::Storage => "storage_error",
             Self::Fofa => "fofa_error",
             Self::Internal => "internal_error",
             Self::Cancelled => "cancelled",
@@ -79,4 +89,28 @@ pub struct Failure {
     pub account: Option<String>,
     /// FOFA's own answer, where it gave one.
     pub rejection: Option<crate::sandbox::Rejection>,
+}
+
+impl Failure {
+    pub fn cancelled() -> Self {
+        Kind::Cancelled.because("The call was cancelled.")
+    }
+
+    /// Bounded, and with nothing hidden in it.
+    pub fn shown_message(&self) -> String {
+        text::harmless(&self.message, MAX_MESSAGE_CHARS)
+    }
+}
+
+/// Runs `work` under `FOFA_MAX_CALL_SECONDS`.
+pub async fn within<T>(
+    limit: Duration,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+        Err(Kind::Network.because(format!(
+            "No answer within {limit:?} (FOFA_MAX_CALL_SECONDS). Try again later, or with fewer \
+             calls at once."
+        )))
+    })
 }

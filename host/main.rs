@@ -4,7 +4,9 @@
 mod cli;
 mod config;
 mod demo;
+mod export;
 mod failure;
+mod files;
 mod fofa;
 mod guests;
 mod http;
@@ -14,6 +16,7 @@ mod mcp;
 mod policy;
 mod registry;
 mod sandbox;
+mod signals;
 mod sync;
 mod text;
 

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use fofa_screen::hidden;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 /// Settings, query lists and client configs are far smaller; a larger file is the wrong file.
@@ -73,4 +74,41 @@ pub fn toml_mistake(content: &str, error: &toml::de::Error) -> String {
         _ => "",
     };
     format!("line {line}: {}.{hint}", error.message().trim())
+}
+
+/// A JSON value as the text of a cell.
+pub fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// The cells of a row that is an object or an array, in the order of `columns`.
+pub fn cells(row: &Value, columns: &[String]) -> Vec<String> {
+    let found = columns
+        .iter()
+        .enumerate()
+        .map(|(at, name)| row.get(name).or(row.get(at)));
+    found
+        .map(|value| value.map(cell).unwrap_or_default())
+        .collect()
+}
+
+/// Rewrites the characters of JSON text that `must_escape` picks as `\uXXXX`.
+pub fn escape_json(json: &str, must_escape: impl Fn(char) -> bool) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if must_escape(c) {
+            escaped.extend(
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            );
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }

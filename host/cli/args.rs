@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use clap_complete::Shell;
 
+use super::client_config::Client;
+use super::export::ExportArgs;
 use super::policy::PolicyCommand;
-use super::query::SearchArgs;
+use super::query::QueryCommand;
 
 /// Query FOFA from an AI agent or a shell. With no command, serves MCP over stdio.
 #[derive(Parser)]
@@ -32,8 +35,19 @@ pub struct Global {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Print one page of the assets that match a query
-    Search(SearchArgs),
+    #[command(flatten)]
+    Query(QueryCommand),
+    /// Save every asset that matches a query, as CSV, JSON Lines or XLSX
+    Export(ExportArgs),
+    /// Print the icon_hash query for an icon on this machine
+    IconHash {
+        /// An ICO, PNG, SVG or other image
+        file: PathBuf,
+    },
+    /// Print the lines that add this server to an MCP client
+    ClientConfig { client: Client },
+    /// Print a shell's completion script
+    Completions { shell: Shell },
     /// Look at a policy before trusting it
     #[command(subcommand)]
     Policy(PolicyCommand),

@@ -14,6 +14,8 @@ pub enum Exit {
     Failed = 1,
     /// The command could not run: its flags, settings or files are wrong.
     Unusable = 2,
+    /// By the shells' convention for Ctrl-C.
+    Interrupted = 130,
 }
 
 pub fn code(result: Result<Exit>) -> ExitCode {

@@ -16,6 +16,11 @@ pub async fn hub(global: &Global) -> Result<Hub> {
     Hub::start(config).await
 }
 
+/// A hub for commands that never reach FOFA.
+pub async fn keyless_hub(global: &Global) -> Result<Hub> {
+    Hub::start(config(global).await?).await
+}
+
 pub async fn config(global: &Global) -> Result<Config> {
     let mut config = match global.demo {
         true => demo_config().await?,

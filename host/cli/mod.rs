@@ -1,19 +1,25 @@
 //! The command line: flags in, exit codes out.
 
 mod args;
+mod client_config;
 mod exit;
+mod export;
+mod icon_hash;
+mod input;
 mod launch;
+mod outcome;
 mod output;
 mod policy;
 mod policy_check;
 mod query;
 mod table;
+mod views;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::mcp;
 use args::{Cli, Command};
@@ -42,7 +48,24 @@ async fn run(mut cli: Cli) -> Result<Exit> {
         None => mcp::serve(Arc::new(launch::hub(global).await?))
             .await
             .map(|()| Exit::Success),
-        Some(Command::Search(args)) => query::search(&launch::hub(global).await?, args).await,
+        Some(Command::Query(command)) => query::run(global, command).await,
+        Some(Command::Export(args)) => export::run(global, args).await,
+        Some(Command::IconHash { file }) => icon_hash::run(&file),
+        Some(Command::ClientConfig { client }) => client_config::run(global, client),
+        Some(Command::Completions { shell }) => completions(shell),
         Some(Command::Policy(command)) => policy::run(global, command).await,
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+    // Into memory first: the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(
+        shell,
+        &mut Cli::command(),
+        env!("CARGO_BIN_NAME"),
+        &mut script,
+    );
+    output::line(String::from_utf8_lossy(&script))?;
+    Ok(Exit::Success)
 }

@@ -3,6 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use fofa_screen::hidden;
+use serde_json::Value;
+
 use crate::text;
 
 /// A screenful or two.
@@ -24,4 +27,10 @@ pub fn note(message: &str) {
 
 pub fn remark(label: &str, message: &str) {
     note(&format!("{label}: {message}"));
+}
+
+/// One line of JSON. Hidden characters become JSON's own escapes, so a terminal is safe and a
+/// parser reads the same value.
+pub fn json(value: &Value) -> io::Result<()> {
+    line(text::escape_json(&value.to_string(), hidden::is_hidden))
 }

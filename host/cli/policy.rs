@@ -65,7 +65,7 @@ async fn show(config: Config, as_json: bool) -> Result<Exit> {
     if as_json {
         report["tools"] = tools.iter().map(|tool| tool.listing.clone()).collect();
         report["limits"] = limits;
-        output::line(report)?;
+        output::json(&report)?;
         return Ok(Exit::Success);
     }
     if policy.guest.imports.is_empty() {

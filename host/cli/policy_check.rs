@@ -3,14 +3,13 @@
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
-use tokio_util::sync::CancellationToken;
 
 use super::exit::Exit;
-use super::{output, table};
+use super::output;
 use crate::config::{BudgetLimits, Config};
 use crate::failure::Kind;
 use crate::fofa::NOT_SENT;
-use crate::registry::{Envelope, HOST_ARGUMENTS, Hub, ToolDefinition};
+use crate::registry::{Caller, Envelope, HOST_ARGUMENTS, Hub, ToolDefinition};
 use crate::text;
 
 /// A verdict is a line or two.
@@ -63,15 +62,17 @@ fn print(label: &str, subject: &str, detail: &str) -> Result<()> {
 }
 
 async fn check_tool(hub: &Hub, tool: &ToolDefinition) -> Verdict {
-    let never = CancellationToken::new();
     let schema = &tool.listing["inputSchema"];
-    let verdict = judge(&hub.call(&tool.name, sound_arguments(schema), &never).await);
+    let verdict = judge(
+        &hub.call(&tool.name, sound_arguments(schema), Caller::default())
+            .await,
+    );
     if matches!(verdict, Verdict::Problem(_)) {
         return verdict;
     }
     let mistyped = properties(schema).map(|(name, _)| (name.clone(), json!({"odd": [null]})));
     for (what, arguments) in [("no", Map::new()), ("mistyped", mistyped.collect())] {
-        let envelope = hub.call(&tool.name, arguments, &never).await;
+        let envelope = hub.call(&tool.name, arguments, Caller::default()).await;
         if envelope.error == Some(Kind::PolicyFault) {
             return Verdict::Problem(format!("with {what} arguments: {}", envelope.message()));
         }
@@ -109,7 +110,7 @@ fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
 /// Every required argument, every one with an example, and a domain where one can be given.
 fn sound_arguments(schema: &Value) -> Arguments {
     let required = schema["required"].as_array().into_iter().flatten();
-    let required: Vec<_> = required.map(table::cell_text).collect();
+    let required: Vec<_> = required.map(text::cell).collect();
     properties(schema)
         .filter(|(name, property)| {
             required.contains(name) || *name == "domain" || !property["examples"][0].is_null()

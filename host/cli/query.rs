@@ -1,89 +1,129 @@
-//! Commands that call one tool and print its result.
+//! Commands that call one of the FOFA tools.
 
 use anyhow::Result;
-use clap::Args;
-use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
+use clap::{Args, Subcommand};
+use serde_json::json;
 
+use super::args::Global;
 use super::exit::Exit;
-use super::{output, table};
-use crate::failure::Kind;
-use crate::registry::{Envelope, Hub};
+use super::outcome::{self, Style};
+use super::{input, launch, views};
+
+#[derive(Subcommand)]
+pub enum QueryCommand {
+    /// Print one page of the assets that match a query
+    Search {
+        #[command(flatten)]
+        asked: Asked,
+        /// Rows a page
+        #[arg(long, short = 'n')]
+        size: Option<u32>,
+        /// The page to show, from 1
+        #[arg(long)]
+        page: Option<u32>,
+        /// Go ahead with a query of high risk
+        #[arg(long)]
+        confirm: bool,
+    },
+    /// Count the assets that match a query, by field
+    Stats {
+        #[command(flatten)]
+        asked: Asked,
+        /// Values to show for each field
+        #[arg(long, short = 'n', alias = "top-n", value_name = "N")]
+        top: Option<u32>,
+    },
+    /// Check a query at no cost: its mistakes, its risk and the plan that it needs
+    Check(Asked),
+    /// Print what FOFA knows of one host
+    Host {
+        /// An IP address or a host name
+        host: String,
+        /// List the products on each port
+        #[arg(long)]
+        detail: bool,
+        #[command(flatten)]
+        style: Style,
+    },
+    /// Print the account's plan and quota
+    Account(Style),
+    /// Print the settings in force, without asking FOFA
+    Health(Style),
+}
 
 #[derive(Args)]
-pub struct SearchArgs {
-    /// A FOFA query, such as 'domain="example.com"'
-    query: String,
-    /// Columns, separated by commas
+pub struct Asked {
+    /// A FOFA query, such as 'domain="example.com"'; `-` or nothing reads it from stdin
+    query: Option<String>,
+    /// Fields, separated by commas
     #[arg(long, short, value_name = "A,B")]
     fields: Option<String>,
-    /// Rows a page
-    #[arg(long, short = 'n')]
-    size: Option<u32>,
-    /// The page to show, from 1
-    #[arg(long)]
-    page: Option<u32>,
-    /// Go ahead with a query of high risk
-    #[arg(long)]
-    confirm: bool,
-    /// Print the whole result as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    style: Style,
 }
 
-pub async fn search(hub: &Hub, args: SearchArgs) -> Result<Exit> {
-    let arguments = json!({
-        "query": args.query,
-        "fields": args.fields,
-        "size": args.size,
-        "page": args.page,
-        "confirm": args.confirm,
-    });
-    let envelope = call(hub, "fofa_search", arguments).await;
-    if args.json {
-        output::line(&envelope.json)?;
-    } else if envelope.error.is_some() {
-        let error = &envelope.json["error"];
-        output::remark(
-            &table::cell_text(&error["type"]),
-            &table::cell_text(&error["message"]),
-        );
-    } else {
-        print_rows(&envelope)?;
-    }
-    if envelope.error == Some(Kind::InvalidQuery) && !args.query.contains('"') {
-        output::remark(
-            "hint",
-            "a shell removes quotes. Put the whole query in single quotes: 'app=\"Example\"'",
-        );
-    }
-    Ok(envelope.error.map_or(Exit::Success, |_| Exit::Failed))
-}
-
-async fn call(hub: &Hub, tool: &str, arguments: Value) -> Envelope {
-    let mut arguments = arguments.as_object().cloned().unwrap_or_default();
-    arguments.retain(|_, value| !value.is_null());
-    hub.call(tool, arguments, &CancellationToken::new()).await
-}
-
-fn print_rows(envelope: &Envelope) -> Result<()> {
-    let result = &envelope.json;
-    let rows = result["data"].as_array().map_or(&[][..], Vec::as_slice);
-    if !rows.is_empty() {
-        output::line(table::of_json_rows(&envelope.columns, rows))?;
-    }
-    for warning in result["warnings"].as_array().into_iter().flatten() {
-        output::remark("warning", &table::cell_text(warning));
-    }
-    let demo = if result["demo"] == true {
-        " (demo data)"
-    } else {
-        ""
+pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
+    let hub = &match command {
+        QueryCommand::Check(_) | QueryCommand::Health(_) => launch::keyless_hub(global).await?,
+        _ => launch::hub(global).await?,
     };
-    output::note(&format!(
-        "{} of {} matches{demo}",
-        rows.len(),
-        result["summary"]["total"]
-    ));
-    Ok(())
+    let envelope = match command {
+        QueryCommand::Search {
+            asked,
+            size,
+            page,
+            confirm,
+        } => {
+            let query = input::query(asked.query)?;
+            let arguments = json!({
+                "query": query, "fields": asked.fields, "size": size, "page": page, "confirm": confirm,
+            });
+            asked
+                .style
+                .call(hub, "fofa_search", arguments, views::search)
+                .await?
+        }
+        QueryCommand::Stats { asked, top } => {
+            let query = input::query(asked.query)?;
+            let arguments = json!({"query": query, "fields": asked.fields, "top_n": top});
+            asked
+                .style
+                .call(hub, "fofa_stats", arguments, views::stats)
+                .await?
+        }
+        QueryCommand::Check(asked) => {
+            let query = input::query(asked.query)?;
+            let arguments = json!({"query": query, "fields": asked.fields});
+            let envelope = asked
+                .style
+                .call(hub, "fofa_check_query", arguments, views::check)
+                .await?;
+            if envelope.json["data"]["valid"] == false {
+                if query.ends_with('=') {
+                    outcome::hint_at_lost_quotes(&query);
+                }
+                return Ok(Exit::Failed);
+            }
+            envelope
+        }
+        QueryCommand::Host {
+            host,
+            detail,
+            style,
+        } => {
+            let arguments = json!({"host": host, "detail": detail});
+            style.call(hub, "fofa_host", arguments, views::host).await?
+        }
+        QueryCommand::Account(style) => {
+            style
+                .call(hub, "fofa_account_info", json!({}), views::data)
+                .await?
+        }
+        QueryCommand::Health(style) => {
+            style
+                .call(hub, "fofa_health", json!({}), views::health)
+                .await?
+        }
+    };
+    Ok(outcome::exit(envelope))
 }

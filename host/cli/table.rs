@@ -29,37 +29,33 @@ pub fn render<Row: IntoIterator<Item = String>>(
     table.trim_fmt()
 }
 
-/// Rows that are objects or arrays, under `columns`.
-pub fn of_json_rows(columns: &[String], rows: &[Value]) -> String {
-    let cells = |row: &Value| -> Vec<String> {
-        let cell = |(at, name): (usize, &String)| row.get(name).or(row.get(at)).map(cell_text);
-        columns
-            .iter()
-            .enumerate()
-            .map(cell)
-            .map(Option::unwrap_or_default)
-            .collect()
-    };
-    render(columns, rows.iter().map(cells))
-}
-
-/// A name and a value on each line. A list takes a line for each item.
+/// A name and a value on each line. What is nested gets a dotted name.
 pub fn of_object(object: &Value) -> String {
     let mut rows = Vec::new();
-    for (name, value) in object.as_object().into_iter().flatten() {
-        let items = value
-            .as_array()
-            .map_or(std::slice::from_ref(value), Vec::as_slice);
-        let names = std::iter::once(name.clone()).chain(std::iter::repeat(String::new()));
-        rows.extend(names.zip(items).map(|(name, item)| [name, cell_text(item)]));
-    }
+    flatten("", object, &mut rows);
     render(&[""; 0], rows)
 }
 
-pub fn cell_text(value: &Value) -> String {
+fn flatten(name: &str, value: &Value, rows: &mut Vec<[String; 2]>) {
+    let mut nested =
+        |key: &str, value| flatten(format!("{name}.{key}").trim_start_matches('.'), value, rows);
     match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
+        Value::Null => {}
+        Value::Object(members) => members.iter().for_each(|(key, value)| nested(key, value)),
+        Value::Array(items) if items.iter().any(Value::is_object) => {
+            (1..)
+                .zip(items)
+                .for_each(|(number, item): (u32, _)| nested(&number.to_string(), item));
+        }
+        // A line an item, since a long list would be cut.
+        Value::Array(items) => {
+            let names = std::iter::once(name).chain(std::iter::repeat(""));
+            rows.extend(
+                names
+                    .zip(items)
+                    .map(|(name, item)| [name.to_owned(), text::cell(item)]),
+            );
+        }
+        scalar => rows.push([name.to_owned(), text::cell(scalar)]),
     }
 }

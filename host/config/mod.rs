@@ -2,7 +2,7 @@
 
 mod accounts;
 mod file;
-mod home;
+pub mod home;
 mod settings;
 mod variables;
 
@@ -23,6 +23,8 @@ pub const SCHEMA_VERSION: u32 = 1;
 
 pub struct Config {
     pub env_file: PathBuf,
+    /// Made when something is first stored.
+    pub data_folder: PathBuf,
     /// Read by the registry, which follows its changes.
     pub file: ConfigPath,
     pub policy_choice: PolicyChoice,
@@ -49,6 +51,7 @@ impl Config {
             file: home::config_file(&variables, &home),
             policy_choice: PolicyChoice::Configured,
             warnings: slips(&variables),
+            data_folder: home::data_folder(&home),
             env_file,
             keys,
             is_demo: false,
@@ -79,6 +82,7 @@ impl Config {
                 masked_email: None,
             }],
             env_file: home::env_file(&home),
+            data_folder: home::data_folder(&home),
             file: home::config_file(&variables, &home),
             policy_choice: PolicyChoice::Configured,
             keys: Keys::from_iter([key]),

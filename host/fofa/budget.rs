@@ -39,6 +39,13 @@ impl Usage {
     }
 }
 
+pub struct Left {
+    pub rows: u64,
+    pub fpoints: u64,
+    /// A reply has charged points, so the allowance is gone.
+    pub is_charging: bool,
+}
+
 /// A result's `budget`.
 #[derive(Serialize)]
 pub struct Report {
@@ -131,6 +138,16 @@ impl Budget {
             "This would pass the budget: {taken} of {limit} {unit} are used or reserved \
              ({setting}). {way_on}"
         )))
+    }
+
+    pub fn left(&self) -> Left {
+        let ledger = lock(&self.ledger);
+        let taken = ledger.spent.combined(ledger.reserved, u64::saturating_add);
+        Left {
+            rows: self.limits.rows.saturating_sub(taken.rows),
+            fpoints: self.limits.fpoints.saturating_sub(taken.fpoints),
+            is_charging: ledger.charged_fpoints > 0,
+        }
     }
 
     pub fn report(&self) -> Report {

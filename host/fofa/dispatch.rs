@@ -88,8 +88,8 @@ impl Dispatcher {
 
     fn candidates(&self, outgoing: &Outgoing) -> Vec<&Account> {
         let mut accounts: Vec<_> = self.accounts.iter().collect();
-        if let Some(cursor) = &outgoing.cursor {
-            accounts.retain(|account| account.label() == cursor.account);
+        if let Some(only) = &outgoing.account {
+            accounts.retain(|account| account.label() == only);
         }
         // Account info describes the account that the next search would use.
         if outgoing.request == Request::Account {

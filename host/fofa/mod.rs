@@ -1,7 +1,9 @@
 //! Everything between a typed request and FOFA's reply: budget, cache, accounts, pacing, HTTP.
 
 mod accounts;
+mod allowance;
 mod budget;
+mod bulk;
 mod cache;
 mod client;
 mod codes;
@@ -17,11 +19,13 @@ mod tools;
 
 use std::sync::Arc;
 
+pub use bulk::{BULK_TOOL, Bulk, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE};
 pub use outgoing::NOT_SENT;
+pub use paging::Position;
 pub use tools::FofaTools;
 
 use crate::config::Config;
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, Kind, within};
 use crate::sandbox::Request;
 use budget::Budget;
 use cache::{Cache, Origin};
@@ -50,6 +54,8 @@ impl Fofa {
         self: &Arc<Self>,
         outgoing: &Outgoing,
     ) -> Result<(Arc<Delivered>, Origin), Failure> {
+        let settings = &self.config.settings;
+        outgoing.check(settings.max_page_size, settings.max_query_length)?;
         // Account info is free, and is asked for in order to see what has changed.
         if outgoing.request == Request::Account {
             return Ok((Arc::new(self.fetch(outgoing).await?), Origin::Fofa));
@@ -66,9 +72,13 @@ impl Fofa {
         result
     }
 
+    /// For an export, whose deadline is for each request.
+    async fn fetch_in_time(&self, outgoing: &Outgoing) -> Result<Delivered, Failure> {
+        within(self.config.settings.call_timeout, self.fetch(outgoing)).await
+    }
+
     /// One request against the budget, however often it is retried.
     async fn fetch(&self, outgoing: &Outgoing) -> Result<Delivered, Failure> {
-        outgoing.check(&self.config.settings)?;
         if outgoing.request == Request::Account {
             return self.dispatcher.deliver(outgoing, &|| Ok(())).await;
         }

@@ -4,7 +4,6 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use url::Url;
 
-use crate::config::Settings;
 use crate::failure::{Failure, Kind};
 use crate::sandbox::{HostLookup, Paging, Request, Search, Stats};
 
@@ -21,17 +20,12 @@ const MAX_STATS_BUCKETS: u32 = 10_000;
 /// The longest name that DNS allows.
 const MAX_TARGET_CHARS: usize = 253;
 
-/// FOFA's place in a search. It is only good on the account that opened it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Cursor {
-    pub value: String,
-    pub account: String,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Outgoing {
     pub request: Request,
-    pub cursor: Option<Cursor>,
+    pub cursor: Option<String>,
+    /// The only account that may take it.
+    pub account: Option<String>,
 }
 
 impl From<Request> for Outgoing {
@@ -39,6 +33,7 @@ impl From<Request> for Outgoing {
         Self {
             request,
             cursor: None,
+            account: None,
         }
     }
 }
@@ -72,12 +67,12 @@ impl Outgoing {
     }
 
     /// The limits that hold whatever the policy says.
-    pub fn check(&self, settings: &Settings) -> Result<(), Failure> {
+    pub fn check(&self, max_page_size: u32, max_query_length: u32) -> Result<(), Failure> {
         let checked = match &self.request {
-            Request::Search(search) => check_query(&search.query, settings)
+            Request::Search(search) => check_query(&search.query, max_query_length)
                 .and(check_fields(&search.fields))
-                .and(check_page(search, settings)),
-            Request::Stats(stats) => check_query(&stats.query, settings)
+                .and(check_page(search, max_page_size)),
+            Request::Stats(stats) => check_query(&stats.query, max_query_length)
                 .and(check_fields(&stats.fields))
                 .and(require(
                     (1..=MAX_STATS_BUCKETS).contains(&stats.size),
@@ -109,7 +104,7 @@ impl Outgoing {
                         ["search", "all"]
                     }
                     Paging::Cursor => {
-                        parameters.extend(self.cursor.iter().map(|c| ("next", c.value.clone())));
+                        parameters.extend(self.cursor.iter().map(|c| ("next", c.clone())));
                         ["search", "next"]
                     }
                 }
@@ -137,9 +132,8 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String
     if holds { Ok(()) } else { Err(otherwise()) }
 }
 
-fn check_query(query: &str, settings: &Settings) -> Result<(), String> {
-    let max = settings.max_query_length as usize;
-    require((1..=max).contains(&query.chars().count()), || {
+fn check_query(query: &str, max: u32) -> Result<(), String> {
+    require((1..=max as usize).contains(&query.chars().count()), || {
         format!("a query has 1 to {max} characters (FOFA_MAX_QUERY_LENGTH)")
     })
 }
@@ -152,8 +146,7 @@ fn check_fields(fields: &[String]) -> Result<(), String> {
     })
 }
 
-fn check_page(search: &Search, settings: &Settings) -> Result<(), String> {
-    let max = settings.max_page_size;
+fn check_page(search: &Search, max: u32) -> Result<(), String> {
     require((1..=max).contains(&search.size), || {
         format!("size must be from 1 to {max} (FOFA_MAX_PAGE_SIZE)")
     })?;

@@ -1,11 +1,20 @@
 //! Walking through a search's pages, by number or by FOFA's cursor.
 
+use serde::{Deserialize, Serialize};
+
 use super::dispatch::Delivered;
-use super::outgoing::{Cursor, Outgoing};
+use super::outgoing::Outgoing;
 use crate::sandbox::{Paging, Request, Search};
 
-/// Where the next page is, and what came before it.
-#[derive(Clone, Debug)]
+/// FOFA's place in a search. It is only good on the account that opened it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cursor {
+    value: String,
+    pub account: String,
+}
+
+/// Where the next page is, and what came before it. Export checkpoints store this.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Position {
     /// From 1.
     pub page: u32,
@@ -52,7 +61,8 @@ impl Position {
                 paging,
                 ..search
             }),
-            cursor: self.cursor.clone(),
+            cursor: self.cursor.as_ref().map(|cursor| cursor.value.clone()),
+            account: self.cursor.as_ref().map(|cursor| cursor.account.clone()),
         }
     }
 

@@ -3,10 +3,10 @@
 use std::sync::Mutex;
 
 use hashlink::LinkedHashMap;
-use serde_json::{Map, Value};
 
 use super::paging::Position;
 use crate::failure::{Failure, Kind};
+use crate::registry::Arguments;
 use crate::sandbox::Search;
 use crate::sync::lock;
 use crate::text;
@@ -21,22 +21,16 @@ pub struct Continuation {
 }
 
 impl Continuation {
-    pub fn take_from(arguments: &mut Map<String, Value>) -> Result<Self, Failure> {
-        let token = match arguments.shift_remove("next_token") {
-            None | Some(Value::Null) => None,
-            Some(Value::String(token)) => Some(token.trim().to_owned()).filter(|t| !t.is_empty()),
-            Some(_) => return Err(refusal("next_token must be the text of the last result's.")),
-        };
-        let page = match arguments.shift_remove("cursor_page") {
-            None | Some(Value::Null) => Some(1),
-            Some(Value::String(page)) if page.is_empty() => Some(1),
-            Some(Value::String(page)) => page.trim().parse().ok(),
-            Some(page) => page.as_f64().filter(|p| p.fract() == 0.0).map(|p| p as u64),
-        };
-        match page {
-            Some(page @ 1..) => Ok(Self { token, page }),
-            _ => Err(refusal("cursor_page must be a whole number, from 1.")),
-        }
+    pub fn take_from(arguments: &mut Arguments) -> Result<Self, Failure> {
+        let as_paging = |failure: Failure| refusal(failure.message);
+        let token = arguments.text("next_token").map_err(as_paging)?;
+        Ok(Self {
+            token: token.map(|token| token.trim().to_owned()),
+            page: arguments
+                .count("cursor_page")
+                .map_err(as_paging)?
+                .unwrap_or(1),
+        })
     }
 }
 

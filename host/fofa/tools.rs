@@ -14,7 +14,7 @@ use super::{Fofa, envelope};
 use crate::config::Config;
 use crate::failure::{Failure, Kind};
 use crate::policy::{Policy, PolicyCall, Prepared};
-use crate::registry::{Answer, CallContext, ToolDefinition};
+use crate::registry::{Answer, Arguments, CallContext, ToolDefinition};
 use crate::sandbox::{Request, Search};
 use crate::text;
 
@@ -35,13 +35,15 @@ impl FofaTools {
         &self,
         policy: &Policy,
         tool: &ToolDefinition,
-        mut arguments: Map<String, Value>,
+        arguments: Map<String, Value>,
         context: &CallContext,
     ) -> Result<Answer, Failure> {
+        let mut arguments = Arguments::new(arguments);
         let continuation = match tool.resumes {
             true => Some(Continuation::take_from(&mut arguments)?),
             false => None,
         };
+        let arguments = arguments.into_rest();
         let asks_for_size = arguments.get("size").is_some_and(|size| !size.is_null());
         let call = policy.call(&tool.name, &arguments);
 
@@ -91,6 +93,10 @@ impl FofaTools {
             page,
             self.fofa.budget.report(),
         ))
+    }
+
+    pub fn budget(&self) -> Value {
+        json!(self.fofa.budget.report())
     }
 
     fn position(

@@ -3,13 +3,19 @@
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListResourcesResult,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ServerCapabilities,
+    ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::mpsc;
 
-use crate::registry::Hub;
+use crate::registry::{Caller, Hub, Progress};
+
+const REFERENCE_URI: &str = "fofa://reference/";
+const MARKDOWN: &str = "text/markdown";
 
 pub struct Handler {
     hub: Arc<Hub>,
@@ -27,6 +33,7 @@ impl ServerHandler for Handler {
             ServerCapabilities::builder()
                 .enable_tools()
                 .enable_tool_list_changed()
+                .enable_resources()
                 .build(),
         )
         .with_server_info(Implementation::new(
@@ -78,13 +85,67 @@ impl ServerHandler for Handler {
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let policy = self.hub.deployment().await.policy;
+        let resources = policy.description.references.iter().map(|reference| {
+            Resource::new(
+                format!("{REFERENCE_URI}{}", reference.name),
+                &reference.name,
+            )
+            .with_description(&reference.description)
+            .with_mime_type(MARKDOWN)
+        });
+        Ok(ListResourcesResult::with_all_items(resources.collect()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let policy = self.hub.deployment().await.policy;
+        let name = request.uri.strip_prefix(REFERENCE_URI);
+        let reference = policy
+            .description
+            .references
+            .iter()
+            .find(|r| Some(r.name.as_str()) == name);
+        let reference =
+            reference.ok_or_else(|| ErrorData::resource_not_found("no such resource", None))?;
+        let contents =
+            ResourceContents::text(&reference.markdown, request.uri).with_mime_type(MARKDOWN);
+        Ok(ReadResourceResult::new(vec![contents]).into())
+    }
+
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = request.arguments.unwrap_or_default();
-        let envelope = self.hub.call(&request.name, arguments, &context.ct).await;
+        let token = context.meta.get_progress_token();
+        let (progress, mut updates) = mpsc::unbounded_channel();
+        let caller = Caller {
+            cancelled: context.ct.clone(),
+            progress: Some(progress),
+        };
+        // This ends with the call, so no notification follows the result.
+        let forward_progress = async {
+            while let (Some(Progress { done, total }), Some(token)) = (updates.recv().await, &token)
+            {
+                let update = ProgressNotificationParam::new(token.clone(), done as f64)
+                    .with_total(total as f64);
+                let _ = context.peer.notify_progress(update).await;
+            }
+        };
+        let (envelope, ()) = tokio::join!(
+            self.hub.call(&request.name, arguments, caller),
+            forward_progress
+        );
         // Both put the same object in a text block too: clients differ in which they show.
         let result = match envelope.error {
             None => CallToolResult::structured(envelope.json),

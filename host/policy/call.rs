@@ -36,6 +36,13 @@ impl Policy {
 }
 
 impl PolicyCall<'_> {
+    /// Rows that go to a file come in large pages, and are not clipped.
+    pub fn for_a_file(mut self, max_page_size: u32) -> Self {
+        self.limits.max_page_size = max_page_size;
+        self.limits.max_result_bytes = None;
+        self
+    }
+
     pub async fn prepare(&self) -> Result<Prepared, Failure> {
         match flatten(self.policy.guest.prepare(&self.call, self.limits).await)? {
             Step::Fetch(request) => Ok(Prepared::Fetch(request)),

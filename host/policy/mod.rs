@@ -14,6 +14,7 @@ pub use output::Output;
 
 use crate::config::{GuestSpec, Settings};
 use crate::guests::{Description, Source};
+use crate::registry::ToolDefinition;
 use crate::sandbox::{Limits, PolicyGuest, Sandbox};
 
 const BUILT_IN: &[u8] = include_bytes!("../components/policy.wasm");
@@ -60,6 +61,10 @@ impl Policy {
         loaded
             .await
             .with_context(|| format!("cannot load the policy ({})", Source::name(spec)))
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&ToolDefinition> {
+        self.description.tools.iter().find(|tool| tool.name == name)
     }
 
     pub fn report(&self) -> Value {

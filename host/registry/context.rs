@@ -3,6 +3,8 @@
 use std::sync::Mutex;
 
 use serde_json::{Map, Value};
+use tokio::sync::mpsc::UnboundedSender;
+use tokio_util::sync::CancellationToken;
 
 use crate::failure::{Failure, Kind};
 use crate::keys::Keys;
@@ -87,16 +89,37 @@ pub struct Trace {
     pub fpoints: u64,
 }
 
+/// A front's ties to a call while it runs.
+#[derive(Default)]
+pub struct Caller {
+    pub cancelled: CancellationToken,
+    pub progress: Option<UnboundedSender<Progress>>,
+}
+
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+}
+
 pub struct CallContext {
+    pub caller: Caller,
     pub ids: Ids,
     trace: Mutex<Trace>,
 }
 
 impl CallContext {
-    pub fn new(ids: Ids) -> Self {
+    pub fn new(ids: Ids, caller: Caller) -> Self {
         Self {
+            caller,
             ids,
             trace: Mutex::default(),
+        }
+    }
+
+    pub fn report(&self, progress: Progress) {
+        if let Some(listener) = &self.caller.progress {
+            // A front that has stopped listening misses nothing.
+            let _ = listener.send(progress);
         }
     }
 

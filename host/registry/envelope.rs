@@ -4,13 +4,9 @@ use serde_json::{Map, Value, json};
 
 use crate::config::Config;
 use crate::failure::{Failure, Kind};
-use crate::text;
 
 /// It rises when a result key changes its meaning.
 pub const RESULT_SCHEMA_VERSION: u32 = 1;
-
-/// Room for a query with a caret under it. Much of a message can be a guest's words.
-const MAX_MESSAGE_CHARS: usize = 2000;
 
 /// A successful call's own keys.
 pub struct Answer {
@@ -54,7 +50,7 @@ impl Envelope {
         config: &Config,
     ) -> Self {
         let error = result.as_ref().err().map(|failure| failure.kind);
-        let answer = result.unwrap_or_else(|failure| error_body(&failure, config));
+        let answer = result.unwrap_or_else(|failure| error_body(failure, config));
         let mut json = Answer::from_object(json!({
             "ok": error.is_none(),
             "schema_version": RESULT_SCHEMA_VERSION,
@@ -74,11 +70,11 @@ impl Envelope {
     }
 }
 
-fn error_body(failure: &Failure, config: &Config) -> Answer {
-    let message = config.keys.remove_from(&failure.message);
+fn error_body(mut failure: Failure, config: &Config) -> Answer {
+    failure.message = config.keys.remove_from(&failure.message).into_owned();
     Answer::from_object(json!({"error": {
         "type": failure.kind,
-        "message": text::harmless(&message, MAX_MESSAGE_CHARS),
+        "message": failure.shown_message(),
         "retryable": failure.kind.is_retryable(),
         "account": failure.account,
     }}))

@@ -9,15 +9,15 @@ use futures_util::FutureExt;
 use serde_json::{Map, Value, json};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
-use tokio_util::sync::CancellationToken;
 
-use super::context::{CallContext, Ids, key_refusal};
+use super::context::{CallContext, Caller, Ids, key_refusal};
 use super::live::{Deployment, Live};
-use super::tool::HEALTH;
+use super::tool::{EXPORT, HEALTH};
 use super::{Answer, Envelope, ToolDefinition};
 use crate::config::Config;
-use crate::failure::{Failure, Kind};
-use crate::fofa::FofaTools;
+use crate::export::{self, Job};
+use crate::failure::{Failure, Kind, within};
+use crate::fofa::{BULK_TOOL, FofaTools};
 use crate::text;
 
 /// Each call in flight may hold a whole reply. No agent has a use for more at once.
@@ -31,6 +31,11 @@ const MAX_SHOWN_NAME_CHARS: usize = 80;
 
 /// Health waits this long for a swap, then describes the old policy.
 const HEALTH_PATIENCE: Duration = Duration::from_secs(10);
+
+enum Work<'a> {
+    Tool,
+    Export(&'a Job),
+}
 
 pub struct Hub {
     config: Arc<Config>,
@@ -70,7 +75,9 @@ impl Hub {
     }
 
     pub async fn tools(&self) -> Vec<ToolDefinition> {
-        let mut tools = self.deployment().await.policy.description.tools.clone();
+        let policy = self.deployment().await.policy;
+        let mut tools = policy.description.tools.clone();
+        tools.extend(policy.tool(BULK_TOOL).map(|_| export::definition()));
         tools.push(ToolDefinition::health());
         tools
     }
@@ -78,23 +85,39 @@ impl Hub {
     pub async fn call(
         &self,
         tool: &str,
+        arguments: Map<String, Value>,
+        caller: Caller,
+    ) -> Envelope {
+        self.gate(tool, arguments, caller, Work::Tool).await
+    }
+
+    /// The command line's export, which may write anywhere.
+    pub async fn export(&self, job: &Job, caller: Caller) -> Envelope {
+        self.gate(EXPORT, job.as_arguments(), caller, Work::Export(job))
+            .await
+    }
+
+    async fn gate(
+        &self,
+        tool: &str,
         mut arguments: Map<String, Value>,
-        cancelled: &CancellationToken,
+        caller: Caller,
+        work: Work<'_>,
     ) -> Envelope {
         let started = Instant::now();
         let (ids, ids_checked) = Ids::take_from(&mut arguments, &self.config.keys);
-        let context = CallContext::new(ids);
+        let context = CallContext::new(ids, caller);
         let work = async {
             ids_checked?;
             self.check_arguments(&arguments)?;
-            self.route(tool, arguments, &context).await
+            self.route(tool, arguments, &context, work).await
         };
         let result = tokio::select! {
             // rmcp would leave the call of a handler that panics unanswered.
             result = AssertUnwindSafe(work).catch_unwind() => result.unwrap_or_else(|_| {
                 Err(Kind::Internal.because("This is a bug in fofa-mcp. Please report it."))
             }),
-            () = cancelled.cancelled() => Err(Kind::Cancelled.because("The call was cancelled.")),
+            () = context.caller.cancelled.cancelled() => Err(Failure::cancelled()),
         };
         self.log(tool, &context, &result, started);
         let task_id = (tool != HEALTH).then_some(context.ids.task.as_str());
@@ -119,6 +142,7 @@ impl Hub {
         name: &str,
         arguments: Map<String, Value>,
         context: &CallContext,
+        work: Work<'_>,
     ) -> Result<Answer, Failure> {
         if name == HEALTH {
             let deployment = timeout(HEALTH_PATIENCE, self.deployment()).await;
@@ -127,14 +151,9 @@ impl Hub {
         }
         let deployment = self.deployment().await;
         let policy = &deployment.policy;
-        let Some(tool) = policy
-            .description
-            .tools
-            .iter()
-            .find(|tool| tool.name == name)
-        else {
+        let Some(tool) = policy.tool(if name == EXPORT { BULK_TOOL } else { name }) else {
             return Err(Kind::InvalidQuery.because(format!(
-                "There is no tool named `{}`. List the tools again.",
+                "The policy in force offers no tool named `{}`.",
                 self.shown(name)
             )));
         };
@@ -143,14 +162,17 @@ impl Hub {
                 "{MAX_CALLS_IN_FLIGHT} calls are in flight already. Wait for some to end."
             )));
         };
-        let limit = self.config.settings.call_timeout;
-        let call = self.fofa.call(policy, tool, arguments, context);
-        timeout(limit, call).await.unwrap_or_else(|_| {
-            Err(Kind::Network.because(format!(
-                "No answer within {limit:?} (FOFA_MAX_CALL_SECONDS). Try again later, or with \
-                 fewer calls at once."
-            )))
-        })
+        if name != EXPORT {
+            let call = self.fofa.call(policy, tool, arguments, context);
+            return within(self.config.settings.call_timeout, call).await;
+        }
+        let job = match work {
+            Work::Export(job) => job,
+            Work::Tool => &export::job_for_tool(arguments, &self.config.data_folder)?,
+        };
+        let mut answer = export::run(job, policy, &self.fofa, context).await?;
+        answer.body.insert("budget".into(), self.fofa.budget());
+        Ok(answer)
     }
 
     fn shown(&self, name: &str) -> String {

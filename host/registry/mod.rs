@@ -1,5 +1,6 @@
 //! What can be called, and the one gate that every call passes, from MCP or the command line.
 
+mod arguments;
 mod context;
 mod envelope;
 mod hub;
@@ -7,9 +8,11 @@ mod live;
 mod tool;
 mod watch;
 
-pub use context::CallContext;
+pub use arguments::Arguments;
+pub use context::{CallContext, Caller, Progress};
 pub use envelope::{Answer, Envelope, RESULT_SCHEMA_VERSION};
 pub use hub::Hub;
 pub use tool::{
-    HOST_ARGUMENTS, HOST_TOOLS, MAX_NAME_CHARS, TOOL_SCHEMA_VERSION, ToolDefinition, is_legal_name,
+    EXPORT, HOST_ARGUMENTS, HOST_TOOLS, MAX_NAME_CHARS, TOOL_SCHEMA_VERSION, ToolDefinition,
+    is_legal_name,
 };

@@ -8,9 +8,10 @@ use crate::sandbox;
 pub const TOOL_SCHEMA_VERSION: u32 = 1;
 
 pub const HEALTH: &str = "fofa_health";
+pub const EXPORT: &str = "fofa_export";
 
 /// No guest may take these names.
-pub const HOST_TOOLS: [&str; 4] = [HEALTH, "fofa_export", "discover_plans", "call_plan"];
+pub const HOST_TOOLS: [&str; 4] = [HEALTH, EXPORT, "discover_plans", "call_plan"];
 pub const HOST_ARGUMENTS: [&str; 4] = ["request_id", "task_id", "next_token", "cursor_page"];
 
 /// The longest tool name that every client takes.
@@ -46,6 +47,24 @@ impl ToolDefinition {
 
     pub fn description(&self) -> &str {
         self.listing["description"].as_str().unwrap_or_default()
+    }
+
+    /// A read-only tool of the host's own.
+    pub fn of_host(name: &str, description: &str, properties: Value, required: &[&str]) -> Self {
+        let mut schema = json!({"type": "object", "properties": properties});
+        if !required.is_empty() {
+            schema["required"] = required.into();
+        }
+        for (name, id) in [request_id(), task_id()] {
+            schema["properties"][name] = id;
+        }
+        Self::new(name, description, schema, true)
+    }
+
+    /// Marks a tool that adds things, and destroys none.
+    pub fn writing(mut self) -> Self {
+        self.listing["annotations"] = json!({"readOnlyHint": false, "destructiveHint": false});
+        self
     }
 
     pub fn health() -> Self {

@@ -1,0 +1,228 @@
+//! `fofa-mcp export`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use super::args::Global;
+use super::exit::Exit;
+use super::{input, launch, outcome, output};
+use crate::config::BudgetLimits;
+use crate::export::{self, DEFAULT_PAGE_SIZE, Existing, Format, Job, Query};
+use crate::failure::Kind;
+use crate::fofa::MAX_BULK_PAGE_SIZE;
+use crate::registry::{Caller, Envelope, Hub, Progress};
+use crate::{signals, text};
+
+#[derive(Args)]
+pub struct ExportArgs {
+    /// A FOFA query; `-` or nothing reads it from stdin
+    query: Option<String>,
+    /// A file with one query a line, in place of QUERY; `-` for stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "query")]
+    queries: Option<PathBuf>,
+    /// A .csv, .jsonl or .xlsx file; `-` for stdout
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+    /// The file's format, whatever its extension
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// Columns, separated by commas
+    #[arg(long, short, value_name = "A,B")]
+    fields: Option<String>,
+    /// The most rows to fetch from FOFA [default: 10000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    limit: Option<u64>,
+    /// Drop rows that repeat these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    dedupe: Vec<String>,
+    /// The most F-points to spend in this run [default: FOFA_MAX_ESTIMATED_FPOINTS]
+    #[arg(long, value_name = "N")]
+    max_fpoints: Option<u64>,
+    /// The most rows to ask for at once
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PAGE_SIZE,
+          value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_BULK_PAGE_SIZE)))]
+    page_size: u32,
+    /// Include assets last seen over a year ago; needs --confirm
+    #[arg(long)]
+    full: bool,
+    /// Go ahead with a query of high risk
+    #[arg(long)]
+    confirm: bool,
+    /// Carry on where an earlier run stopped
+    #[arg(long)]
+    resume: bool,
+    /// Replace the file if it exists
+    #[arg(long, conflicts_with = "resume")]
+    force: bool,
+}
+
+pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
+    let mut config = launch::config(global).await?;
+    config.require_key()?;
+    config.settings.budget = BudgetLimits {
+        fpoints: args.max_fpoints.unwrap_or(config.settings.budget.fpoints),
+        ..BudgetLimits::NONE
+    };
+    let job = args.into_job()?;
+    let hub = Hub::start(config).await?;
+    // With stdout there is nothing to put in order, and a signal may end the process as usual.
+    if job.path.is_some() {
+        let (signalled, stop) = (signals::termination()?, job.stop.clone());
+        tokio::spawn(async move {
+            signalled.await;
+            stop.cancel();
+        });
+    }
+    let (progress, updates) = mpsc::unbounded_channel();
+    let caller = Caller {
+        progress: Some(progress),
+        ..Caller::default()
+    };
+    let (envelope, ()) = tokio::join!(
+        hub.export(&job, caller),
+        show_progress(updates, job.path.is_some())
+    );
+    Ok(report(&job, &envelope))
+}
+
+impl ExportArgs {
+    fn into_job(self) -> Result<Job> {
+        let path = Some(self.output).filter(|path| path != Path::new("-"));
+        let format = match (self.format, &path) {
+            (Some(format), _) => format,
+            (None, None) => Format::Csv,
+            (None, Some(path)) => Format::of_path(path)
+                .context("name the file .csv, .jsonl or .xlsx, or give --format")?,
+        };
+        ensure!(
+            path.is_some() || (format != Format::Xlsx && !self.resume),
+            "XLSX and --resume need a file, not stdout"
+        );
+        Ok(Job {
+            queries: match self.queries {
+                Some(list) => input::file_or_stdin(&list)
+                    .and_then(|content| export::parse_query_list(&content))
+                    .with_context(|| format!("cannot use {}", list.display()))?,
+                None => vec![Query {
+                    text: input::query(self.query)?,
+                    line: None,
+                }],
+            },
+            fields: self.fields.into(),
+            full: self.full,
+            confirm: self.confirm,
+            limit: self.limit,
+            page_size: self.page_size,
+            dedupe: self
+                .dedupe
+                .iter()
+                .map(|field| field.trim().to_owned())
+                .collect(),
+            format,
+            path,
+            existing: match (self.resume, self.force) {
+                (true, _) => Existing::Resume,
+                (_, true) => Existing::Replace,
+                _ => Existing::Refuse,
+            },
+            stop: CancellationToken::new(),
+        })
+    }
+}
+
+/// indicatif draws only where stderr is a terminal.
+async fn show_progress(mut updates: mpsc::UnboundedReceiver<Progress>, is_wanted: bool) {
+    let bar = if is_wanted {
+        ProgressBar::no_length()
+    } else {
+        ProgressBar::hidden()
+    };
+    if let Ok(style) =
+        ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} rows, {eta} left")
+    {
+        bar.set_style(style);
+    }
+    while let Some(progress) = updates.recv().await {
+        bar.set_length(progress.total);
+        bar.set_position(progress.done);
+    }
+    bar.finish_and_clear();
+}
+
+fn report(job: &Job, envelope: &Envelope) -> Exit {
+    if let Some(kind) = envelope.error {
+        let typed = job.queries.first().filter(|query| query.line.is_none());
+        outcome::print_error(envelope, typed.map(|query| query.text.as_str()));
+        if kind == Kind::Storage
+            && job.existing == Existing::Refuse
+            && job.path.as_ref().is_some_and(|path| path.is_file())
+        {
+            output::remark(
+                "hint",
+                "--resume carries on with the file, and --force replaces it",
+            );
+        }
+        return match kind {
+            Kind::Storage => Exit::Unusable,
+            Kind::Cancelled => Exit::Interrupted,
+            _ => Exit::Failed,
+        };
+    }
+    let summary = &envelope.json["summary"];
+    let (reason, way_on, exit) = match summary["stopped_reason"].as_str().unwrap_or_default() {
+        "no_more_results" => ("no more results", "", Exit::Success),
+        "closed_pipe" => return Exit::Success,
+        "limit" => (
+            "the limit was reached",
+            " and a higher --limit",
+            Exit::Success,
+        ),
+        "budget" => (
+            "the F-point budget",
+            " and a higher --max-fpoints",
+            Exit::Failed,
+        ),
+        "interrupted" => ("interrupted", "", Exit::Interrupted),
+        _ => ("an error", "", Exit::Failed),
+    };
+    outcome::print_warnings(envelope);
+    output::note(&totals(&envelope.json));
+    output::remark("stopped", reason);
+    if let Some(cause) = summary.get("stopped_by") {
+        output::remark(&text::cell(&cause["type"]), &text::cell(&cause["message"]));
+    }
+    if summary["can_resume"] == true {
+        output::remark(
+            "hint",
+            &format!("to go on, run the same command with --resume{way_on}"),
+        );
+    }
+    exit
+}
+
+fn totals(result: &Value) -> String {
+    let summary = &result["summary"];
+    let dropped = match &summary["dropped_by_policy"] {
+        none if *none == 0 => String::new(),
+        count => format!(", {count} dropped by the policy"),
+    };
+    format!(
+        "{} matches, {} rows fetched, {} duplicates dropped{dropped}\n\
+         {} rows written to {}{}\n\
+         cost: {} request(s), {} F-points",
+        summary["matches"],
+        summary["rows_fetched"],
+        summary["duplicates"],
+        summary["rows_written"],
+        result["path"].as_str().unwrap_or("stdout"),
+        outcome::demo_mark(result),
+        summary["requests"],
+        result["cost"]["consumed_fpoint"],
+    )
+}

@@ -1,0 +1,106 @@
+//! Rows as bytes, and cells as a spreadsheet can take them.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use serde::Serializer;
+
+/// A spreadsheet's cell holds this many UTF-16 units. In a CSV file, the rest would spill into
+/// the rows below.
+const MAX_CELL_UNITS: usize = 32_767;
+const CLIP_MARK: &str = "…[clipped]";
+
+pub type Row = Vec<String>;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Format {
+    Csv,
+    #[value(alias = "ndjson")]
+    Jsonl,
+    Xlsx,
+}
+
+impl Format {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::from_str(name, true).ok()
+    }
+
+    pub fn of_path(path: &Path) -> Option<Self> {
+        Self::named(path.extension()?.to_str()?)
+    }
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Csv => "csv",
+            Self::Jsonl => "jsonl",
+            Self::Xlsx => "xlsx",
+        }
+    }
+
+    pub fn header(self, columns: &[String]) -> Result<Vec<u8>> {
+        match self {
+            Self::Csv => self.encode(columns, &[columns.to_vec()]),
+            Self::Jsonl | Self::Xlsx => Ok(Vec::new()),
+        }
+    }
+
+    /// For XLSX these are the lines of the spool: a JSON array a row.
+    pub fn encode(self, columns: &[String], rows: &[Row]) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        if self == Self::Csv {
+            let mut writer = csv::Writer::from_writer(&mut bytes);
+            for row in rows {
+                for cell in row {
+                    writer.write_field(clip(&defuse(cell)).as_bytes())?;
+                }
+                writer.write_record(None::<&[u8]>)?;
+            }
+            writer.flush()?;
+        } else {
+            for row in rows {
+                let mut json = serde_json::Serializer::new(&mut bytes);
+                match self {
+                    Self::Jsonl => json.collect_map(columns.iter().zip(row))?,
+                    _ => json.collect_seq(row)?,
+                }
+                bytes.push(b'\n');
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+/// CSV has no types, so text that a spreadsheet would run gets a leading apostrophe. A negative
+/// number, such as an icon's hash, is left as it is.
+fn defuse(cell: &str) -> Cow<'_, str> {
+    let is_negative_number = cell
+        .strip_prefix('-')
+        .is_some_and(|rest| rest.bytes().all(|b| b.is_ascii_digit() || b == b'.'));
+    let may_run = cell.starts_with(['\t', '\r'])
+        || cell
+            .trim_start()
+            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    match may_run && !is_negative_number {
+        true => Cow::Owned(format!("'{cell}")),
+        false => Cow::Borrowed(cell),
+    }
+}
+
+pub fn clip(cell: &str) -> Cow<'_, str> {
+    if cell.len() <= MAX_CELL_UNITS || cell.encode_utf16().count() <= MAX_CELL_UNITS {
+        return Cow::Borrowed(cell);
+    }
+    let mut units = CLIP_MARK.encode_utf16().count();
+    let fits = |c: &char| {
+        units += c.len_utf16();
+        units <= MAX_CELL_UNITS
+    };
+    Cow::Owned(
+        cell.chars()
+            .take_while(fits)
+            .chain(CLIP_MARK.chars())
+            .collect(),
+    )
+}

@@ -1,0 +1,83 @@
+//! Exports: every row of a search into a file, in a way that survives being cut off.
+
+mod checkpoint;
+mod dedupe;
+mod format;
+mod journal;
+mod query_list;
+mod report;
+mod run;
+mod sink;
+mod tool;
+mod xlsx;
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
+
+pub use format::Format;
+pub use query_list::parse as parse_query_list;
+pub use run::run;
+pub use tool::{definition, job_for_tool};
+
+use crate::failure::{Failure, Kind};
+
+pub const DEFAULT_LIMIT: u64 = 10_000;
+
+/// FOFA's cap for all but its heaviest field. A larger page risks the timeout, and more is lost
+/// with it.
+pub const DEFAULT_PAGE_SIZE: u32 = 2000;
+
+pub struct Job {
+    pub queries: Vec<Query>,
+    /// As the caller gave them: the policy reads them.
+    pub fields: Value,
+    pub full: bool,
+    pub confirm: bool,
+    /// The most rows to fetch from FOFA. None is the default, or that of the run being resumed.
+    pub limit: Option<u64>,
+    pub page_size: u32,
+    pub dedupe: Vec<String>,
+    pub format: Format,
+    /// None for stdout.
+    pub path: Option<PathBuf>,
+    pub existing: Existing,
+    /// Ends the export in good order.
+    pub stop: CancellationToken,
+}
+
+impl Job {
+    /// What the gate checks and records.
+    pub fn as_arguments(&self) -> Map<String, Value> {
+        let queries = self.queries.iter().map(|query| query.text.as_str());
+        Map::from_iter([
+            ("queries".into(), queries.collect()),
+            ("fields".into(), self.fields.clone()),
+            ("dedupe".into(), self.dedupe.clone().into()),
+            ("limit".into(), self.limit.into()),
+            (
+                "file".into(),
+                self.path.as_ref().map(|path| path.to_string_lossy()).into(),
+            ),
+        ])
+    }
+}
+
+pub struct Query {
+    pub text: String,
+    /// Where it stands in a list.
+    pub line: Option<usize>,
+}
+
+/// What to do if the file is there already.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Existing {
+    Refuse,
+    Replace,
+    Resume,
+}
+
+fn storage_failure(error: anyhow::Error) -> Failure {
+    Kind::Storage.because(format!("{error:#}"))
+}

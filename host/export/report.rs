@@ -1,0 +1,117 @@
+//! What an export says when it ends.
+
+use serde_json::{Map, Value, json};
+
+use super::Job;
+use super::checkpoint::Checkpoint;
+use super::format::Row;
+use crate::failure::{Failure, Kind};
+use crate::registry::Answer;
+use crate::text;
+
+/// Enough to show a model what the rows are like, at little cost to its context.
+const SAMPLE_ROWS: usize = 3;
+const SAMPLE_CELL_CHARS: usize = 200;
+
+/// A policy may word a warning anew for every page.
+const MAX_WARNINGS: usize = 10;
+
+pub enum Stop {
+    NoMoreResults,
+    Limit,
+    Interrupted,
+    /// The reader of stdout has gone.
+    ClosedPipe,
+    Failed(Failure),
+}
+
+impl Stop {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::NoMoreResults => "no_more_results",
+            Self::Limit => "limit",
+            Self::Interrupted => "interrupted",
+            Self::ClosedPipe => "closed_pipe",
+            Self::Failed(failure) if failure.kind == Kind::PolicyDenied => "budget",
+            Self::Failed(_) => "error",
+        }
+    }
+}
+
+/// What this run has come across.
+#[derive(Default)]
+pub struct Notes {
+    sample: Vec<Map<String, Value>>,
+    warnings: Vec<String>,
+}
+
+impl Notes {
+    pub fn warn(&mut self, warning: String) {
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub fn sample(&mut self, columns: &[String], rows: &[Row]) {
+        for row in rows.iter().take(SAMPLE_ROWS - self.sample.len()) {
+            let cells = row
+                .iter()
+                .map(|cell| text::harmless(cell, SAMPLE_CELL_CHARS).into());
+            self.sample
+                .push(columns.iter().cloned().zip(cells).collect());
+        }
+    }
+
+    pub fn into_answer(
+        self,
+        job: &Job,
+        columns: &[String],
+        checkpoint: &Checkpoint,
+        stop: &Stop,
+    ) -> Answer {
+        let counts = checkpoint.counts;
+        let can_resume = job.path.is_some()
+            && match stop {
+                Stop::NoMoreResults => false,
+                Stop::Failed(failure) => failure.kind != Kind::Pagination,
+                _ => true,
+            };
+        let mut report = json!({
+            "path": job.path.as_ref().map(|path| path.to_string_lossy()),
+            "format": job.format.extension(),
+            "fields": columns,
+            "summary": {
+                "matches": checkpoint.total_matches(),
+                "rows_fetched": counts.fetched,
+                "rows_written": counts.written,
+                "duplicates": counts.duplicates,
+                "dropped_by_policy": counts.dropped,
+                "requests": counts.requests,
+                "stopped_reason": stop.name(),
+                "can_resume": can_resume,
+            },
+            "cost": {"consumed_fpoint": counts.fpoints},
+            "data": self.sample,
+        });
+        if let Stop::Failed(failure) = stop {
+            report["summary"]["stopped_by"] =
+                json!({"type": failure.kind, "message": explain(failure)});
+        }
+        if !self.warnings.is_empty() {
+            report["warnings"] = self.warnings.into();
+        }
+        Answer::from_object(report)
+    }
+}
+
+fn explain(failure: &Failure) -> String {
+    let message = failure.shown_message();
+    match failure.kind {
+        Kind::Pagination => format!(
+            "{message} This export cannot be resumed, but the rows written so far are sound. To \
+             go on, export again to another file. FOFA gives the newest rows first, so adding \
+             before=\"YYYY-MM-DD\" to the query spares those that you have."
+        ),
+        _ => message,
+    }
+}

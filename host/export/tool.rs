@@ -1,0 +1,102 @@
+//! The tool `fofa_export`. An agent picks a file's name, and never its folder.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use anyhow::Context;
+use serde_json::{Map, Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::{DEFAULT_LIMIT, DEFAULT_PAGE_SIZE, Existing, Format, Job, Query, storage_failure};
+use crate::failure::{Failure, Kind};
+use crate::registry::{Arguments, EXPORT, ToolDefinition};
+
+/// With `.resume` after it, still well within what file systems allow.
+const MAX_FILE_NAME_CHARS: usize = 100;
+
+pub fn definition() -> ToolDefinition {
+    let list = |description| json!({"type": "array", "items": {"type": "string"}, "description": description});
+    let flag =
+        |description| json!({"type": "boolean", "default": false, "description": description});
+    ToolDefinition::of_host(
+        EXPORT,
+        "Save a search's rows to a file on the server's machine, for results too large to read. \
+         Returns the path, the counts and three sample rows. It spends the same budgets as \
+         searching; summary.stopped_reason says whether it got every row.",
+        json!({
+            "query": {"type": "string", "description": "A FOFA query."},
+            "fields": list("Columns, as for fofa_search."),
+            "limit": {"type": "integer", "minimum": 1, "default": DEFAULT_LIMIT, "description": "The most rows to fetch."},
+            "dedupe": list("Drop rows that repeat these columns."),
+            "format": {"type": "string", "enum": ["csv", "jsonl", "xlsx"], "description": "By default the file's extension, else csv."},
+            "file": {"type": "string", "description": "A new file's name, with no folder. Made up when empty."},
+            "resume": flag("Continue the stopped export in `file`, with the same arguments."),
+            "full": flag("Include assets last seen over a year ago."),
+            "confirm": flag("Go ahead with a query of high risk."),
+        }),
+        &["query"],
+    )
+    .writing()
+}
+
+pub fn job_for_tool(arguments: Map<String, Value>, data_folder: &Path) -> Result<Job, Failure> {
+    let mut arguments = Arguments::new(arguments);
+    let (name, format) = file_name(arguments.text("file")?, arguments.text("format")?)?;
+    let folder = data_folder.join("exports");
+    let job = Job {
+        queries: vec![Query {
+            text: arguments.required_text("query")?,
+            line: None,
+        }],
+        fields: arguments.take("fields").unwrap_or_default(),
+        full: arguments.flag("full")?,
+        confirm: arguments.flag("confirm")?,
+        limit: arguments.count("limit")?,
+        page_size: DEFAULT_PAGE_SIZE,
+        dedupe: arguments.list("dedupe")?,
+        format,
+        path: Some(folder.join(name)),
+        existing: if arguments.flag("resume")? {
+            Existing::Resume
+        } else {
+            Existing::Refuse
+        },
+        stop: CancellationToken::new(),
+    };
+    arguments.finish()?;
+    let made = std::fs::create_dir_all(&folder);
+    made.with_context(|| format!("cannot make {}", folder.display()))
+        .map_err(storage_failure)?;
+    Ok(job)
+}
+
+fn file_name(name: Option<String>, format: Option<String>) -> Result<(String, Format), Failure> {
+    let name = name.unwrap_or_else(made_up_name);
+    let is_allowed = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    if !name.starts_with(char::is_alphanumeric)
+        || name.len() > MAX_FILE_NAME_CHARS
+        || !name.chars().all(is_allowed)
+    {
+        return Err(Kind::InvalidQuery.because(format!(
+            "`file` is a name with no folder: up to {MAX_FILE_NAME_CHARS} letters, digits or `._-`, \
+             starting with a letter or digit."
+        )));
+    }
+    let by_extension = Format::of_path(Path::new(&name));
+    let format = match format {
+        Some(format) => Format::named(&format)
+            .ok_or_else(|| Kind::InvalidQuery.because("`format` must be csv, jsonl or xlsx."))?,
+        None => by_extension.unwrap_or(Format::Csv),
+    };
+    // The extension is always ours, so strangers' text is never saved as a script.
+    Ok(match by_extension == Some(format) {
+        true => (name, format),
+        false => (format!("{name}.{}", format.extension()), format),
+    })
+}
+
+fn made_up_name() -> String {
+    let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    let unique = uuid::Uuid::new_v4().as_fields().0;
+    format!("export-{}-{unique:08x}", now.replace([':', '-'], ""))
+}

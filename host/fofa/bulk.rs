@@ -1,0 +1,208 @@
+//! Fetching a whole search in large pages, for an export: through the policy like any search,
+//! past the cache, and never more than can be paid for.
+
+use serde_json::{Map, Value};
+
+use super::allowance::Allowance;
+use super::dispatch::Delivered;
+use super::paging::{Onward, Position};
+use super::{Fofa, FofaTools};
+use crate::failure::{Failure, Kind};
+use crate::policy::{Output, Policy, PolicyCall, Prepared};
+use crate::sandbox::{Paging, Request, Search};
+
+/// The policy's tool that an export drives.
+pub const BULK_TOOL: &str = "fofa_search_next";
+
+/// FOFA's own bound on a page.
+pub const MAX_BULK_PAGE_SIZE: u32 = 10_000;
+
+/// By page number, FOFA charges points for rows past this, whatever the allowance.
+const FREE_NUMBERED_ROWS: u64 = 10_000;
+
+/// Shaping this shows the columns at no cost.
+const EMPTY_REPLY: &str = r#"{"error":false,"size":0,"results":[]}"#;
+
+/// A query that the policy has passed.
+pub struct BulkSearch<'a> {
+    call: PolicyCall<'a>,
+    pub search: Search,
+}
+
+impl<'a> BulkSearch<'a> {
+    pub async fn prepare(
+        policy: &'a Policy,
+        arguments: &Map<String, Value>,
+    ) -> Result<Self, Failure> {
+        let call = policy
+            .call(BULK_TOOL, arguments)
+            .for_a_file(MAX_BULK_PAGE_SIZE);
+        match call.prepare().await? {
+            Prepared::Fetch(Request::Search(search)) => Ok(Self { call, search }),
+            _ => Err(Kind::PolicyDenied.because(format!(
+                "The policy's {BULK_TOOL} makes no search of this, so there is nothing to export."
+            ))),
+        }
+    }
+
+    pub async fn columns(&self) -> Result<Vec<String>, Failure> {
+        let sent = Request::Search(self.search.clone());
+        Ok(self
+            .call
+            .shape(&sent, &EMPTY_REPLY.to_owned())
+            .await?
+            .columns)
+    }
+}
+
+pub struct BulkPage {
+    pub output: Output,
+    /// Where this page was, which differs from what was asked after a fall-back to page numbers.
+    pub position: Position,
+    pub next: Option<Position>,
+    /// FOFA's rows, before the policy dropped any.
+    pub fetched: u64,
+    pub total: Option<u64>,
+    pub fpoints: u64,
+}
+
+/// One export's dealings with one account.
+pub struct Bulk<'a> {
+    fofa: &'a Fofa,
+    pub allowance: Allowance,
+    has_cursors: bool,
+}
+
+impl FofaTools {
+    pub async fn bulk(&self, account: Option<&str>) -> Result<Bulk<'_>, Failure> {
+        Ok(Bulk {
+            fofa: &self.fofa,
+            allowance: self.fofa.allowance(account).await?,
+            has_cursors: true,
+        })
+    }
+}
+
+impl Bulk<'_> {
+    /// A search keeps one size throughout, so it is chosen to divide what may be fetched evenly:
+    /// the last page then wastes next to nothing.
+    pub fn start(&self, search: &Search, rows_wanted: u64) -> Position {
+        let mut position = Position::start_of(&Search {
+            paging: if self.has_cursors {
+                Paging::Cursor
+            } else {
+                Paging::Page(1)
+            },
+            ..search.clone()
+        });
+        let largest = u64::from(search.size).max(1);
+        let affordable = self
+            .affordable_rows(&position)
+            .min(self.fofa.budget.left().rows);
+        let pages = |rows: u64| rows.div_ceil(largest).max(1);
+        let size = match rows_wanted.div_ceil(pages(rows_wanted)) {
+            size if size.saturating_mul(pages(rows_wanted)) <= affordable => size,
+            _ => rows_wanted.min(affordable) / pages(rows_wanted.min(affordable)),
+        };
+        position.size = u32::try_from(size.max(1)).unwrap_or(search.size);
+        position
+    }
+
+    fn free_rows(&self, position: &Position) -> u64 {
+        let free = self.allowance.free_rows(position.rows_before);
+        match (self.fofa.budget.left().is_charging, position.by_cursor) {
+            (true, _) => 0,
+            (false, true) => free,
+            (false, false) => free.min(FREE_NUMBERED_ROWS.saturating_sub(position.rows_before)),
+        }
+    }
+
+    fn spendable_fpoints(&self) -> u64 {
+        self.fofa.budget.left().fpoints.min(self.allowance.fpoints)
+    }
+
+    fn affordable_rows(&self, position: &Position) -> u64 {
+        self.free_rows(position)
+            .saturating_add(self.spendable_fpoints())
+    }
+
+    /// `total` is the search's matches, once a page has told.
+    pub async fn page(
+        &mut self,
+        search: &BulkSearch<'_>,
+        mut position: Position,
+        total: Option<u64>,
+    ) -> Result<BulkPage, Failure> {
+        let mut fetched = self.fetch(search, &position, total).await;
+        let is_refused = |f: &Failure| matches!(f.kind, Kind::PermissionDenied | Kind::Fofa);
+        if position.by_cursor && position.page == 1 && fetched.as_ref().is_err_and(is_refused) {
+            (self.has_cursors, position.by_cursor) = (false, false);
+            fetched = self.fetch(search, &position, total).await;
+        }
+        let sent = position.request(search.search.clone()).request;
+        let delivered = match fetched {
+            Ok(delivered) => delivered,
+            Err(failure) => return Err(search.call.explain(&sent, failure).await),
+        };
+        let reply = &delivered.reply;
+        self.allowance.spend(reply.rows, reply.consumed_fpoints);
+        Ok(BulkPage {
+            output: search.call.shape(&sent, &reply.body).await?,
+            next: following(&position, &delivered),
+            position,
+            fetched: reply.rows,
+            total: reply.total,
+            fpoints: reply.consumed_fpoints,
+        })
+    }
+
+    async fn fetch(
+        &self,
+        search: &BulkSearch<'_>,
+        position: &Position,
+        total: Option<u64>,
+    ) -> Result<Delivered, Failure> {
+        let matches_left =
+            total.map_or(u64::MAX, |total| total.saturating_sub(position.rows_before));
+        let rows = matches_left.min(position.size.into());
+        if rows > self.affordable_rows(position) {
+            return Err(Kind::PolicyDenied.because(format!(
+                "The next page has up to {rows} rows. The account's allowance covers {}, and the \
+                 F-point budget (FOFA_MAX_ESTIMATED_FPOINTS) and balance {} more, at a point a row.",
+                self.free_rows(position),
+                self.spendable_fpoints()
+            )));
+        }
+        let mut outgoing = position.request(search.search.clone());
+        outgoing.account = Some(self.allowance.account.clone());
+        outgoing.check(
+            MAX_BULK_PAGE_SIZE,
+            self.fofa.config.settings.max_query_length,
+        )?;
+        self.fofa.fetch_in_time(&outgoing).await
+    }
+}
+
+/// An export must not end early, so while FOFA counts more matches it goes on past the signs
+/// that end an ordinary search: a short page, or a first page with no cursor.
+fn following(position: &Position, delivered: &Delivered) -> Option<Position> {
+    let reply = &delivered.reply;
+    let rows_seen = position.rows_before.saturating_add(reply.rows);
+    let mut taken = position.clone();
+    if reply.rows > 0 && reply.total.is_some_and(|total| rows_seen < total) {
+        taken.by_cursor &= reply.next.is_some() || position.page > 1;
+        if taken.by_cursor || position.page == 1 {
+            taken.size = u32::try_from(reply.rows)
+                .unwrap_or(u32::MAX)
+                .min(position.size);
+        }
+    }
+    match taken.after(delivered) {
+        Onward::More(next) if next.by_cursor => Some(Position {
+            size: position.size,
+            ..next
+        }),
+        Onward::More(next) => Some(next),
+        Onward::End { .. } => None,
+    }
+}
