@@ -4,4 +4,6 @@
 
 pub mod hidden;
 pub mod orders;
+#[cfg(feature = "poison")]
+pub mod poison;
 pub mod secrets;
