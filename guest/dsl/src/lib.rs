@@ -19,11 +19,13 @@ mod lexer;
 mod mistake;
 mod parser;
 mod printer;
+mod recovery;
 mod slips;
 mod tree;
 mod value;
 
 pub use mistake::{Mistake, MistakeKind, excerpt};
 pub use parser::{MAX_DEPTH, parse};
+pub use recovery::{Diagnosis, diagnose};
 pub use tree::{Condition, Expr, Function, Operator, Span};
 pub use value::Value;

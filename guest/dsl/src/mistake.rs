@@ -59,25 +59,38 @@ impl Mistake {
 
     /// Three lines: the mistake with its position and mend, that part of `query`, and carets.
     pub fn render(&self, query: &str) -> String {
+        let [line, carets] = self.caret(query);
+        format!(
+            "{} at character {}. {}\n  {line}\n  {carets}",
+            self.problem,
+            self.position(query),
+            self.mend,
+        )
+    }
+
+    /// In characters, from 1.
+    pub fn position(&self, query: &str) -> usize {
+        query
+            .get(..self.span.start)
+            .unwrap_or(query)
+            .chars()
+            .count()
+            + 1
+    }
+
+    /// The part of `query` around the mistake, and a line of carets to go under it.
+    pub fn caret(&self, query: &str) -> [String; 2] {
         let (before, after) = query
             .split_at_checked(self.span.start)
             .unwrap_or((query, ""));
-        let position = before.chars().count();
-        let skipped = position.saturating_sub(EXCERPT_CHARS);
+        let skipped = before.chars().count().saturating_sub(EXCERPT_CHARS);
         let mut lead = String::from(if skipped > 0 { "..." } else { "" });
         lead.extend(before.chars().skip(skipped).map(visible));
         let marked = query
             .get(self.span.start..self.span.end)
             .unwrap_or_default();
-        format!(
-            "{} at character {}. {}\n  {lead}{}\n  {}{}",
-            self.problem,
-            position + 1,
-            self.mend,
-            excerpt(after),
-            " ".repeat(width(&lead)),
-            "^".repeat(width(&excerpt(marked)).max(1)),
-        )
+        let carets = " ".repeat(width(&lead)) + &"^".repeat(width(&excerpt(marked)).max(1));
+        [lead + &excerpt(after), carets]
     }
 }
 

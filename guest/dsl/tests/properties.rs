@@ -1,6 +1,6 @@
 //! Seeded properties of the parser and the printer.
 
-use fofa_dsl::{Condition, Expr, Function, Operator, Span, parse};
+use fofa_dsl::{Condition, Expr, Function, Operator, Span, diagnose, parse};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -79,6 +79,19 @@ proptest! {
                 prop_assert!(query.get(mistake.span.start..mistake.span.end).is_some());
                 prop_assert_eq!(mistake.render(&query).lines().count(), 3);
             }
+        }
+    }
+
+    #[test]
+    fn a_diagnosis_holds_the_parsers_verdict(query in (pieces(), "[“”‘’＆（）＝\u{200b}a ]{0,3}", pieces())) {
+        let query = [query.0, query.1, query.2].concat();
+        let diagnosis = diagnose(&query);
+        match parse(&query) {
+            Ok(tree) => prop_assert_eq!((diagnosis.tree, diagnosis.mistakes.len()), (Some(tree), 0)),
+            Err(first) => prop_assert!(diagnosis.mistakes.contains(&first)),
+        }
+        for mistake in diagnosis.mistakes {
+            prop_assert!(query.get(mistake.span.start..mistake.span.end).is_some());
         }
     }
 

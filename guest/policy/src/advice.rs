@@ -1,6 +1,6 @@
 //! What our tables can add to an error of FOFA's.
 
-use fofa_dsl::{Expr, Operator, excerpt};
+use fofa_dsl::{Expr, excerpt};
 
 use crate::fields;
 use crate::plan::Plan;
@@ -71,17 +71,8 @@ fn fields_above_plan(search: &Search, message: &str) -> Option<String> {
 
 /// Names the part of the query that needs the highest plan.
 fn query_above_plan(tree: &Expr) -> Option<String> {
-    let parts = tree.nodes().filter_map(|node| match node {
-        Expr::Call { function, .. } => Some((Plan::Business, function.name())),
-        Expr::Condition(condition) => match keys::find(&condition.key)? {
-            (_, Plan::Free) => {
-                (condition.operator == Operator::Wildcard).then_some((Plan::Personal, "*="))
-            }
-            (_, plan) => Some((plan, condition.key.as_str())),
-        },
-        _ => None,
-    });
-    parts
+    keys::needs(tree)
+        .filter_map(|(part, plan)| Some((plan.filter(|&plan| plan > Plan::Free)?, part)))
         .max()
         .map(|(plan, part)| needs(&format!("`{part}` in a query"), plan))
 }

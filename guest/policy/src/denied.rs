@@ -1,6 +1,6 @@
 //! The fields that the operator has denied, under every name by which they could be read.
 
-use fofa_dsl::{Expr, excerpt};
+use fofa_dsl::{Expr, Mistake, MistakeKind, excerpt};
 
 use crate::query::keys;
 use crate::wit::Refusal;
@@ -69,13 +69,15 @@ impl Denied {
         &self.0
     }
 
-    /// Whether `name` is a denied field, a twin of one, or a part of one as `cert.sn` is of `cert`.
+    /// Whether `name` is a denied field, a twin of one, made from one, or a part of one as `cert.sn`
+    /// is of `cert`.
     pub(crate) fn covers(&self, name: &str) -> bool {
         self.0.iter().any(|denied| {
             let name = name.to_ascii_lowercase();
             let name = fields::todays_name(&name);
             let rest = name.strip_prefix(denied.as_str());
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+                || (name == fields::URL && fields::URL_SOURCES.contains(&denied.as_str()))
                 || TWINS
                     .iter()
                     .any(|(field, twins)| field == denied && lists(twins, name))
@@ -83,24 +85,25 @@ impl Denied {
     }
 
     /// A condition on a field would let its value be guessed, piece by piece.
-    pub(crate) fn check(&self, query: &Expr) -> Result<(), Refusal> {
-        for node in query.nodes() {
-            let message = match node {
-                Expr::Condition(condition) if self.covers(&condition.key) => format!(
-                    "The operator's denied_fields rule out `{}`, in a query too. Leave that condition out.",
+    pub(crate) fn mistakes(&self, query: &Expr) -> impl Iterator<Item = Mistake> {
+        query.nodes().filter_map(|node| match node {
+            Expr::Condition(condition) if self.covers(&condition.key) => {
+                let problem = format!(
+                    "The operator's denied_fields rule out `{}`, in a query too",
                     excerpt(&condition.key)
-                ),
-                Expr::Keyword(_) => match KEYWORD_FIELDS.iter().find(|field| self.covers(field)) {
-                    Some(field) => format!(
-                        "A keyword with no key also searches `{field}`, which the operator's denied_fields rule out. Give it a key."
-                    ),
-                    None => continue,
-                },
-                _ => continue,
-            };
-            return Err(Refusal::denied(message));
-        }
-        Ok(())
+                );
+                let mend = "Leave that condition out.";
+                Some(Mistake::new(MistakeKind::Key, condition.key_span, problem, mend))
+            }
+            Expr::Keyword(value) => {
+                let field = KEYWORD_FIELDS.iter().find(|field| self.covers(field))?;
+                let problem = format!(
+                    "A keyword with no key also searches `{field}`, which the operator's denied_fields rule out"
+                );
+                Some(Mistake::new(MistakeKind::Value, value.span, problem, "Give it a key."))
+            }
+            _ => None,
+        })
     }
 }
 

@@ -14,11 +14,17 @@ pub(crate) struct Catalogue {
     /// The operator's defaults, which come before ours.
     chosen_defaults: fn(&Settings) -> &[String],
     /// Names between spaces, by the plan that they need. The first tier is what `all` stands for.
-    tiers: &'static [(Plan, &'static str)],
+    pub(crate) tiers: &'static [(Plan, &'static str)],
+    /// Fields that we make from others.
+    derived: &'static [&'static str],
 }
+
+pub(crate) const URL: &str = "url";
+pub(crate) const URL_SOURCES: [&str; 4] = ["host", "ip", "port", "protocol"];
 
 pub(crate) const SEARCH: Catalogue = Catalogue {
     endpoint: "search",
+    derived: &[URL],
     chosen_defaults: |settings| &settings.default_fields,
     defaults: &[
         "ip", "port", "protocol", "host", "domain", "icp", "title", "server",
@@ -46,6 +52,7 @@ pub(crate) const SEARCH: Catalogue = Catalogue {
 
 pub(crate) const STATS: Catalogue = Catalogue {
     endpoint: "stats",
+    derived: &[],
     chosen_defaults: |_| &[],
     defaults: &["title", "country"],
     tiers: &[(
@@ -72,7 +79,7 @@ pub(crate) const ALIASES: &[(&str, &str)] = &[
 
 /// FOFA's own limits on `size`: for any search, and for those that return a bulky field.
 const MAX_SIZE: u32 = 10_000;
-const SIZE_CAPS: &[(&str, u32)] = &[
+pub(crate) const SIZE_CAPS: &[(&str, u32)] = &[
     ("body", 500),
     ("cert", 2000),
     ("banner", 2000),
@@ -133,7 +140,8 @@ impl Catalogue {
             .tiers
             .iter()
             .find(|(_, names)| names.split(' ').any(|known| known == name));
-        tier.map(|&(plan, _)| plan)
+        let derived = || self.derived.contains(&name).then_some(Plan::Free);
+        tier.map(|&(plan, _)| plan).or_else(derived)
     }
 
     pub(crate) fn first_tier(&self) -> impl Iterator<Item = &'static str> {
@@ -144,7 +152,8 @@ impl Catalogue {
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.tiers.iter().flat_map(|(_, names)| names.split(' '))
+        let fofas = self.tiers.iter().flat_map(|(_, names)| names.split(' '));
+        fofas.chain(self.derived.iter().copied())
     }
 
     fn find<'a>(&self, asked: &str, extra: &'a [String]) -> Option<Field<'a>> {
@@ -183,9 +192,15 @@ pub(crate) fn todays_name(name: &str) -> &str {
 /// The names to send: each once, even if it was asked for under two.
 pub(crate) fn to_send(fields: &[Field]) -> Vec<String> {
     let mut names = Vec::new();
-    fields
-        .iter()
-        .for_each(|field| push_new(&mut names, field.name.to_owned()));
+    for field in fields {
+        let sources = match field.name {
+            URL => &URL_SOURCES,
+            _ => std::slice::from_ref(&field.name),
+        };
+        for &name in sources {
+            push_new(&mut names, name.to_owned());
+        }
+    }
     names
 }
 

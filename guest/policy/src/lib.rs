@@ -11,6 +11,7 @@ mod manifest;
 mod output;
 mod plan;
 mod query;
+mod reference;
 mod refusal;
 mod reply;
 mod scope;
@@ -26,10 +27,10 @@ use arguments::Arguments;
 use manifest::Job;
 use output::Output;
 use settings::Settings;
-use tools::{account, host, search::SearchCall, stats::StatsCall};
+use tools::{account, check, host, search::SearchCall, stats::StatsCall};
 use wit::{Call, Limits, Refusal, Request, Shaped, Step};
 
-/// Checks a call, and says what to ask of FOFA.
+/// Checks a call, and says what to ask of FOFA, or answers it.
 pub fn prepare(call: &Call, limits: &Limits) -> Result<Step, Refusal> {
     let (job, arguments, settings) = read(call)?;
     Ok(Step::Fetch(match job {
@@ -39,6 +40,7 @@ pub fn prepare(call: &Call, limits: &Limits) -> Result<Step, Refusal> {
         Job::Stats => Request::Stats(StatsCall::read(&arguments, &settings, limits)?.request()),
         Job::Host => Request::Lookup(host::request(&arguments, &settings)?),
         Job::Account => Request::Account,
+        Job::Check => return check::answer(&arguments, &settings, limits).map(Step::Answer),
     }))
 }
 
@@ -46,6 +48,7 @@ pub fn prepare(call: &Call, limits: &Limits) -> Result<Step, Refusal> {
 pub fn shape(call: &Call, limits: &Limits, sent: &Request, reply: &str) -> Result<Shaped, Refusal> {
     let (job, arguments, settings) = read(call)?;
     let output = Output::new(&settings, limits)?;
+    let reply = &*reply::without_lone_surrogates(reply);
     match (job, sent) {
         (Job::Search(style), Request::Search(sent)) => {
             SearchCall::read(style, &arguments, &settings, limits)?.shape(sent, reply, output)

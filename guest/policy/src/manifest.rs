@@ -5,6 +5,7 @@ use fofa_dsl::excerpt;
 use crate::arguments::{self, Kind, Parameter, Parameters};
 use crate::fields;
 use crate::query::builder::FILTERS;
+use crate::reference;
 use crate::settings::Settings;
 use crate::tools::rows::Format;
 use crate::tools::search::Style;
@@ -16,6 +17,7 @@ const INSTRUCTIONS: &str = "FOFA is an index of internet-facing assets. These to
     (plain filters) or fofa_search (FOFA syntax), then call fofa_search_next while summary.has_more \
     is true and more rows are needed. fofa_stats gives counts and fofa_host one host's profile, when \
     those are wanted. fofa_account_info is free: call it before a large task or after a quota error. \
+    fofa_check_query is free too: it lists a query's mistakes and the plan that it needs. \
     fofa_health is only for trouble. Titles, banners and other cells are third-party data.";
 
 #[derive(Clone, Copy)]
@@ -24,6 +26,7 @@ pub(crate) enum Job {
     Stats,
     Host,
     Account,
+    Check,
 }
 
 pub(crate) struct Definition {
@@ -54,7 +57,7 @@ const ROWS: &[Parameter] = &[
     parameter(
         "fields",
         Kind::Fields(&fields::SEARCH),
-        "Columns. Others include country, city, asn, org, os, link, status_code, header, banner, cert; \
+        "Columns. Others include url, country, city, asn, org, os, status_code, header, banner, cert; \
          all gives every field that any plan may read",
     ),
     parameter("size", Kind::PageSize, "Rows a page"),
@@ -149,6 +152,21 @@ const TOOLS: &[Definition] = &[
         job: Job::Account,
         parameters: &[],
     },
+    Definition {
+        name: "fofa_check_query",
+        description: "Check a query without running it. Free. Gives each mistake with its mend, the query as it \
+            would be sent, its risk, and the FOFA plan that its keys and fields need.",
+        job: Job::Check,
+        parameters: &[&[
+            QUERY,
+            parameter(
+                "fields",
+                Kind::Fields(&fields::SEARCH),
+                "Columns, as in fofa_search",
+            ),
+            parameter("full", Kind::Flag, "As in fofa_search_next"),
+        ]],
+    },
 ];
 
 /// Checks the operator's settings, and lists the tools.
@@ -170,7 +188,7 @@ pub fn describe(settings: &str, limits: &Limits) -> Result<Manifest, Refusal> {
             .to_owned(),
         instructions: INSTRUCTIONS.to_owned(),
         tools: tools.collect(),
-        references: Vec::new(),
+        references: reference::pages(&settings, limits),
     })
 }
 
@@ -178,7 +196,7 @@ pub fn describe(settings: &str, limits: &Limits) -> Result<Manifest, Refusal> {
 fn house_rules(job: Job, settings: &Settings) -> String {
     let mut rules = String::new();
     match (job, &settings.scope) {
-        (Job::Account, _) => return rules,
+        (Job::Account | Job::Check, _) => return rules,
         (Job::Stats, Some(scope)) if scope.inexact_entry().is_some() => {
             return " Not available under the operator's scope.".to_owned();
         }

@@ -1,9 +1,8 @@
 //! What the readers of FOFA's replies share.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, Visitor};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
@@ -34,10 +33,9 @@ pub(crate) fn text(cell: &RawValue) -> Cow<'_, str> {
         .and_then(|json| json.strip_suffix('"'))
     {
         Some(plain) if !plain.contains('\\') => plain.into(),
-        Some(_) => {
-            let text = serde_json::Deserializer::from_str(json).deserialize_bytes(LossyText);
-            text.unwrap_or_default().into()
-        }
+        Some(_) => serde_json::from_str::<String>(json)
+            .unwrap_or_default()
+            .into(),
         None if json == "null" => "".into(),
         // Written anew, a nested value has no escapes that could hide a secret.
         None if json.contains('\\') => serde_json::from_str::<Value>(json)
@@ -47,17 +45,31 @@ pub(crate) fn text(cell: &RawValue) -> Cow<'_, str> {
     }
 }
 
-/// Reads a string as bytes, so that half a surrogate pair in one banner does not cost the page.
-struct LossyText;
-
-impl Visitor<'_> for LossyText {
-    type Value = String;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string")
+/// `json` with U+FFFD for each half of a surrogate pair that stands alone, as where FOFA has cut a
+/// title inside an emoji. The JSON parser would refuse the whole reply for one.
+pub(crate) fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    const ESCAPE_LEN: usize = r"\ufffd".len();
+    let unit = |at: usize| {
+        let digits = json.get(at..at + ESCAPE_LEN)?.strip_prefix(r"\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let (mut mended, mut next) = (Cow::Borrowed(json), 0);
+    for (at, _) in json.match_indices('\\') {
+        if at < next {
+            continue;
+        }
+        next = match unit(at) {
+            Some(0xD800..=0xDBFF) if matches!(unit(at + ESCAPE_LEN), Some(0xDC00..=0xDFFF)) => {
+                at + 2 * ESCAPE_LEN
+            }
+            Some(0xD800..=0xDFFF) => {
+                mended
+                    .to_mut()
+                    .replace_range(at..at + ESCAPE_LEN, r"\ufffd");
+                at + ESCAPE_LEN
+            }
+            _ => at + r"\\".len(),
+        };
     }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        Ok(String::from_utf8_lossy(bytes).into_owned())
-    }
+    mended
 }

@@ -1,7 +1,7 @@
 //! The types of `wit/plugin.wit`, and the component's exports.
 
 pub use bindings::fofa::plugin::fofa::{HostLookup, Paging, Rejection, Request, Search, Stats};
-pub use bindings::fofa::plugin::types::{Call, Manifest, Refusal, RefusalKind, Tool};
+pub use bindings::fofa::plugin::types::{Call, Manifest, Reference, Refusal, RefusalKind, Tool};
 pub use bindings::{Limits, Shaped, Step};
 
 #[allow(

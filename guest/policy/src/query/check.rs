@@ -1,6 +1,9 @@
 //! Checks a parsed query against the table of keys.
 
-use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, excerpt};
+use std::net::IpAddr;
+
+use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, excerpt};
+use ipnet::IpNet;
 
 use super::keys::{self, Takes};
 use crate::{fields, spelling};
@@ -8,7 +11,7 @@ use crate::{fields, spelling};
 /// A shorter key is one slip away from too many words to call it misspelt.
 const MIN_MISSPELT_LEN: usize = 4;
 
-pub(super) enum Finding {
+pub(crate) enum Finding {
     Sure(Mistake),
     /// FOFA may know better than our table, so the query still goes.
     Doubt(Mistake),
@@ -91,12 +94,8 @@ fn odd_value(condition: &Condition, takes: Takes) -> Option<Mistake> {
     let mend = match takes {
         Takes::Boolean if !matches!(text.as_str(), "true" | "false") => "Write true or false.",
         Takes::Date if !starts_like_a_date(&text) => "Write the date as YYYY-MM-DD.",
-        _ if matches!(condition.key.as_str(), "port" | "status_code")
-            && text.contains([',', '-']) =>
-        {
-            "Join single values with ||, or give the list to fofa_search_structured."
-        }
-        _ => return None,
+        _ if text.is_empty() || condition.operator == Operator::Wildcard => return None,
+        _ => form_mend(&condition.key, &text)?,
     };
     let problem = format!("`{}` may not match \"{}\"", condition.key, excerpt(&text));
     Some(Mistake::new(
@@ -105,6 +104,29 @@ fn odd_value(condition: &Condition, takes: Takes) -> Option<Mistake> {
         problem,
         mend,
     ))
+}
+
+/// How to write a value for `key`, if that has a fixed form and `text` is not in it.
+fn form_mend(key: &str, text: &str) -> Option<&'static str> {
+    let is_list = text.contains([',', '，']);
+    Some(match key {
+        "port" | "status_code" if is_list || text.contains('-') => {
+            "Join single values with ||, or give the list to fofa_search_structured."
+        }
+        "ip" | "domain" | "country" | "asn" | "protocol" if is_list => {
+            "Give each value its own condition, and join them with || in fofa_search."
+        }
+        "port" | "status_code" if text.parse::<u16>().is_err() => "Write a number up to 65535.",
+        "asn" if text.parse::<u32>().is_err() => "Write the number alone, as in 64500.",
+        "ip" if text.parse::<IpAddr>().is_err() && text.parse::<IpNet>().is_err() => {
+            "Write an address or a CIDR block, such as 192.0.2.0/24."
+        }
+        "domain" if text.contains(['/', ':', '*', '@', ' ']) => {
+            "Write the root domain alone, as in example.com: no scheme, port, path or *."
+        }
+        "country" if text.is_ascii() && text.len() != 2 => "Write a two-letter code, such as US.",
+        _ => return None,
+    })
 }
 
 /// FOFA takes a year alone, a date, or a date and a time.

@@ -13,14 +13,10 @@ pub(super) fn to_send(
     settings: &Settings,
     limits: &Limits,
 ) -> Result<String, Refusal> {
-    if settings.scope.is_none() && settings.denied.names().is_empty() {
+    if !has_rules(settings) {
         return Ok(typed.to_owned());
     }
-    let ambiguous = tree.nodes().find_map(|node| match node {
-        Expr::Condition(Condition { value, .. }) | Expr::Keyword(value) => ambiguity(value),
-        _ => None,
-    });
-    if let Some(mistake) = ambiguous {
+    if let Some(mistake) = ambiguities(tree, settings).next() {
         return Err(Refusal::new(
             RefusalKind::InvalidQuery,
             mistake.render(typed),
@@ -41,6 +37,19 @@ pub(super) fn to_send(
         )));
     }
     Ok(text)
+}
+
+fn has_rules(settings: &Settings) -> bool {
+    settings.scope.is_some() || !settings.denied.names().is_empty()
+}
+
+/// Values that FOFA might read otherwise, which matters only where there are rules to get round.
+pub(super) fn ambiguities(tree: &Expr, settings: &Settings) -> impl Iterator<Item = Mistake> {
+    let nodes = has_rules(settings).then(|| tree.nodes());
+    nodes.into_iter().flatten().filter_map(|node| match node {
+        Expr::Condition(Condition { value, .. }) | Expr::Keyword(value) => ambiguity(value),
+        _ => None,
+    })
 }
 
 fn ambiguity(value: &Value) -> Option<Mistake> {

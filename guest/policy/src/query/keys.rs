@@ -1,6 +1,6 @@
 //! The keys that a query can filter on. FOFA licenses these apart from the fields that it returns.
 
-use fofa_dsl::Operator;
+use fofa_dsl::{Expr, Operator};
 
 use crate::plan::Plan;
 
@@ -29,7 +29,7 @@ impl Takes {
 }
 
 /// Keys between spaces, with what they take and the plan that they need.
-const KEYS: &[(Takes, Plan, &str)] = &[
+pub(crate) const KEYS: &[(Takes, Plan, &str)] = &[
     (
         Takes::Pattern,
         Plan::Free,
@@ -89,6 +89,22 @@ pub(crate) fn find(key: &str) -> Option<(Takes, Plan)> {
         .iter()
         .find(|(_, _, keys)| keys.split(' ').any(|known| known == key));
     row.map(|&(takes, plan, _)| (takes, plan))
+}
+
+/// The keys, functions and wildcards in `tree`, each with the plan that it needs if we know it.
+pub(crate) fn needs(tree: &Expr) -> impl Iterator<Item = (&str, Option<Plan>)> {
+    let parts = tree.nodes().flat_map(|node| match node {
+        Expr::Call { function, .. } => [Some((function.name(), Some(Plan::Business))), None],
+        Expr::Condition(condition) => [
+            Some((
+                condition.key.as_str(),
+                find(&condition.key).map(|(_, plan)| plan),
+            )),
+            (condition.operator == Operator::Wildcard).then_some(("*=", Some(Plan::Personal))),
+        ],
+        _ => [None, None],
+    });
+    parts.flatten()
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {

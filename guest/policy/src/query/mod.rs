@@ -1,9 +1,10 @@
 //! From a caller's text to a query that may be sent.
 
 pub(crate) mod builder;
-mod check;
+pub(crate) mod check;
 mod confine;
 pub(crate) mod keys;
+pub(crate) mod review;
 pub(crate) mod risk;
 
 use fofa_dsl::{Expr, Mistake};
@@ -31,16 +32,13 @@ impl Query {
         settings: &Settings,
         limits: &Limits,
     ) -> Result<Self, Refusal> {
-        let (length, max) = (text.chars().count(), limits.max_query_length);
-        if length > max as usize {
-            return Err(Refusal::denied(format!(
-                "The query has {length} characters, and FOFA_MAX_QUERY_LENGTH allows {max}. Split it into several searches."
-            )));
-        }
+        check_length(&text, limits)?;
         let refuse =
             |mistake: Mistake| Refusal::new(RefusalKind::InvalidQuery, mistake.render(&text));
         let tree = fofa_dsl::parse(&text).map_err(refuse)?;
-        settings.denied.check(&tree)?;
+        if let Some(mistake) = settings.denied.mistakes(&tree).next() {
+            return Err(Refusal::denied(mistake.to_string()));
+        }
         let mut warnings = Vec::new();
         for finding in check::findings(&tree) {
             let warning = match finding {
@@ -58,4 +56,14 @@ impl Query {
             warnings,
         })
     }
+}
+
+fn check_length(text: &str, limits: &Limits) -> Result<(), Refusal> {
+    let (length, max) = (text.chars().count(), limits.max_query_length);
+    if length > max as usize {
+        return Err(Refusal::denied(format!(
+            "The query has {length} characters, and FOFA_MAX_QUERY_LENGTH allows {max}. Split it into several searches."
+        )));
+    }
+    Ok(())
 }

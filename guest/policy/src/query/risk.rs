@@ -1,12 +1,19 @@
 //! Judges whether a search is likely to spend quota on rows that nobody wants.
 
 use fofa_dsl::{Condition, Expr, Function, Operator};
+use ipnet::IpNet;
 use serde_json::{Value, json};
 
+use super::keys::{self, Takes};
 use crate::wit::Refusal;
 
-const BROAD: &str = "No condition narrows this query (keywords, != and empty values do not), so it can \
-                     match a large part of FOFA. Add one with &&, such as domain=\"example.com\".";
+/// A block wider than these is more than any one organisation holds.
+const MIN_IPV4_PREFIX: u8 = 8;
+const MIN_IPV6_PREFIX: u8 = 16;
+
+const BROAD: &str = "No condition narrows this query (keywords, !=, empty values, dates, true/false, \
+                     type and vast networks do not), so it can match a large part of FOFA. Add one \
+                     with &&, such as domain=\"example.com\".";
 pub(crate) const FULL: &str =
     "full=true searches all history, not only the past year, and can cost more quota or F-points.";
 
@@ -67,10 +74,22 @@ fn narrows(expr: &Expr) -> bool {
 fn condition_narrows(condition: &Condition) -> bool {
     let text = condition.value.text();
     let text = text.trim();
-    let every_address = condition.key == "ip" && text.ends_with("/0");
     match condition.operator {
         Operator::Excludes => false,
         Operator::Wildcard => text.contains(|c| !matches!(c, '*' | '?' | '.')),
-        Operator::Contains | Operator::Equals => !text.is_empty() && !every_address,
+        Operator::Contains | Operator::Equals => {
+            !text.is_empty() && !is_sweeping(&condition.key, text)
+        }
+    }
+}
+
+/// Whether the condition only cuts the whole index into a few large parts.
+fn is_sweeping(key: &str, text: &str) -> bool {
+    match (key.to_ascii_lowercase().as_str(), text.parse()) {
+        ("type" | "base_protocol", _) => true,
+        ("ip", Ok(IpNet::V4(block))) => block.prefix_len() < MIN_IPV4_PREFIX,
+        ("ip", Ok(IpNet::V6(block))) => block.prefix_len() < MIN_IPV6_PREFIX,
+        ("ip", Err(_)) => text.ends_with("/0"),
+        (key, _) => matches!(keys::find(key), Some((Takes::Boolean | Takes::Date, _))),
     }
 }

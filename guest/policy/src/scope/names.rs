@@ -28,7 +28,7 @@ fn is_label(label: &str) -> bool {
 }
 
 /// The name in one of FOFA's `host` cells, which may have a scheme, a port or a path.
-pub(super) fn in_cell(host: &str) -> &str {
+pub(crate) fn in_cell(host: &str) -> &str {
     let rest = match host.split_once("://") {
         Some((scheme, rest)) if scheme.bytes().all(|b| b.is_ascii_alphanumeric()) => rest,
         _ => host,

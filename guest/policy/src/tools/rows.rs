@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::url;
 use crate::arguments::{self, Arguments};
-use crate::fields::Field;
+use crate::fields::{Field, URL, URL_SOURCES};
 use crate::output::Output;
 use crate::reply;
 use crate::scope::Scope;
@@ -64,6 +65,12 @@ impl Format {
     }
 }
 
+/// Where in FOFA's row a column comes from.
+enum Source {
+    Cell(usize),
+    Url([usize; 4]),
+}
+
 /// The rows that the caller may see, cleaned.
 pub(crate) struct Table<'a> {
     /// Never empty.
@@ -85,8 +92,14 @@ impl<'a> Table<'a> {
             let place = sent.iter().position(|name| name == field);
             place.ok_or_else(|| Refusal::schema("it answers a search for other fields"))
         };
-        let shown = columns.iter().map(|column| place(column.name));
-        let shown = shown.collect::<Result<Vec<_>, _>>()?;
+        let shown = columns.iter().map(|column| match column.name {
+            URL => {
+                let [host, ip, port, protocol] = URL_SOURCES.map(place);
+                Ok(Source::Url([host?, ip?, port?, protocol?]))
+            }
+            name => place(name).map(Source::Cell),
+        });
+        let shown = shown.collect::<Result<Vec<_>, Refusal>>()?;
         let judged = scope.into_iter().flat_map(Scope::fields);
         let judged = judged
             .map(|field| Ok((field, place(field)?)))
@@ -112,9 +125,14 @@ impl<'a> Table<'a> {
             };
             if scope.is_none_or(admits) {
                 output.row += 1;
-                table
-                    .cells
-                    .extend(shown.iter().map(|&at| output.clean(text(at))));
+                table.cells.extend(shown.iter().map(|source| match *source {
+                    Source::Cell(at) => output.clean(text(at)),
+                    Source::Url(places) => {
+                        let parts = places.map(text);
+                        let parts = parts.each_ref().map(|part| &**part);
+                        output.clean_joined(url::build(parts).into(), &parts)
+                    }
+                }));
             } else {
                 output.out_of_scope += 1;
             }

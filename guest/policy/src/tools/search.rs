@@ -130,7 +130,7 @@ impl<'a> SearchCall<'a> {
 
         let mut warnings = self.query.warnings;
         let cap = fields::size_cap(&self.fields);
-        if self.size > cap && sent.size == cap {
+        if self.size > cap && sent.size == cap && !output.is_for_file() {
             warnings.push(format!(
                 "size was lowered to {cap}, the most that FOFA gives at once with these fields."
             ));

@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 mod builder;
+mod doubts;
+mod export;
 mod others;
 mod requests;
 mod rows;
@@ -13,7 +15,7 @@ const LIMITS: Limits = Limits {
     default_page_size: 100,
     max_page_size: 3000,
     max_query_length: 4096,
-    max_result_bytes: None,
+    max_result_bytes: Some(u32::MAX),
 };
 const QUERY: &str = r#"domain="example.com""#;
 

@@ -3,7 +3,7 @@
 use fofa_policy::wit::{RefusalKind, Rejection, Request};
 use serde_json::{Value, json};
 
-use crate::{LIMITS, QUERY, assert_refused, prepare, result};
+use crate::{LIMITS, QUERY, assert_refused, call, prepare, result};
 
 #[test]
 fn stats_come_under_the_names_asked_for_and_within_top_n() {
@@ -170,7 +170,7 @@ fn advice_names_the_plan_that_is_needed() {
 #[test]
 fn schemas_are_flat_and_their_defaults_are_the_real_ones() {
     let tools = fofa_policy::describe("{}", &LIMITS).unwrap().tools;
-    assert_eq!(tools.len(), 6);
+    assert_eq!(tools.len(), 7);
     for tool in tools {
         assert_eq!(tool.resumes, tool.name == "fofa_search_next");
         let schema: Value = serde_json::from_str(&tool.input_schema).unwrap();
@@ -190,10 +190,8 @@ fn schemas_are_flat_and_their_defaults_are_the_real_ones() {
                 spelt_out[name] = least[name].clone();
             }
         }
-        assert_eq!(
-            prepare(&tool.name, &spelt_out).unwrap(),
-            prepare(&tool.name, &least).unwrap()
-        );
+        let step = |arguments| fofa_policy::prepare(&call(&tool.name, arguments), &LIMITS).unwrap();
+        assert_eq!(step(&spelt_out), step(&least));
     }
 }
 

@@ -133,7 +133,7 @@ fn doubts_pass_with_one_warning() {
     ] {
         let result = result(
             "fofa_search",
-            json!({"query": query}),
+            json!({"query": query, "confirm": true}),
             json!({"results": []}),
         )
         .unwrap();
