@@ -9,10 +9,13 @@
 //! ```
 
 mod headers;
+mod names;
 mod tokens;
 
 use std::borrow::Cow;
 use std::ops::Range;
+
+pub use names::is_credential_name;
 
 const PEM_OPENING: &str = "-----BEGIN ";
 const PEM_CLOSING: &str = "-----END ";
