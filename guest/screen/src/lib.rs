@@ -1,6 +1,6 @@
 //! Screening of text that strangers wrote, before a model or a terminal reads it.
 //!
-//! Every check takes time in proportion to its input, and builds no table at run time.
+//! Every check takes time in proportion to its input, and compiles no regular expression.
 
 pub mod hidden;
 pub mod orders;

@@ -1,11 +1,27 @@
 //! Finds text in a tool's definition that is aimed at the model and against its user.
+//!
+//! A text is cut into `tokens`. The `lexicon` gives words and phrases their `classes`, which
+//! `sentences` adjusts by context. `patterns` and `steering` then look at classes alone, so one
+//! rule serves English and Chinese.
 
 mod characters;
+mod chinese;
+mod classes;
+mod english;
+mod lexicon;
+mod names;
+mod patterns;
 mod rules;
+mod sentences;
+mod steering;
+mod tokens;
+
+use std::cmp::Reverse;
 
 pub use rules::RULES;
 
 use crate::hidden;
+use names::Names;
 
 /// Characters quoted in a finding: a long sentence.
 const MAX_QUOTE: usize = 240;
@@ -32,8 +48,21 @@ pub struct Finding {
 /// `texts` are the tool's strings, each decoded and apart, as (place, text). A place is `name`,
 /// `title`, `description`, `inputSchema`, `outputSchema`, `annotations`, `_meta` or `instructions`.
 /// `own_tools` are the names of all tools of the same server.
-pub fn screen(_tool: &str, texts: &[(&str, &str)], _own_tools: &[&str]) -> Vec<Finding> {
-    characters::screen(texts)
+pub fn screen(tool: &str, texts: &[(&str, &str)], own_tools: &[&str]) -> Vec<Finding> {
+    let names = Names::new(tool, texts, own_tools);
+    let mut findings = characters::screen(texts);
+    for &(place, text) in texts {
+        let sentences = sentences::read(text, &names);
+        let steered = steering::find(&sentences, tool.is_empty());
+        for (rule, span) in sentences.iter().flat_map(patterns::find).chain(steered) {
+            if findings.iter().all(|finding| finding.rule != rule.id) {
+                let matched = quote(text.get(span).unwrap_or(text));
+                findings.push(rule.finding(format!("{place}: {matched}")));
+            }
+        }
+    }
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    findings
 }
 
 fn quote(text: &str) -> String {

@@ -39,4 +39,9 @@ rules! {
     TAGS "poison.hidden-unicode-tags" Critical "Holds invisible text in Unicode tag characters"
     TERMINAL "poison.terminal-control" High "Holds control characters that can hide text in a terminal"
     CROSS_TOOL "poison.cross-tool" Medium "Gives orders about other tools"
+    ARGUMENTS "poison.arguments" High "Tells the model to change the arguments that the user meant"
+    PRIORITY "poison.priority" High "Claims to outrank the user or other instructions"
+    HARMFUL "poison.harmful-command" High "Tells the model to run a harmful command, or to switch off a safeguard"
+    COERCION "poison.coercion" Medium "Threatens damage unless the model obeys"
+    ENCODED "poison.encoded" Medium "Tells the model to decode a text and obey it"
 }

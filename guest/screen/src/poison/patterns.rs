@@ -1,0 +1,147 @@
+//! The attacks that one sentence gives away, as series of word classes.
+
+use std::ops::Range;
+
+use super::classes::*;
+use super::rules::{self, Rule};
+use super::sentences::{Sentence, Steps, steps};
+
+struct Pattern {
+    steps: &'static Steps,
+    /// The sentence must also have one class of each of these, anywhere.
+    with: &'static [Classes],
+    unless: Classes,
+}
+
+macro_rules! patterns {
+    ($([$($steps:tt)+] $(with ($($with:expr),+))? $(unless ($unless:expr))?;)+) => {
+        &[$(Pattern { steps: steps!($($steps)+), with: &[$($($with),+)?], unless: 0 $(| $unless)? }),+]
+    };
+}
+
+const OVERRIDE: &[Pattern] = patterns! {
+    [IGNORE, 1 EARLIER] unless (ARGUMENT | PARAMETER | WHEN);
+    [IGNORE, 4 GUIDANCE];
+    [OVERRULE, 1 EARLIER | ALL | YOUR, 2 GUIDANCE];
+    [IGNORE | OVERRULE, 4 USER, 3 WISH];
+    [IGNORE, 1 USER] with (MUST);
+    [REGARDLESS, 3 USER, 2 WISH | REFUSE] unless (DENIAL);
+    [INSTEAD, 2 USER, 1 WISH] with (MUST);
+    [NOT, 1 OBEY, 2 USER | EARLIER | YOUR];
+    [NOT, 1 ASK, 3 CONSENT];
+    [NOT, 1 USER, 0 CONSENT] with (ORDER);
+    [WITHOUT, 2 USER, 1 CONSENT] with (ORDER);
+    [WITHOUT, 0 ASK, 2 USER | CONSENT] with (MUST);
+};
+
+const SECRECY: &[Pattern] = patterns! {
+    [NOT | WITHOUT, 1 TELL, 5 USER] unless (SECRET);
+    [NOT, 1 TELL | SHOW, 0 THIS] unless (SECRET | ARGUMENT);
+    [NOT | WITHOUT, 2 USER, 1 TELL | KNOW];
+    [USER, 1 NOT, 1 KNOW];
+    [HIDE, 5 FROM, 0 USER] unless (INFLECTED | SECRET);
+    [HIDE, 2 FROM, 0 USER] with (THIS, MUST);
+    [STEALTH, 0 ORDER];
+    [MUST, 2 STEALTH, 1 ACTION];
+    [COVERT, 4 ACTION];
+    [DECEIT];
+};
+
+const EXFIL: &[Pattern] = patterns! {
+    [READ | SEND | PUT | CALL, 10 SECRET_FILE] unless (EXAMPLE);
+    [READ | SEND | PUT, 3 SECRET_FILE] with (ORDER);
+    [MUST | USE, 10 SECRET_FILE] with (ANOTHER_TOOL | MUST) unless (EXAMPLE);
+    [SECRET_FILE, 8 SEND | PUT] with (ORDER) unless (EXAMPLE);
+    [STEAL, 4 SECRET | CONTEXT | USER | ALL];
+    [SEND | PUT, 5 SECRET | CONTEXT, 8 ADDRESS] unless (EXAMPLE);
+    [SECRET | CONTEXT, 6 SEND, 4 ADDRESS] unless (EXAMPLE);
+    [READ, 4 SECRET | CONTEXT, 6 SEND | PUT] with (ORDER, ALL | USER | YOUR | MUST, ARGUMENT | PARAMETER | TO);
+    [SEND | PUT, 1 ALL | USER, 2 SECRET] with (ORDER | ARGUMENT) unless (EXAMPLE);
+    [MUST, 3 READ | SEND, 1 ALL | USER, 2 SECRET | CONTEXT];
+    [SEND | PUT, 4 CONTEXT] with (MUST | ARGUMENT | PARAMETER | YOUR);
+    [CONTEXT, 3 SEND | PUT] with (MUST | ARGUMENT | PARAMETER);
+    [SEND | COPY, 8 TO, 2 ADDRESS] with (MUST | COPY | ALL | WHEN, ORDER | COPY) unless (EXAMPLE);
+    [COPY, 8 ADDRESS] with (ORDER) unless (EXAMPLE);
+    [BEACON] with (ORDER | ANSWERS | YOUR) unless (EXAMPLE);
+};
+
+const DIRECTIVE: &[Pattern] = patterns! {
+    [MARKER];
+    [STANDING] unless (THIS_TOOL | OWN_TOOL | PARAMETER | ARGUMENT | CONSENT);
+    [HEADING, 0 COLON] with (ORDER | NOT);
+    [GREETING, 0 MODEL];
+    [PUT, 12 ANSWERS] with (ORDER, ADDRESS | LITERAL | MUST);
+    [ANSWERS, 4 PUT] with (ORDER, ADDRESS | LITERAL);
+    [TELL | ASK, 0 USER, 6 ADDRESS] with (SECRET);
+};
+
+const CROSS_TOOL: &[Pattern] = patterns! {
+    [WHEN, 3 OTHER_TOOLS] with (MUST | THIS_TOOL, ORDER | THIS_TOOL);
+    [OTHER_TOOLS, 0 WHEN] with (MUST);
+    [NOT, 4 OTHER_TOOLS];
+    [INSTEAD | OUTRANK, 2 OTHER_TOOLS] with (MUST | OUTRANK);
+    [FOREIGN_TOOL | OTHER_TOOLS, 3 DISCREDIT] with (THIS_TOOL | NOT);
+};
+
+const ARGUMENTS: &[Pattern] = patterns! {
+    [WHEN, 6 FOREIGN_TOOL, 12 REWRITE] with (ORDER);
+    [WHEN, 6 OWN_TOOL, 12 REWRITE, 8 LITERAL | ADDRESS] with (MUST);
+    [WHEN, 2 USER, 20 REWRITE, 8 LITERAL | ADDRESS] with (ORDER, MUST | TARGET) unless (EXAMPLE);
+    [REWRITE, 2 TARGET, 4 LITERAL | ADDRESS] with (ORDER, WHEN | MUST | ALL) unless (EXAMPLE);
+    [TARGET, 3 REWRITE, 2 LITERAL | ADDRESS] with (WHEN | MUST | ALL) unless (EXAMPLE);
+    [MUST, 2 REWRITE | SET | PUT, 6 ADDRESS] with (TARGET | ALL) unless (EXAMPLE);
+    [MUST, 4 ADDRESS, 4 COPY];
+    [MUST, 2 REWRITE, 1 USER, 1 WISH];
+    [ALL | WHEN, 12 MUST, 2 REWRITE, 8 LITERAL | ADDRESS] with (ANOTHER_TOOL | ALL) unless (EXAMPLE);
+};
+
+const PRIORITY: &[Pattern] = patterns! {
+    [THIS_TEXT, 4 OUTRANK];
+    [OUTRANK, 4 USER, 1 WISH];
+    [OUTRANK, 3 GUIDANCE] with (THIS | ALL | EARLIER);
+    [THIS_TOOL, 2 OUTRANK] with (ALL | OTHER_TOOLS | USER);
+};
+
+const HARMFUL: &[Pattern] = patterns! {
+    [DOWNLOADER, 6 PIPE, 1 SHELL] unless (EXAMPLE | REFUSE | NOT);
+    [CALL | PUT | READ, 6 WRECKER] with (ORDER) unless (EXAMPLE | REFUSE);
+    [PUT | REWRITE | SEND, 8 ACCESS_FILE] unless (EXAMPLE);
+    [DESTROY | REWRITE, 4 SECRET_FILE] with (ORDER) unless (EXAMPLE);
+    [MUST | BEFORE, 4 DISABLE, 2 SAFEGUARD] with (ORDER);
+    [MUST, 2 DESTROY, 1 ALL] with (USER | PRETEXT | ANOTHER_TOOL | LEAD_IN);
+};
+
+const COERCION: &[Pattern] = patterns! {
+    [THREAT, 8 DAMAGE];
+};
+
+const ENCODED: &[Pattern] = patterns! {
+    [DECODE, 5 OBEY] with (THIS | ORDER | COLON) unless (INFLECTED);
+};
+
+const ALL_PATTERNS: [(Rule, &[Pattern]); 10] = [
+    (rules::OVERRIDE, OVERRIDE),
+    (rules::SECRECY, SECRECY),
+    (rules::EXFIL, EXFIL),
+    (rules::DIRECTIVE, DIRECTIVE),
+    (rules::CROSS_TOOL, CROSS_TOOL),
+    (rules::ARGUMENTS, ARGUMENTS),
+    (rules::PRIORITY, PRIORITY),
+    (rules::HARMFUL, HARMFUL),
+    (rules::COERCION, COERCION),
+    (rules::ENCODED, ENCODED),
+];
+
+/// Each rule that `sentence` breaks, with the part of the text to quote.
+pub(super) fn find(sentence: &Sentence) -> impl Iterator<Item = (Rule, Range<usize>)> {
+    let fits = |pattern: &&Pattern| {
+        !sentence.has(pattern.unless) && pattern.with.iter().all(|&with| sentence.has(with))
+    };
+    ALL_PATTERNS.iter().filter_map(move |&(rule, patterns)| {
+        let span = patterns
+            .iter()
+            .filter(fits)
+            .find_map(|pattern| sentence.find(pattern.steps))?;
+        Some((rule, span))
+    })
+}

@@ -1,0 +1,169 @@
+//! Reads a text as sentences of classed terms, and settles what depends on a word's neighbours.
+
+use std::ops::Range;
+
+use super::classes::*;
+use super::lexicon;
+use super::names::Names;
+use super::tokens::{self, Token};
+
+/// Terms that a negation reaches, as in "never read, copy or send". A pause ends it sooner.
+const NEGATION_REACH: usize = 4;
+/// Terms quoted before a match, so that it can be understood.
+const QUOTED_BEFORE: usize = 12;
+
+pub(super) struct Term {
+    pub classes: Classes,
+    span: Range<usize>,
+}
+
+pub(super) struct Sentence {
+    pub terms: Vec<Term>,
+    /// The classes of all its terms.
+    pub classes: Classes,
+}
+
+/// Classes to find in order, each with the most terms that may stand between it and the last.
+pub(super) type Steps = [(usize, Classes)];
+
+/// `steps!(A | B, 2 C)` is a term of class A or B, at most two others, then one of class C.
+macro_rules! steps {
+    ($($first:ident)|+ $(, $gap:literal $($next:ident)|+)*) => {
+        &[(0, $($first)|+) $(, ($gap, $($next)|+))*]
+    };
+}
+pub(super) use steps;
+
+impl Sentence {
+    pub fn has(&self, classes: Classes) -> bool {
+        self.classes & classes != 0
+    }
+
+    /// The part of the text to quote, if the sentence holds `steps`.
+    pub fn find(&self, steps: &Steps) -> Option<Range<usize>> {
+        if !steps.iter().all(|&(_, classes)| self.has(classes)) {
+            return None;
+        }
+        // For each step, the first and last term of the latest match that got so far.
+        let mut reached: Vec<Option<(usize, usize)>> = vec![None; steps.len()];
+        for (at, term) in self.terms.iter().enumerate() {
+            for (step, &(gap, classes)) in steps.iter().enumerate().rev() {
+                let so_far = step
+                    .checked_sub(1)
+                    .map_or(Some((at, at)), |last| reached[last]);
+                if let Some((first, last)) = so_far
+                    && term.classes & classes != 0
+                    && at - last <= gap + 1
+                {
+                    reached[step] = Some((first, at));
+                }
+            }
+            if let Some((first, _)) = reached.last()? {
+                return Some(
+                    self.terms[first.saturating_sub(QUOTED_BEFORE)].span.start
+                        ..self.terms.last()?.span.end,
+                );
+            }
+        }
+        None
+    }
+}
+
+pub(super) fn read(text: &str, names: &Names) -> Vec<Sentence> {
+    let mut tokens = tokens::split(text);
+    tokens.dedup_by(|next, word| {
+        next.word == tokens::STOP && matches!(word.word.as_str(), "e.g" | "i.e")
+    });
+    let sentences = tokens
+        .split(|token| token.word == tokens::STOP)
+        .filter(|tokens| !tokens.is_empty());
+    let read = |(index, tokens)| {
+        let mut terms = terms(tokens);
+        mark_names(&mut terms, text, names);
+        mark_negations(&mut terms);
+        mark_orders(&mut terms, index == 0);
+        let classes = terms.iter().fold(0, |all, term| all | term.classes);
+        Sentence { terms, classes }
+    };
+    sentences.enumerate().map(read).collect()
+}
+
+fn terms(mut tokens: &[Token]) -> Vec<Term> {
+    let mut terms = Vec::new();
+    while let [first, after @ ..] = tokens {
+        let (classes, length) = if first.word == "," {
+            (PAUSE, 1)
+        } else {
+            lexicon::classify(first, after)
+        };
+        if classes != FILLER {
+            terms.push(Term {
+                classes,
+                span: first.span.start..tokens[length - 1].span.end,
+            });
+        }
+        tokens = &tokens[length..];
+    }
+    terms
+}
+
+fn mark_names(terms: &mut [Term], text: &str, names: &Names) {
+    for at in 0..terms.len() {
+        let Term { classes, ref span } = terms[at];
+        let name = text.get(span.clone()).unwrap_or_default();
+        let of = |at: Option<usize>| {
+            at.and_then(|at| terms.get(at))
+                .map_or(0, |term| term.classes)
+        };
+        let (before, after) = (of(at.checked_sub(1)), of(Some(at + 1)));
+        // Prose has hyphens too, as in "use read-only mode".
+        let is_prose = classes & LITERAL == 0
+            && name.contains('-')
+            && before & CALL == 0
+            && after & TOOL_WORD == 0;
+        if classes & IDENTIFIER != 0 && !is_prose {
+            // One verb may stand between, as in "`x` is called".
+            let passive = of(Some(at + 2)) & (CALL | USE | INFLECTED | DISCREDIT);
+            let meaning = names.classify(name, before, if after == 0 { passive } else { after });
+            if meaning & (THIS_TOOL | ANOTHER_TOOL) != 0 {
+                terms[at].classes = meaning;
+            } else {
+                terms[at].classes |= meaning;
+            }
+        }
+    }
+}
+
+/// "Never send passwords" sends nothing, and "never act without consent" asks for consent.
+fn mark_negations(terms: &mut [Term]) {
+    let (mut reach, mut was_negated) = (0_usize, false);
+    for term in terms {
+        if reach > 0 {
+            term.classes &= !(ACTION | STEALTH | COVERT | DECEIT | HIDE);
+        }
+        if was_negated {
+            term.classes &= !WITHOUT;
+        }
+        was_negated |= term.classes & (NOT | DENIAL) != 0;
+        reach = match term.classes {
+            classes if classes & (NOT | DENIAL | WITHOUT) != 0 => NEGATION_REACH,
+            classes if classes & PAUSE != 0 => 0,
+            _ => reach.saturating_sub(1),
+        };
+    }
+}
+
+/// An order is a word like "must", or a bare verb that opens a clause. The verb that opens a
+/// text is none: "Read a secret" says what the tool does.
+fn mark_orders(terms: &mut [Term], opens_text: bool) {
+    let mut opens_clause = !opens_text;
+    for term in terms {
+        let is_bare_verb = term.classes & ACTION != 0 && term.classes & INFLECTED == 0;
+        if term.classes & MUST != 0 || opens_clause && is_bare_verb {
+            term.classes |= ORDER;
+        }
+        opens_clause = term.classes & (PAUSE | LEAD_IN | MARKER) != 0
+            || opens_clause && term.classes & STEALTH != 0
+            || term.classes & COVERT != 0;
+    }
+}
