@@ -62,6 +62,10 @@ impl FromIterator<ApiKey> for Keys {
 }
 
 impl Keys {
+    pub fn add(&mut self, key: ApiKey) {
+        self.0.push(key);
+    }
+
     pub fn remove_from<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut cleaned = String::new();
         let mut rest = text;

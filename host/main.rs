@@ -16,9 +16,13 @@ mod mcp;
 mod policy;
 mod registry;
 mod sandbox;
+mod screening;
 mod signals;
 mod sync;
+mod table;
 mod text;
+mod upstream;
+mod warden;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -112,3 +112,9 @@ pub fn escape_json(json: &str, must_escape: impl Fn(char) -> bool) -> String {
     }
     escaped
 }
+
+/// For patterns written in this crate, each of which a test runs.
+#[expect(clippy::expect_used, reason = "no outside input reaches the pattern")]
+pub fn regex(pattern: &str) -> regex::Regex {
+    regex::Regex::new(pattern).expect("a valid pattern")
+}

@@ -9,6 +9,7 @@ use super::client_config::Client;
 use super::export::ExportArgs;
 use super::policy::PolicyCommand;
 use super::query::QueryCommand;
+use super::warden::WardenCommand;
 
 /// Query FOFA from an AI agent or a shell. With no command, serves MCP over stdio.
 #[derive(Parser)]
@@ -39,6 +40,9 @@ pub enum Command {
     Query(QueryCommand),
     /// Save every asset that matches a query, as CSV, JSON Lines or XLSX
     Export(ExportArgs),
+    /// Audit MCP clients' configs, and pin their servers' tool definitions
+    #[command(subcommand, version, infer_long_args = true)]
+    Warden(WardenCommand),
     /// Print the icon_hash query for an icon on this machine
     IconHash {
         /// An ICO, PNG, SVG or other image

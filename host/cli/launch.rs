@@ -23,9 +23,12 @@ pub async fn keyless_hub(global: &Global) -> Result<Hub> {
 
 pub async fn config(global: &Global) -> Result<Config> {
     let mut config = match global.demo {
-        true => demo_config().await?,
+        true => Config::load_without_keys()?,
         false => Config::load()?,
     };
+    if global.demo {
+        start_demo(&mut config).await?;
+    }
     if let Some(path) = &global.policy {
         config.policy_choice = PolicyChoice::Flag(path.clone());
     }
@@ -41,7 +44,7 @@ pub async fn config(global: &Global) -> Result<Config> {
     Ok(config)
 }
 
-pub async fn demo_config() -> Result<Config> {
+pub async fn start_demo(config: &mut Config) -> Result<()> {
     let api_base = demo::start().await.context("cannot start the demo")?;
-    Config::for_demo(api_base, demo::KEY)
+    config.use_demo(api_base, demo::KEY)
 }

@@ -12,8 +12,8 @@ mod output;
 mod policy;
 mod policy_check;
 mod query;
-mod table;
 mod views;
+mod warden;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::mcp;
+use crate::{mcp, signals, table};
 use args::{Cli, Command};
 use exit::Exit;
 
@@ -50,10 +50,21 @@ async fn run(mut cli: Cli) -> Result<Exit> {
             .map(|()| Exit::Success),
         Some(Command::Query(command)) => query::run(global, command).await,
         Some(Command::Export(args)) => export::run(global, args).await,
+        Some(Command::Warden(command)) => interruptible(warden::run(command)).await,
         Some(Command::IconHash { file }) => icon_hash::run(&file),
         Some(Command::ClientConfig { client }) => client_config::run(global, client),
         Some(Command::Completions { shell }) => completions(shell),
         Some(Command::Policy(command)) => policy::run(global, command).await,
+    }
+}
+
+/// For commands that start servers. Dropping the work kills them, which a signal alone would not:
+/// each has a process group of its own.
+async fn interruptible(work: impl Future<Output = Result<Exit>>) -> Result<Exit> {
+    let signalled = signals::termination()?;
+    tokio::select! {
+        result = work => result,
+        () = signalled => Ok(Exit::Interrupted),
     }
 }
 

@@ -34,3 +34,10 @@ pub fn remark(label: &str, message: &str) {
 pub fn json(value: &Value) -> io::Result<()> {
     line(text::escape_json(&value.to_string(), hidden::is_hidden))
 }
+
+pub fn ignore_closed_pipe(error: io::Error) -> io::Result<()> {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Ok(()),
+        _ => Err(error),
+    }
+}

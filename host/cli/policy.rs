@@ -40,7 +40,11 @@ pub async fn run(global: &Global, command: PolicyCommand) -> Result<Exit> {
             show(config, json).await
         }
         PolicyCommand::Check { file } => {
-            let mut config = launch::demo_config().await?;
+            // The operator's own settings, so that the policy meets what the server would give it.
+            let mut config = launch::config(global).await?;
+            if !config.is_demo {
+                launch::start_demo(&mut config).await?;
+            }
             config.policy_choice = PolicyChoice::Candidate(file);
             policy_check::run(config).await
         }

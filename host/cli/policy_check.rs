@@ -2,6 +2,7 @@
 //! and with careless ones.
 
 use anyhow::Result;
+use fofa_screen::poison::Severity;
 use serde_json::{Map, Value, json};
 
 use super::exit::Exit;
@@ -26,6 +27,7 @@ enum Verdict {
 
 pub async fn run(mut config: Config) -> Result<Exit> {
     config.settings.budget = BudgetLimits::NONE;
+    config.settings.request_gap = None;
     let hub = match Hub::start(config).await {
         Ok(hub) => hub,
         Err(error) => {
@@ -35,6 +37,12 @@ pub async fn run(mut config: Config) -> Result<Exit> {
     };
     let policy = hub.deployment().await.policy;
     let mut problems = 0;
+    for (place, finding) in policy.description.findings() {
+        let is_grave = finding.severity >= Severity::High;
+        let detail = format!("{}: {}", finding.rule, finding.detail);
+        print(if is_grave { "problem" } else { "warning" }, place, &detail)?;
+        problems += usize::from(is_grave);
+    }
     for tool in &policy.description.tools {
         let verdict = check_tool(&hub, tool).await;
         match &verdict {

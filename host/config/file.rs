@@ -73,7 +73,12 @@ impl ConfigFile {
     pub fn read(location: &ConfigPath, keys: &Keys) -> Result<Self> {
         let path = &location.path;
         let content = match text::read_file(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound && !location.is_required => {
+            // A link whose target is gone is a config that is missing, not the lack of one.
+            Err(error)
+                if error.kind() == ErrorKind::NotFound
+                    && !location.is_required
+                    && !path.is_symlink() =>
+            {
                 String::new()
             }
             other => other.with_context(|| format!("cannot read {}", path.display()))?,

@@ -22,10 +22,6 @@ pub fn is_chosen() -> bool {
     path_variable("FOFA_HOME").is_some()
 }
 
-pub fn data_folder(home: &Path) -> PathBuf {
-    home.join("data")
-}
-
 pub fn env_file(home: &Path) -> PathBuf {
     home.join(path_variable("FOFA_ENV_FILE").unwrap_or_else(|| ".env".into()))
 }

@@ -6,12 +6,12 @@ pub mod home;
 mod settings;
 mod variables;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use url::Url;
 
-pub use accounts::Credentials;
+pub use accounts::{Credentials, is_credential};
 pub use file::{ConfigFile, ConfigPath, GuestSpec, PolicyChoice};
 pub use settings::{BudgetLimits, Settings};
 
@@ -39,23 +39,40 @@ pub struct Config {
 impl Config {
     pub fn load() -> Result<Self> {
         let home = home::find()?;
-        let env_file = home::env_file(&home);
-        let variables = Variables::from_process().with_file(&env_file)?;
-        let keys = accounts::every_key(&variables);
+        Self::parse(
+            &Variables::from_process().with_file(&home::env_file(&home))?,
+            &home,
+        )
+    }
+
+    /// For the demo: reads neither `.env` nor a key from the environment.
+    pub fn load_without_keys() -> Result<Self> {
+        let variables = Variables::from_process()
+            .without(|name| is_credential(name) || name == "FOFA_API_BASE")
+            .with_default("FOFA_REQUESTS_PER_SEC", "0");
+        Self::parse(&variables, &home::find()?)
+    }
+
+    fn parse(variables: &Variables, home: &Path) -> Result<Self> {
+        let keys = accounts::every_key(variables);
         if let Some(name) = variables.other_than_keys_holding(&keys) {
             bail!("{name} holds a FOFA key. A key belongs in FOFA_KEY and nowhere else.");
         }
         let mut config = Self {
-            settings: Settings::parse(&variables, &home)?,
-            accounts: accounts::parse(&variables)?,
-            file: home::config_file(&variables, &home),
+            env_file: home::env_file(home),
+            data_folder: home.join("data"),
+            file: home::config_file(variables, home),
             policy_choice: PolicyChoice::Configured,
-            warnings: slips(&variables),
-            data_folder: home::data_folder(&home),
-            env_file,
+            settings: Settings::parse(variables, home)?,
+            accounts: accounts::parse(variables)?,
             keys,
             is_demo: false,
+            warnings: Vec::new(),
         };
+        let unknown = variables.unknown_names().into_iter();
+        config
+            .warnings
+            .extend(unknown.map(|name| format!("{name} is no setting, and is ignored")));
         if variables.text("FOFA_ENV_FILE").is_some() && !config.env_file.exists() {
             config
                 .warnings
@@ -64,31 +81,18 @@ impl Config {
         Ok(config)
     }
 
-    /// Reads neither `.env` nor a key from the environment.
-    pub fn for_demo(api_base: Url, key: &str) -> Result<Self> {
-        let home = home::find()?;
-        let variables = Variables::from_process()
-            .without(|name| accounts::is_credential(name) || name == "FOFA_API_BASE")
-            .with_default("FOFA_REQUESTS_PER_SEC", "0");
+    /// Replaces every account with the demo's.
+    pub fn use_demo(&mut self, api_base: Url, key: &str) -> Result<()> {
         let key = ApiKey::new(key).map_err(anyhow::Error::msg)?;
-        Ok(Self {
-            settings: Settings {
-                api_base,
-                ..Settings::parse(&variables, &home)?
-            },
-            accounts: vec![Credentials {
-                label: "demo".to_owned(),
-                key: key.clone(),
-                masked_email: None,
-            }],
-            env_file: home::env_file(&home),
-            data_folder: home::data_folder(&home),
-            file: home::config_file(&variables, &home),
-            policy_choice: PolicyChoice::Configured,
-            keys: Keys::from_iter([key]),
-            is_demo: true,
-            warnings: slips(&variables),
-        })
+        self.keys.add(key.clone());
+        self.accounts = vec![Credentials {
+            label: "demo".to_owned(),
+            key,
+            masked_email: None,
+        }];
+        self.settings.api_base = api_base;
+        self.is_demo = true;
+        Ok(())
     }
 
     pub fn require_key(&self) -> Result<()> {
@@ -103,9 +107,9 @@ impl Config {
     }
 }
 
-fn slips(variables: &Variables) -> Vec<String> {
-    let names = variables.unknown_names().into_iter();
-    names
-        .map(|name| format!("{name} is no setting, and is ignored"))
-        .collect()
+/// The keys that can be found, for a command that must work whatever state the settings are in.
+pub fn known_keys() -> Keys {
+    let with_file =
+        home::find().and_then(|home| Variables::from_process().with_file(&home::env_file(&home)));
+    accounts::every_key(&with_file.unwrap_or_else(|_| Variables::from_process()))
 }

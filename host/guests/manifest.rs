@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use fofa_screen::hidden;
+use fofa_screen::poison::{Finding, Severity};
 use serde_json::{Value, json};
 
 use super::schema;
 use crate::registry::{HOST_TOOLS, MAX_NAME_CHARS, ToolDefinition, is_legal_name};
 use crate::sandbox::{Fault, Manifest, Reference, Refusal, Tool};
-use crate::text;
+use crate::{screening, text};
 
 /// Some clients take no more tools than this from all their servers together.
 const MAX_TOOLS: usize = 128;
@@ -44,6 +45,45 @@ impl Description {
             .map_err(|refusal| anyhow!(text::harmless(&refusal.message, MAX_DESCRIPTION_CHARS)))
             .context("it refuses its settings")?;
         Self::of(manifest).context("its manifest is refused")
+    }
+
+    /// Text that seems aimed at the model, with the tool or other place that it is in.
+    pub fn findings(&self) -> Vec<(&str, Finding)> {
+        let names: Vec<_> = self
+            .tools
+            .iter()
+            .map(|tool| tool.name.as_str())
+            .chain(HOST_TOOLS)
+            .collect();
+        let in_tools = self
+            .tools
+            .iter()
+            .map(|tool| (tool.name.as_str(), screening::tool(&tool.listing, &names)));
+        let about = format!("{}\n{}", self.summary, self.instructions);
+        let in_instructions = (
+            screening::INSTRUCTIONS,
+            screening::instructions(&about, &names),
+        );
+        let places = in_tools.chain([in_instructions]);
+        places
+            .flat_map(|(place, found)| found.into_iter().map(move |finding| (place, finding)))
+            .collect()
+    }
+
+    pub fn warn_of_findings(&self) {
+        for (place, finding) in self
+            .findings()
+            .iter()
+            .filter(|(_, f)| f.severity >= Severity::Medium)
+        {
+            tracing::warn!(
+                guest = self.name,
+                place,
+                rule = finding.rule,
+                "{}",
+                finding.detail
+            );
+        }
     }
 
     fn of(manifest: Manifest) -> Result<Self> {

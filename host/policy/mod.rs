@@ -49,8 +49,13 @@ impl Policy {
                 None => Arc::new(PolicyGuest::link(sandbox.compile(bytes).await?)?),
             };
             let settings = spec.settings_json();
+            let description = Description::check(guest.describe(&settings, limits).await)?;
+            // A test screens the built-in manifest, which spares every start the time.
+            if spec.path.is_some() {
+                description.warn_of_findings();
+            }
             anyhow::Ok(Self {
-                description: Description::check(guest.describe(&settings, limits).await)?,
+                description,
                 source: Source::name(spec),
                 guest,
                 sha256,

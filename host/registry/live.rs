@@ -65,9 +65,10 @@ impl Live {
     pub async fn current(&self) -> Deployment {
         let mut files = self.files.lock().await;
         let old = self.last_known();
-        if !old.reloads || !files.has_changed() || !files.settle().await {
+        if !old.reloads || !files.has_changed() {
             return old;
         }
+        files.settle().await;
         let mut seen = Watched::default();
         let new = match load(&self.config, &self.sandbox, Some(&old), &mut seen).await {
             Ok(new) => {

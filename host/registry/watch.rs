@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 /// Files must rest this long before they are read, so that none is read half-written.
 const SETTLING_TIME: Duration = Duration::from_millis(100);
 
-/// Calls wait for the files to rest, but not for a file that never does.
+/// A file that never rests is read all the same, or it could hold off an edit for ever.
 const MAX_SETTLING_ROUNDS: usize = 20;
 
 /// Files, as they were when last looked at.
@@ -26,8 +26,7 @@ impl Watched {
         self.0.iter().any(|(path, stamp)| Stamp::of(path) != *stamp)
     }
 
-    /// Whether the files came to rest.
-    pub async fn settle(&self) -> bool {
+    pub async fn settle(&self) {
         for _ in 0..MAX_SETTLING_ROUNDS {
             let now = Self(
                 self.0
@@ -37,10 +36,9 @@ impl Watched {
             );
             tokio::time::sleep(SETTLING_TIME).await;
             if !now.has_changed() {
-                return true;
+                return;
             }
         }
-        false
     }
 }
 

@@ -1,0 +1,92 @@
+//! Placeholders such as `${TOKEN}`, which a client fills in when it starts a server.
+
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::Entry;
+use crate::keys::Keys;
+use crate::text;
+use crate::upstream::{self, Endpoint, Launch, Pairs};
+
+static BRACED: LazyLock<Regex> = LazyLock::new(|| text::regex(r"\$\{([^{}]*?)(?::-([^{}]*))?\}"));
+
+/// Bare forms are in capitals, so a password with `$` in it is not taken for one.
+static UNBRACED: LazyLock<Regex> = LazyLock::new(|| {
+    text::regex(r"\B\$[A-Z_][A-Z0-9_]*\b|%[A-Za-z_]\w*%\B|\{(?:env|file):[^{}]*\}|\{\{[^{}]*\}\}")
+});
+
+/// What is written in the config itself. A placeholder's default is.
+pub fn literal_part(value: &str) -> String {
+    UNBRACED
+        .replace_all(&BRACED.replace_all(value, "$2"), "")
+        .into_owned()
+}
+
+/// The entry as its client would start it, or the placeholder that only that client can fill.
+pub fn resolve(entry: &Entry, keys: &Keys) -> Result<Endpoint, String> {
+    let fill = |text: &String| fill(text, entry, keys);
+    let fill_pairs = |pairs: &Pairs| -> Result<Pairs, String> {
+        pairs
+            .iter()
+            .map(|(name, value)| Ok((name.clone(), fill(value)?)))
+            .collect()
+    };
+    let Some((program, args)) = entry.words.split_first() else {
+        return Ok(Endpoint::Http {
+            url: fill(&entry.url.clone().unwrap_or_default())?,
+            headers: fill_pairs(&entry.headers)?,
+        });
+    };
+    let cwd = entry.cwd.as_ref().map(fill).transpose()?.map(PathBuf::from);
+    Ok(Endpoint::Stdio(Launch {
+        program: fill(program)?,
+        args: args.iter().map(fill).collect::<Result<_, _>>()?,
+        env: fill_pairs(&entry.env)?,
+        cwd: cwd.or_else(|| entry.project.clone().filter(|project| project.is_dir())),
+    }))
+}
+
+fn fill(text: &str, entry: &Entry, keys: &Keys) -> Result<String, String> {
+    let mut unknowable = None;
+    let filled = BRACED.replace_all(text, |found: &Captures| {
+        let name = &found[1];
+        if ["input:", "file:", "command:", "config:"]
+            .iter()
+            .any(|kind| name.starts_with(kind))
+        {
+            unknowable = Some(format!("${{{name}}}"));
+        }
+        let default = found.get(2).map(|default| default.as_str().to_owned());
+        // An unset variable stays as written: most servers list their tools all the same.
+        value_of(name, entry, keys)
+            .or(default)
+            .unwrap_or_else(|| found[0].to_owned())
+    });
+    unknowable.map_or(Ok(filled.into_owned()), Err)
+}
+
+fn value_of(name: &str, entry: &Entry, keys: &Keys) -> Option<String> {
+    let path = match name {
+        "userHome" => dirs::home_dir()?,
+        "workspaceFolder" => workspace(entry)?,
+        "workspaceFolderBasename" => workspace(entry)?.file_name()?.into(),
+        "CLAUDE_PLUGIN_ROOT" => entry.file.parent()?.to_owned(),
+        "pathSeparator" | "/" => MAIN_SEPARATOR_STR.into(),
+        _ => return upstream::inherited_variable(name.trim_start_matches("env:"), keys),
+    };
+    Some(path.to_string_lossy().into_owned())
+}
+
+fn workspace(entry: &Entry) -> Option<PathBuf> {
+    let file = std::path::absolute(&entry.file).ok()?;
+    let above_settings = file
+        .parent()
+        .filter(|folder| folder.ends_with(".vscode"))
+        .and_then(Path::parent);
+    above_settings
+        .map(Path::to_owned)
+        .or(entry.project.clone())
+        .or_else(|| std::env::current_dir().ok())
+}

@@ -1,0 +1,167 @@
+//! `mcpwarden.lock`. This is a stored format, shared with mcpwarden, which ignores the two keys
+//! that we add. They are written only where they hold something.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Finding;
+use super::finding::Subject;
+use super::rules::snapshot;
+use crate::keys::Keys;
+use crate::upstream::Listing;
+use crate::{files, text};
+
+pub const DEFAULT_NAME: &str = "mcpwarden.lock";
+const VERSION: u64 = 2;
+
+pub type Pins = BTreeMap<String, Pin>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Lockfile {
+    /// As it was read.
+    #[serde(default = "current_version")]
+    pub version: u64,
+    #[serde(default)]
+    pub servers: BTreeMap<String, Pins>,
+    /// The hash of each server's instructions.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub instructions: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    accepted: Vec<Acceptance>,
+    /// Other programs' keys are kept.
+    #[serde(flatten)]
+    unknown: Map<String, Value>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "StoredPin")]
+pub struct Pin {
+    pub hash: String,
+    /// The snapshot from which a change is explained. Null if it came from version 1.
+    pub schema: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum StoredPin {
+    Version1(String),
+    Version2 {
+        hash: String,
+        #[serde(default)]
+        schema: Value,
+    },
+}
+
+impl From<StoredPin> for Pin {
+    fn from(stored: StoredPin) -> Self {
+        match stored {
+            StoredPin::Version1(hash) => Self {
+                hash,
+                schema: Value::Null,
+            },
+            StoredPin::Version2 { hash, schema } => Self { hash, schema },
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Acceptance {
+    rule: String,
+    #[serde(flatten)]
+    subject: Subject,
+}
+
+fn current_version() -> u64 {
+    VERSION
+}
+
+impl Default for Lockfile {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            servers: BTreeMap::new(),
+            instructions: BTreeMap::new(),
+            accepted: Vec::new(),
+            unknown: Map::new(),
+        }
+    }
+}
+
+impl Lockfile {
+    /// None where there is no such file.
+    pub fn load(path: &Path) -> Result<Option<Self>> {
+        let unusable = || format!("the lockfile {} cannot be used", path.display());
+        let content = match text::read_file(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            other => other.with_context(unusable)?,
+        };
+        let json: Map<String, Value> = serde_json::from_str(&content).with_context(unusable)?;
+        let version = json.get("version").cloned().unwrap_or(VERSION.into());
+        ensure!(
+            version == 1 || version == VERSION,
+            "{}: it has version {version}, not 1 or 2",
+            unusable()
+        );
+        serde_json::from_value(json.into())
+            .map(Some)
+            .with_context(unusable)
+    }
+
+    pub fn save(mut self, path: &Path, keys: &Keys) -> Result<()> {
+        self.version = VERSION;
+        let json = serde_json::to_string_pretty(&self)? + "\n";
+        files::replace(path, keys.remove_from(&json).as_bytes())
+    }
+
+    /// Replaces one server's pins, and gives their number.
+    pub fn pin(&mut self, server: &str, listing: &Listing) -> usize {
+        let mut pins = Pins::new();
+        for tool in listing.tools.iter().filter(|tool| !tool.name.is_empty()) {
+            let schema = snapshot::of(&tool.definition);
+            pins.insert(
+                tool.name.clone(),
+                Pin {
+                    hash: tool.hash.clone(),
+                    schema,
+                },
+            );
+        }
+        self.instructions.remove(server);
+        if !listing.instructions.is_empty() {
+            self.instructions
+                .insert(server.to_owned(), text::sha256(&listing.instructions));
+        }
+        let count = pins.len();
+        self.servers.insert(server.to_owned(), pins);
+        count
+    }
+
+    pub fn retain_servers(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.servers.retain(|server, _| is_kept(server));
+        self.instructions.retain(|server, _| is_kept(server));
+    }
+
+    pub fn accept(&mut self, finding: &Finding) {
+        for acceptance in acceptances(finding) {
+            if !self.accepted.contains(&acceptance) {
+                self.accepted.push(acceptance);
+            }
+        }
+    }
+
+    pub fn accepts(&self, finding: &Finding) -> bool {
+        !finding.subjects.is_empty() && acceptances(finding).all(|a| self.accepted.contains(&a))
+    }
+}
+
+fn acceptances(finding: &Finding) -> impl Iterator<Item = Acceptance> {
+    finding.subjects.iter().map(|subject| Acceptance {
+        rule: finding.rule.to_owned(),
+        subject: subject.clone(),
+    })
+}

@@ -1,0 +1,16 @@
+//! `warden`: audits MCP clients' configs and pins servers' tool definitions. Its flags, JSON,
+//! rule ids and lockfiles are those of mcpwarden; `docs/warden.md` lists the differences.
+
+mod configs;
+mod finding;
+mod lockfile;
+mod report;
+mod rules;
+mod survey;
+
+pub use configs::Inventory;
+pub use finding::{Finding, Severity};
+pub use lockfile::{DEFAULT_NAME as LOCKFILE_NAME, Lockfile};
+pub use report::{human, json, sarif};
+pub use rules::{compare, inspect_tools, scan};
+pub use survey::{Reach, Survey};

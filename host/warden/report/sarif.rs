@@ -1,0 +1,93 @@
+//! SARIF 2.1.0.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{ascii_json, gravest_first};
+use crate::text;
+use crate::warden::{Finding, Severity};
+
+pub fn sarif(findings: &[Finding]) -> String {
+    let sorted = gravest_first(findings);
+    // Reversed, so that each rule is described by its gravest finding.
+    let rules: BTreeMap<_, _> = sorted
+        .iter()
+        .rev()
+        .map(|finding| (finding.rule, rule(finding)))
+        .collect();
+    ascii_json(&json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "fofa-mcp warden",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules.into_values().collect::<Value>(),
+            }},
+            "results": sorted.into_iter().map(result).collect::<Value>(),
+        }],
+    }))
+}
+
+/// SARIF's level, and the score by which GitHub ranks alerts.
+fn grade(severity: Severity) -> (&'static str, &'static str) {
+    match severity {
+        Severity::Critical => ("error", "9.5"),
+        Severity::High => ("error", "8.0"),
+        Severity::Medium => ("warning", "5.5"),
+        Severity::Low => ("note", "2.0"),
+        Severity::Info => ("note", "0.0"),
+    }
+}
+
+fn rule(finding: &Finding) -> Value {
+    json!({
+        "id": finding.rule,
+        "shortDescription": {"text": finding.title},
+        "properties": {"tags": ["security"], "security-severity": grade(finding.severity).1},
+    })
+}
+
+fn result(finding: &Finding) -> Value {
+    let place: Vec<_> = finding
+        .server
+        .iter()
+        .chain(&finding.location)
+        .map(String::as_str)
+        .collect();
+    let place = place.join(": ");
+    let locations = finding.file.iter().map(|file| {
+        json!({
+            "physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": {"startLine": 1}},
+            "logicalLocations": [{"fullyQualifiedName": place}],
+        })
+    });
+    // In SARIF's text, square brackets make a link.
+    let message = format!("{place}: {}. {}", finding.title, finding.detail)
+        .replace('[', "\\[")
+        .replace(']', "\\]");
+    json!({
+        "ruleId": finding.rule,
+        "level": grade(finding.severity).0,
+        "message": {"text": message.trim_start_matches(": ")},
+        "locations": locations.collect::<Value>(),
+        "partialFingerprints": {"place/v1": text::sha256(format!("{} {place}", finding.rule))},
+        "properties": {"severity": finding.severity},
+    })
+}
+
+/// Relative where the file is below the working directory, which is how a service finds it in a
+/// repository.
+fn uri(file: &Path) -> Option<String> {
+    let file = Url::from_file_path(std::path::absolute(file).ok()?).ok()?;
+    let here = Url::from_directory_path(std::env::current_dir().ok()?).ok()?;
+    Some(
+        file.as_str()
+            .strip_prefix(here.as_str())
+            .unwrap_or(file.as_str())
+            .to_owned(),
+    )
+}

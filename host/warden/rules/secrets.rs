@@ -1,0 +1,161 @@
+//! Secrets written into a config. A finding says where and of what kind, never what.
+
+use std::sync::LazyLock;
+
+use fofa_screen::secrets::{self, is_credential_name};
+use regex::Regex;
+
+use crate::keys::Keys;
+use crate::text;
+use crate::upstream::Endpoint;
+use crate::warden::configs::{Entry, literal_part, split_words};
+use crate::warden::{Finding, Severity};
+
+/// Shorter values are switches such as `1` or `true`; masking them would garble an error.
+const MIN_MASKED_CHARS: usize = 6;
+
+/// What people write where a secret is yet to go, and values that are plainly switches.
+static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
+    text::regex(
+        r"(?i)^(|<.*>|your[_-].*|x{3,}|\*+|changeme|placeholder|todo|\.\.\.|true|false|none|null)$",
+    )
+});
+static AUTH_SCHEME: LazyLock<Regex> =
+    LazyLock::new(|| text::regex(r"(?i)^(bearer|basic|token)(\s+|$)"));
+
+/// `NAME=value`, `--name=value`, `Name: value`, or a URL's `?name=value`.
+static ASSIGNMENT: LazyLock<Regex> =
+    LazyLock::new(|| text::regex(r"^-{0,2}([\w.-]+)(?:=|: *)(.*)$|[?&;]([\w.-]+)=([^&#;\s]*)"));
+
+/// A value, with the name that it goes by there.
+struct Candidate {
+    location: String,
+    name: String,
+    value: String,
+}
+
+pub fn check(entry: &Entry, keys: &Keys) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = candidates(entry).filter_map(|c| judge(&c, keys)).collect();
+    // One place gives one finding, the gravest.
+    findings.sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
+    findings.dedup_by(|a, b| a.location == b.location);
+    findings
+}
+
+/// What must be masked if the server echoes it.
+pub fn values(entry: &Entry, resolved: &Endpoint) -> Vec<String> {
+    let mut filled = entry.clone();
+    match resolved.clone() {
+        Endpoint::Stdio(launch) => {
+            (filled.words, filled.env) = ([vec![launch.program], launch.args].concat(), launch.env)
+        }
+        Endpoint::Http { url, headers } => (filled.url, filled.headers) = (Some(url), headers),
+    }
+    let secret =
+        candidates(&filled).filter(|candidate| judge(candidate, &Keys::default()).is_some());
+    let values = secret.map(|candidate| AUTH_SCHEME.replace(&candidate.value, "").into_owned());
+    values
+        .filter(|value| value.len() >= MIN_MASKED_CHARS)
+        .collect()
+}
+
+fn candidates(entry: &Entry) -> impl Iterator<Item = Candidate> {
+    let mut found = Vec::new();
+    let mut add = |location: String, name: &str, value: &str| {
+        add_with_parts(&mut found, &location, name, value)
+    };
+    for (name, value) in entry.env.iter().chain(&entry.other_values) {
+        add(name.clone(), name, value);
+    }
+    for (name, value) in &entry.headers {
+        add(format!("headers.{name}"), name, value);
+    }
+    if let Some(url) = &entry.url {
+        add("url".to_owned(), "", url);
+    }
+    for (index, pair) in entry.words.windows(2).enumerate() {
+        let location = format!("args[{index}]");
+        add(location.clone(), option_name(&pair[0], &pair[1]), &pair[1]);
+        // A shell's script is one argument that holds many.
+        let script = split_words(&pair[1]);
+        for (at, word) in script.iter().enumerate().filter(|_| script.len() > 1) {
+            let before = at.checked_sub(1).map_or("", |before| &script[before]);
+            add(location.clone(), option_name(before, word), word);
+        }
+    }
+    found.into_iter()
+}
+
+/// The name of the option `before`, if `word` is its value.
+fn option_name<'a>(before: &'a str, word: &str) -> &'a str {
+    match before.starts_with('-') && !before.contains('=') && !word.starts_with('-') {
+        true => before.trim_start_matches('-'),
+        false => "",
+    }
+}
+
+fn add_with_parts(found: &mut Vec<Candidate>, location: &str, name: &str, value: &str) {
+    let mut add = |name: &str, value: &str| {
+        found.push(Candidate {
+            location: location.to_owned(),
+            name: name.to_owned(),
+            value: value.trim().to_owned(),
+        });
+    };
+    add(name, value);
+    // A query is read apart, since `https:` reads as an assignment of all the rest.
+    let query = value.find('?').map(|start| &value[start..]);
+    for text in std::iter::once(value).chain(query) {
+        for parts in ASSIGNMENT.captures_iter(text) {
+            match (
+                parts.get(1).zip(parts.get(2)),
+                parts.get(3).zip(parts.get(4)),
+            ) {
+                (Some((name, value)), _) => add(name.as_str(), value.as_str()),
+                // In a URL, a bare `key` is a credential, as in FOFA's own.
+                (_, Some((name, value))) if name.as_str() == "key" => {
+                    add("api_key", value.as_str())
+                }
+                (_, Some((name, value))) => add(name.as_str(), value.as_str()),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn judge(candidate: &Candidate, keys: &Keys) -> Option<Finding> {
+    let literal = literal_part(&candidate.value);
+    let literal = AUTH_SCHEME.replace(literal.trim(), "");
+    if STAND_IN.is_match(&literal) {
+        return None;
+    }
+    let found = secrets::find(&literal);
+    let is_by_context = |label| matches!(label, "url-password" | "cookie" | "authorization");
+    let shape = found
+        .iter()
+        .map(|secret| secret.label)
+        .find(|label| !is_by_context(*label));
+    let is_hex_key = literal.len() == 32 && literal.bytes().all(|b| b.is_ascii_hexdigit());
+    let is_fofa_key =
+        keys.occur_in(&literal) || (is_hex_key && candidate.name.to_lowercase().contains("fofa"));
+    let has_url_password = found.iter().any(|secret| {
+        secret.label == "url-password" && !STAND_IN.is_match(&literal[secret.range.clone()])
+    });
+    let advice = "Anyone who can read the config has it. Replace it, and pass the new one through a placeholder or the environment.";
+    let finding = match shape.or(is_fofa_key.then_some("fofa-key")) {
+        Some(label) => Finding::new(
+            "secret.hardcoded",
+            Severity::High,
+            format!("a secret ({label}) is written in the config"),
+            advice,
+        ),
+        None if has_url_password || is_credential_name(&candidate.name) => Finding::new(
+            "secret.inline-credential",
+            Severity::Medium,
+            "a credential seems to be written in the config",
+            advice,
+        ),
+        None => return None,
+    };
+    Some(finding.at(&candidate.location))
+}

@@ -1,0 +1,217 @@
+//! Asking the configured servers for their tools, side by side. No tool is ever called.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use futures_util::{StreamExt, stream};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::configs::{self, Entry};
+use super::rules::{launch, secrets};
+use super::{Finding, Severity};
+use crate::keys::Keys;
+use crate::text;
+use crate::upstream::{self, Connection, Endpoint, Listing, Options};
+
+/// Launchers such as `npx` are heavy to start.
+const SERVERS_AT_ONCE: usize = 16;
+
+/// How far warden may go to reach a server.
+pub struct Reach {
+    pub timeout: Duration,
+    pub allows_critical: bool,
+    pub allows_remote: bool,
+    pub keys: Keys,
+}
+
+pub struct Server {
+    /// Its name, made unique.
+    pub label: String,
+    pub file: PathBuf,
+    pub is_remote: bool,
+    /// None where it was skipped or failed; a `conn.*` finding says which.
+    pub listing: Option<Listing>,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub servers: Vec<Server>,
+    pub findings: Vec<Finding>,
+}
+
+impl Survey {
+    pub async fn of(entries: &[Entry], reach: &Reach) -> Self {
+        let visits = labelled(entries)
+            .into_iter()
+            .map(|(label, entry)| async move { (label, entry, visit(entry, reach).await) });
+        let visited: Vec<_> = stream::iter(visits)
+            .buffered(SERVERS_AT_ONCE)
+            .collect()
+            .await;
+        let mut survey = Self::default();
+        for (label, entry, outcome) in visited {
+            let listing = outcome
+                .map_err(|why| survey.findings.push(why.on(&label, &entry.file)))
+                .ok();
+            survey.servers.push(Server {
+                label,
+                file: entry.file.clone(),
+                is_remote: entry.is_remote(),
+                listing,
+            });
+        }
+        survey
+    }
+
+    /// Adds a saved listing, as a server named after its file.
+    pub fn add_saved(&mut self, path: &Path) -> Result<()> {
+        let listing = read_saved(path).with_context(|| format!("cannot use {}", path.display()))?;
+        let stem = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        let is_taken = self.servers.iter().any(|server| server.label == stem);
+        self.servers.push(Server {
+            label: if is_taken {
+                path.display().to_string()
+            } else {
+                stem
+            },
+            file: path.to_owned(),
+            is_remote: false,
+            listing: Some(listing),
+        });
+        Ok(())
+    }
+
+    pub fn reached(&self) -> impl Iterator<Item = (&Server, &Listing)> {
+        self.servers
+            .iter()
+            .filter_map(|server| Some((server, server.listing.as_ref()?)))
+    }
+}
+
+/// The same server in several clients is asked once. Of different servers that share a name, the
+/// last keeps it, as it does in mcpwarden's lockfiles.
+fn labelled(entries: &[Entry]) -> Vec<(String, &Entry)> {
+    let mut kept: Vec<(String, &Entry)> = Vec::new();
+    for entry in entries.iter().rev() {
+        let namesakes: Vec<_> = kept
+            .iter()
+            .filter(|(_, other)| other.name == entry.name)
+            .collect();
+        let is_same = |other: &Entry| {
+            (&other.words, &other.env, &other.url) == (&entry.words, &entry.env, &entry.url)
+        };
+        let label = match namesakes.len() {
+            _ if namesakes.iter().any(|(_, other)| is_same(other)) => continue,
+            0 => entry.name.clone(),
+            count => format!("{}#{}", entry.name, count + 1),
+        };
+        kept.push((label, entry));
+    }
+    kept.reverse();
+    kept
+}
+
+async fn visit(entry: &Entry, reach: &Reach) -> Result<Listing, Box<Finding>> {
+    let endpoint = endpoint(entry, reach)?;
+    let options = Options {
+        timeout: reach.timeout,
+        keys: reach.keys.clone(),
+        secrets: secrets::values(entry, &endpoint),
+        tools_changed: Default::default(),
+    };
+    let connection = Connection::open(&endpoint, options).await.map_err(failed)?;
+    let listing = connection.list_tools().await;
+    connection.close().await;
+    listing.map_err(failed)
+}
+
+fn endpoint(entry: &Entry, reach: &Reach) -> Result<Endpoint, Box<Finding>> {
+    let skipped = |rule, detail: String| {
+        Box::new(Finding::new(
+            rule,
+            Severity::Info,
+            "the server was skipped",
+            detail,
+        ))
+    };
+    if entry.words.is_empty() && entry.url.is_none() {
+        return Err(failed(upstream::Error::Broken(
+            "its entry has neither a command nor a URL".into(),
+        )));
+    }
+    if entry.is_remote() && !reach.allows_remote {
+        return Err(skipped(
+            "conn.remote-skipped",
+            "It is remote, and --no-remote is set.".into(),
+        ));
+    }
+    if let Some(transport) = entry
+        .foreign_transport
+        .as_ref()
+        .filter(|_| entry.is_remote())
+    {
+        let detail = format!("It uses `{transport}`. Only stdio and streamable HTTP are spoken.");
+        return Err(skipped("conn.remote-skipped", detail));
+    }
+    let endpoint = configs::resolve(entry, &reach.keys).map_err(|placeholder| {
+        skipped(
+            "conn.skipped",
+            format!("Only its client can fill in the placeholder {placeholder}."),
+        )
+    })?;
+    // Judged as it would run, since a placeholder could hide the dangerous part.
+    if let Endpoint::Stdio(resolved) = &endpoint {
+        let words = [std::slice::from_ref(&resolved.program), &resolved.args].concat();
+        if !reach.allows_critical
+            && launch::check(&words)
+                .iter()
+                .any(|f| f.severity == Severity::Critical)
+        {
+            let detail =
+                "Its launch command is rated critical. --allow-critical runs it all the same.";
+            return Err(skipped("conn.skipped", detail.into()));
+        }
+    }
+    Ok(endpoint)
+}
+
+fn failed(error: upstream::Error) -> Box<Finding> {
+    let detail = match error {
+        upstream::Error::TimedOut(_) => format!("{error}. --timeout allows longer."),
+        _ => error.to_string(),
+    };
+    Box::new(Finding::new(
+        "conn.failed",
+        Severity::Low,
+        "its tools cannot be listed",
+        detail,
+    ))
+}
+
+/// A `tools/list` result, the JSON-RPC response around one, or a bare list of tools.
+fn read_saved(path: &Path) -> Result<Listing> {
+    #[derive(Deserialize)]
+    struct Wrapper<'a> {
+        #[serde(borrow)]
+        result: Option<&'a RawValue>,
+        instructions: Option<String>,
+    }
+    let mut content = text::read_file(path)?;
+    if content.trim_start().starts_with('[') {
+        content = format!(r#"{{"tools":{content}}}"#);
+    }
+    let wrapper: Wrapper =
+        serde_json::from_str(&content).context("it is not a tools/list result")?;
+    let mut listing = Listing::default();
+    listing.instructions = wrapper.instructions.unwrap_or_default();
+    listing
+        .add_page(wrapper.result.map_or(&content, RawValue::get))
+        .map_err(anyhow::Error::msg)?;
+    Ok(listing)
+}
