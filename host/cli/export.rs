@@ -168,6 +168,9 @@ fn report(job: &Job, envelope: &Envelope) -> Exit {
                 "--resume carries on with the file, and --force replaces it",
             );
         }
+        if envelope.message().contains("FOFA_MAX_ESTIMATED_FPOINTS") {
+            output::remark("hint", "here, --max-fpoints sets that budget");
+        }
         return match kind {
             Kind::Storage => Exit::Unusable,
             Kind::Cancelled => Exit::Interrupted,

@@ -36,7 +36,8 @@ pub fn run(path: &Path) -> Result<Exit> {
 /// Its first element is `svg`. A page that merely holds one has others before it.
 fn is_svg(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
-    let mut tags = text.split('<').skip(1);
+    let uncommented = text.split("-->").flat_map(|part| part.split("<!--").next());
+    let mut tags = uncommented.flat_map(|part| part.split('<').skip(1));
     tags.find(|tag| !tag.starts_with(['?', '!']))
         .is_some_and(|tag| tag.starts_with("svg"))
 }

@@ -19,7 +19,7 @@ pub fn query(argument: Option<String>) -> Result<String> {
     match argument {
         Some(query) if query != "-" => Ok(query),
         _ => {
-            let missing = "give a query, as an argument or on stdin";
+            let missing = "give a query, as an argument or on stdin; see --help";
             ensure!(argument.is_some() || !io::stdin().is_terminal(), missing);
             let query = text::read(io::stdin().lock()).context("cannot read stdin")?;
             ensure!(!query.trim().is_empty(), missing);

@@ -50,11 +50,14 @@ pub fn stats(envelope: &Envelope) -> Result<()> {
 }
 
 pub fn host(envelope: &Envelope) -> Result<()> {
-    let mut host = envelope.json["data"].clone();
-    let ports = host
-        .as_object_mut()
-        .and_then(|host| host.shift_remove("ports"));
-    output::line(table::of_object(&host))?;
+    let mut host = envelope.json["data"]
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    // These tell of the request, not of the host.
+    host.retain(|key, _| key != "error" && !key.contains("_fpoint"));
+    let ports = host.shift_remove("ports");
+    output::line(table::of_object(&host.into()))?;
     if let Some(ports) = &ports {
         let rows = items(ports).iter().map(|port| {
             let products: Vec<_> = items(&port["products"])

@@ -4,6 +4,7 @@ mod checkpoint;
 mod dedupe;
 mod format;
 mod journal;
+mod plan;
 mod query_list;
 mod report;
 mod run;
@@ -68,6 +69,15 @@ pub struct Query {
     pub text: String,
     /// Where it stands in a list.
     pub line: Option<usize>,
+}
+
+impl Query {
+    fn blame(&self, mut failure: Failure) -> Failure {
+        if let Some(line) = self.line {
+            failure.message = format!("Line {line}: {}", failure.message);
+        }
+        failure
+    }
 }
 
 /// What to do if the file is there already.

@@ -16,6 +16,9 @@ const SAMPLE_CELL_CHARS: usize = 200;
 /// A policy may word a warning anew for every page.
 const MAX_WARNINGS: usize = 10;
 
+/// Past this many requests, a fresh start in large pages is the better way on.
+const MANY_REQUESTS: u64 = 100;
+
 pub enum Stop {
     NoMoreResults,
     Limit,
@@ -63,7 +66,7 @@ impl Notes {
     }
 
     pub fn into_answer(
-        self,
+        mut self,
         job: &Job,
         columns: &[String],
         checkpoint: &Checkpoint,
@@ -76,6 +79,12 @@ impl Notes {
                 Stop::Failed(failure) => failure.kind != Kind::Pagination,
                 _ => true,
             };
+        if can_resume && let Some(size) = cramped_page_size(job, checkpoint) {
+            self.warnings.push(format!(
+                "Resuming keeps pages of {size} rows. For many more rows, a new export takes far \
+                 fewer requests."
+            ));
+        }
         let mut report = json!({
             "path": job.path.as_ref().map(|path| path.to_string_lossy()),
             "format": job.format.extension(),
@@ -102,6 +111,16 @@ impl Notes {
         }
         Answer::from_object(report)
     }
+}
+
+/// A low limit or budget makes pages small, and a search keeps the size that it began with.
+fn cramped_page_size(job: &Job, checkpoint: &Checkpoint) -> Option<u32> {
+    let position = checkpoint.position.as_ref()?;
+    let matches = checkpoint.matches.last().copied().flatten()?;
+    let is_small = position.size < job.page_size / 10;
+    let is_far =
+        matches.saturating_sub(position.rows_before) > u64::from(position.size) * MANY_REQUESTS;
+    (is_small && is_far).then_some(position.size)
 }
 
 fn explain(failure: &Failure) -> String {

@@ -4,16 +4,17 @@
 use std::io;
 use std::time::Duration;
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
 use super::checkpoint::Checkpoint;
 use super::dedupe::Dedupe;
-use super::format::{Format, Row};
+use super::format::Row;
+use super::plan::Plan;
 use super::report::{Notes, Stop};
-use super::sink::{self, Sink};
-use super::{DEFAULT_LIMIT, Job, storage_failure, xlsx};
-use crate::failure::{Failure, Kind};
-use crate::fofa::{Bulk, BulkPage, BulkSearch, FofaTools};
+use super::sink::Sink;
+use super::{Job, storage_failure};
+use crate::failure::Failure;
+use crate::fofa::{Bulk, BulkPage, FofaTools};
 use crate::policy::Policy;
 use crate::registry::{Answer, CallContext, Progress};
 use crate::text;
@@ -27,16 +28,9 @@ pub async fn run(
     fofa: &FofaTools,
     context: &CallContext,
 ) -> Result<Answer, Failure> {
-    let searches = prepare(job, policy).await?;
-    let columns = match searches.first() {
-        Some(search) => search.columns().await?,
-        None => Vec::new(),
-    };
-    if columns.is_empty() {
-        return Err(Kind::PolicyDenied.because("The policy names no columns to export."));
-    }
-    let mut dedupe = Dedupe::new(&job.dedupe, &columns)?;
-    let mut checkpoint = starting_point(job, &searches, &columns)?;
+    let plan = Plan::of(job, policy).await?;
+    let mut dedupe = Dedupe::new(&job.dedupe, &plan.columns)?;
+    let mut checkpoint = plan.starting_point(job)?;
     let cursor = checkpoint
         .position
         .as_ref()
@@ -47,12 +41,12 @@ pub async fn run(
         .run_until_cancelled(asked)
         .await
         .unwrap_or_else(|| Err(Failure::cancelled()))?;
-    context.note(|trace| trace.account = Some(bulk.allowance.account.clone()));
-    let sink =
-        Sink::open(job, columns.clone(), &mut checkpoint, &mut dedupe).map_err(storage_failure)?;
+    let sink = Sink::open(job, plan.columns.clone(), &mut checkpoint, &mut dedupe)
+        .map_err(storage_failure)?;
 
     let mut export = Export {
         job,
+        plan: &plan,
         context,
         bulk,
         sink,
@@ -65,7 +59,7 @@ pub async fn run(
             .notes
             .warn("FOFA did not tell the allowance, so a page may cost F-points.".into());
     }
-    let stop = export.pages(&searches).await;
+    let stop = export.pages().await;
 
     let Export {
         sink,
@@ -78,7 +72,7 @@ pub async fn run(
         return Err(failure.clone());
     }
     let is_final = matches!(stop, Stop::NoMoreResults);
-    let answer = notes.into_answer(job, &columns, &checkpoint, &stop);
+    let answer = notes.into_answer(job, &plan.columns, &checkpoint, &stop);
     let closed = tokio::task::spawn_blocking(move || sink.close(&checkpoint, is_final)).await;
     closed
         .unwrap_or_else(|error| Err(error.into()))
@@ -86,74 +80,9 @@ pub async fn run(
     Ok(answer)
 }
 
-async fn prepare<'a>(job: &Job, policy: &'a Policy) -> Result<Vec<BulkSearch<'a>>, Failure> {
-    let mut searches = Vec::new();
-    for query in &job.queries {
-        let arguments = [
-            ("query", json!(query.text)),
-            ("size", json!(job.page_size)),
-            ("fields", job.fields.clone()),
-            ("full", json!(job.full)),
-            ("confirm", json!(job.confirm)),
-        ];
-        // A policy of the operator's own need not know the arguments that are not in use.
-        let given = arguments
-            .into_iter()
-            .filter(|(_, value)| !value.is_null() && *value != false);
-        let arguments: Map<_, _> = given
-            .map(|(name, value)| (name.to_owned(), value))
-            .collect();
-        searches.push(
-            BulkSearch::prepare(policy, &arguments)
-                .await
-                .map_err(|mut failure| {
-                    if let Some(line) = query.line {
-                        failure.message = format!("Line {line}: {}", failure.message);
-                    }
-                    failure
-                })?,
-        );
-    }
-    Ok(searches)
-}
-
-fn starting_point(
-    job: &Job,
-    searches: &[BulkSearch],
-    columns: &[String],
-) -> Result<Checkpoint, Failure> {
-    let sent = searches
-        .iter()
-        .map(|s| json!([s.search.query, s.search.fields, s.search.full]));
-    let identity = json!([
-        sent.collect::<Value>(),
-        columns,
-        job.dedupe,
-        job.format.extension()
-    ]);
-    let identity = text::sha256(identity.to_string());
-    let mut checkpoint = match sink::checkpoint_to_resume(job).map_err(storage_failure)? {
-        None => Checkpoint::new(identity, DEFAULT_LIMIT),
-        Some(saved) if saved.job == identity => saved,
-        Some(_) => {
-            return Err(Kind::Storage.because(
-                "That file was begun with another query, fields, dedupe, format, `full` or scope. \
-                 Resume it with the same ones, or export to another file.",
-            ));
-        }
-    };
-    checkpoint.limit = job.limit.unwrap_or(checkpoint.limit);
-    if job.format == Format::Xlsx && checkpoint.limit > xlsx::MAX_ROWS {
-        let max = xlsx::MAX_ROWS;
-        return Err(Kind::Storage.because(format!(
-            "A sheet holds {max} rows. Lower the limit, or export to CSV."
-        )));
-    }
-    Ok(checkpoint)
-}
-
 struct Export<'a> {
     job: &'a Job,
+    plan: &'a Plan<'a>,
     context: &'a CallContext,
     bulk: Bulk<'a>,
     sink: Sink,
@@ -163,8 +92,8 @@ struct Export<'a> {
 }
 
 impl Export<'_> {
-    async fn pages(&mut self, searches: &[BulkSearch<'_>]) -> Stop {
-        while let Some(search) = searches.get(self.checkpoint.query_index) {
+    async fn pages(&mut self) -> Stop {
+        while let Some(search) = self.plan.searches.get(self.checkpoint.query_index) {
             let at = &self.checkpoint;
             let rows_wanted = at.limit.saturating_sub(at.counts.fetched);
             if rows_wanted == 0 {
@@ -185,7 +114,10 @@ impl Export<'_> {
             let stored = tokio::select! {
                 page = self.bulk.page(search, position, total) => match page {
                     Ok(page) => self.store(page),
-                    Err(failure) => return Stop::Failed(failure),
+                    Err(failure) => {
+                        let query = &self.job.queries[self.checkpoint.query_index];
+                        return Stop::Failed(query.blame(failure));
+                    }
                 },
                 () = out_of_grace => return Stop::Interrupted,
             };
@@ -201,8 +133,10 @@ impl Export<'_> {
 
     /// The checkpoint moves only once the page's rows are safe.
     fn store(&mut self, page: BulkPage) -> anyhow::Result<()> {
-        self.context
-            .note(|trace| trace.fpoints = trace.fpoints.saturating_add(page.fpoints));
+        self.context.note(|trace| {
+            trace.account = Some(self.bulk.allowance.account.clone());
+            trace.fpoints = trace.fpoints.saturating_add(page.fpoints);
+        });
         let mut next = self.checkpoint.clone();
         let shaped = rows_of(page.output.data, self.sink.columns());
         let (shaped_count, taken_before) = (shaped.len(), next.rows_taken);
@@ -224,6 +158,7 @@ impl Export<'_> {
         counts.fpoints = counts.fpoints.saturating_add(page.fpoints);
         next.matches.truncate(next.query_index);
         next.matches.push(page.total);
+        next.job = self.plan.identity(next.matches.len());
         let rows_seen = page.position.rows_before.saturating_add(page.fetched);
         if taken_before + taken < shaped_count {
             (next.position, next.rows_taken) = (Some(page.position), taken_before + taken);

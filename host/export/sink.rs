@@ -25,6 +25,8 @@ const UTF8_BOM: &[u8] = "\u{feff}".as_bytes();
 pub struct Sink {
     format: Format,
     columns: Vec<String>,
+    /// The header, until it has been written.
+    unwritten: Vec<u8>,
     /// None for stdout.
     files: Option<Files>,
 }
@@ -79,6 +81,8 @@ impl Sink {
         checkpoint: &mut Checkpoint,
         dedupe: &mut Dedupe,
     ) -> Result<Self> {
+        // Again: the file may have appeared while FOFA was asked for the allowance.
+        checkpoint_to_resume(job)?;
         let files = job
             .path
             .as_deref()
@@ -86,6 +90,7 @@ impl Sink {
         let mut sink = Self {
             format: job.format,
             columns,
+            unwritten: Vec::new(),
             files: files.transpose()?,
         };
         if checkpoint.rows.bytes == 0 {
@@ -94,8 +99,11 @@ impl Sink {
             } else {
                 &[]
             };
-            let header = [bom, &job.format.header(&sink.columns)?].concat();
-            sink.write(&header, &[], checkpoint)?;
+            sink.unwritten = [bom, &job.format.header(&sink.columns)?].concat();
+        }
+        // On stdout it waits for the first page, so that a failed export prints nothing.
+        if sink.files.is_some() {
+            sink.commit(&[], &[], checkpoint)?;
         }
         Ok(sink)
     }
@@ -106,15 +114,13 @@ impl Sink {
 
     /// Stores `rows`, and then `checkpoint`, which must describe the export as it is after them.
     pub fn commit(&mut self, rows: &[Row], seen: &[u8], checkpoint: &mut Checkpoint) -> Result<()> {
-        self.write(&self.format.encode(&self.columns, rows)?, seen, checkpoint)
-    }
-
-    fn write(&mut self, bytes: &[u8], seen: &[u8], checkpoint: &mut Checkpoint) -> Result<()> {
+        let mut bytes = std::mem::take(&mut self.unwritten);
+        bytes.extend(self.format.encode(&self.columns, rows)?);
         let Some(files) = &mut self.files else {
-            return Ok(write_stdout(bytes)?);
+            return Ok(write_stdout(&bytes)?);
         };
         let cannot = || format!("cannot write {}", files.path.display());
-        checkpoint.rows = files.rows.append(bytes).with_context(cannot)?;
+        checkpoint.rows = files.rows.append(&bytes).with_context(cannot)?;
         if !seen.is_empty() {
             checkpoint.seen = files.seen.append(seen).with_context(cannot)?;
         }

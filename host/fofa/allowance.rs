@@ -59,8 +59,11 @@ impl Allowance {
 }
 
 impl Fofa {
-    /// That of the account `only`; else of the first that has rows left, or failing that, points.
-    pub(super) async fn allowance(&self, only: Option<&str>) -> Result<Allowance, Failure> {
+    /// That of the first eligible account that has rows left, or failing that, points.
+    pub(super) async fn allowance(
+        &self,
+        is_eligible: impl Fn(&str) -> bool,
+    ) -> Result<Allowance, Failure> {
         let labels = self
             .config
             .accounts
@@ -68,7 +71,7 @@ impl Fofa {
             .map(|account| account.label.as_str());
         let mut best = Err(Kind::Configuration
             .because("The account that began this export is no longer configured."));
-        for label in labels.filter(|&label| only.is_none_or(|only| only == label)) {
+        for label in labels.filter(|&label| is_eligible(label)) {
             let outgoing = Outgoing {
                 account: Some(label.to_owned()),
                 ..Request::Account.into()

@@ -3,6 +3,7 @@
 
 use serde_json::{Map, Value};
 
+use super::accounts::is_account_fault;
 use super::allowance::Allowance;
 use super::dispatch::Delivered;
 use super::paging::{Onward, Position};
@@ -66,19 +67,23 @@ pub struct BulkPage {
     pub fpoints: u64,
 }
 
-/// One export's dealings with one account.
+/// One export's dealings with FOFA, on one account at a time.
 pub struct Bulk<'a> {
     fofa: &'a Fofa,
     pub allowance: Allowance,
     has_cursors: bool,
+    /// Accounts that have refused a page, for their quota or their key.
+    spent: Vec<String>,
 }
 
 impl FofaTools {
     pub async fn bulk(&self, account: Option<&str>) -> Result<Bulk<'_>, Failure> {
+        let is_eligible = |label: &str| account.is_none_or(|only| only == label);
         Ok(Bulk {
             fofa: &self.fofa,
-            allowance: self.fofa.allowance(account).await?,
+            allowance: self.fofa.allowance(is_eligible).await?,
             has_cursors: true,
+            spent: Vec::new(),
         })
     }
 }
@@ -133,11 +138,11 @@ impl Bulk<'_> {
         mut position: Position,
         total: Option<u64>,
     ) -> Result<BulkPage, Failure> {
-        let mut fetched = self.fetch(search, &position, total).await;
+        let mut fetched = self.fetch_on_any_account(search, &position, total).await;
         let is_refused = |f: &Failure| matches!(f.kind, Kind::PermissionDenied | Kind::Fofa);
         if position.by_cursor && position.page == 1 && fetched.as_ref().is_err_and(is_refused) {
             (self.has_cursors, position.by_cursor) = (false, false);
-            fetched = self.fetch(search, &position, total).await;
+            fetched = self.fetch_on_any_account(search, &position, total).await;
         }
         let sent = position.request(search.search.clone()).request;
         let delivered = match fetched {
@@ -154,6 +159,26 @@ impl Bulk<'_> {
             total: reply.total,
             fpoints: reply.consumed_fpoints,
         })
+    }
+
+    /// A cursor is good only on the account that opened it. Any other page may go to the next.
+    async fn fetch_on_any_account(
+        &mut self,
+        search: &BulkSearch<'_>,
+        position: &Position,
+        total: Option<u64>,
+    ) -> Result<Delivered, Failure> {
+        loop {
+            let failure = match self.fetch(search, position, total).await {
+                Err(failure) if position.cursor.is_none() && is_account_fault(failure.kind) => {
+                    failure
+                }
+                other => return other,
+            };
+            self.spent.push(self.allowance.account.clone());
+            let is_fresh = |label: &str| !self.spent.iter().any(|spent| spent == label);
+            self.allowance = self.fofa.allowance(is_fresh).await.map_err(|_| failure)?;
+        }
     }
 
     async fn fetch(

@@ -111,7 +111,20 @@ impl Home {
         Server::new(self.spawn(&[]))
     }
 
-    fn spawn(&self, args: &[&str]) -> Process {
+    /// Runs the program to its end, with these bytes on stdin.
+    #[track_caller]
+    pub fn run_with_input(&self, args: &[&str], input: impl AsRef<[u8]>) -> Exit {
+        let mut process = self.spawn(args);
+        process.write(input.as_ref());
+        process.finish()
+    }
+
+    /// Starts the program, and leaves it running.
+    pub fn spawn(&self, args: &[&str]) -> Process {
+        Process::spawn(self.command(args), self.folder.clone())
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
         let program = env!("CARGO_BIN_EXE_fofa-mcp");
         let mut command = Command::new(program);
         if let Some(kib) = self.address_space_kib {
@@ -125,6 +138,6 @@ impl Home {
         command.env_clear().envs(&self.env);
         command.args(&self.flags).args(args);
         command.current_dir(self.path("cwd"));
-        Process::spawn(command, self.folder.clone())
+        command
     }
 }

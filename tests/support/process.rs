@@ -54,9 +54,27 @@ impl Process {
 
     #[track_caller]
     pub fn write_line(&mut self, line: &str) {
+        self.write(format!("{line}\n").as_bytes());
+    }
+
+    #[track_caller]
+    pub fn write(&mut self, bytes: &[u8]) {
         let stdin = self.child.stdin.as_mut().unwrap();
-        let written = stdin.write_all(format!("{line}\n").as_bytes());
+        let written = stdin.write_all(bytes);
         written.expect("the program has ended");
+    }
+
+    /// As Ctrl-C does.
+    #[cfg(unix)]
+    pub fn interrupt(&self) {
+        let kill = format!("kill -INT {}", self.child.id());
+        let status = Command::new("/bin/sh").args(["-c", &kill]).status();
+        assert!(status.unwrap().success());
+    }
+
+    /// As `kill -9` does.
+    pub fn kill(mut self) {
+        self.child.kill().unwrap();
     }
 
     /// The next line of stdout, or `None` at its end.
