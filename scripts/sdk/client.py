@@ -7,10 +7,11 @@ import asyncio
 import json
 import sys
 import tempfile
+from pathlib import Path
 from typing import Any
 
 from mcp import Client, StdioServerParameters
-from mcp.types import TextContent
+from mcp.types import TextContent, TextResourceContents
 
 QUERY = 'domain="example.com"'
 # The initialize handshake, and the first protocol revision that has none.
@@ -62,6 +63,13 @@ async def call_every_tool(call: Caller) -> None:
     host = await call("fofa_host", host=asset["ip"])
     assert int(asset["port"]) in host["data"]["port"], host
 
+    checked = await call("fofa_check_query", query=QUERY)
+    assert (checked["data"]["valid"], checked["data"]["sent"]) == (True, QUERY), checked
+
+    exported = await call("fofa_export", query=QUERY, limit=10, format="jsonl")
+    lines = Path(exported["path"]).read_bytes().splitlines()
+    assert [json.loads(line) for line in lines] == both["data"], exported
+
     refused = await call("fofa_search", ok=False, query='title="unclosed')
     assert refused["error"]["type"] == "invalid_query", refused
 
@@ -74,6 +82,9 @@ async def check(executable: str, lifecycle: str) -> None:
             listed = {tool.name for tool in (await client.list_tools()).tools}
             call = Caller(client)
             await call_every_tool(call)
+            syntax, _fields = (await client.list_resources()).resources
+            (page,) = (await client.read_resource(syntax.uri)).contents
+            assert isinstance(page, TextResourceContents) and "&&" in page.text, page
     assert listed == call.called, f"listed or called, but not both: {listed ^ call.called}"
     print(f"Python SDK, {lifecycle}: listed and called {len(listed)} tools")
 

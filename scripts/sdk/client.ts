@@ -2,7 +2,7 @@
 // Usage: npm --prefix scripts/sdk run build && node scripts/sdk/dist/client.js PATH_TO_FOFA_MCP
 
 import assert from "node:assert/strict";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -70,6 +70,13 @@ async function callEveryTool(tools: Caller): Promise<void> {
   const host = await tools.call<{ data: { port: number[] } }>("fofa_host", { host: asset.ip });
   assert(host.data.port.includes(Number(asset.port)));
 
+  const checked = await tools.call<{ data: { valid: boolean; sent: string } }>("fofa_check_query", { query: QUERY });
+  assert.deepEqual([checked.data.valid, checked.data.sent], [true, QUERY]);
+
+  const exported = await tools.call<{ path: string }>("fofa_export", { query: QUERY, limit: 10, format: "jsonl" });
+  const lines = (await readFile(exported.path, "utf8")).trimEnd().split("\n");
+  assert.deepEqual(lines.map((line) => JSON.parse(line)), both.data);
+
   const refused = await tools.call<{ error: { type: string } }>("fofa_search", { query: 'title="unclosed' }, false);
   assert.equal(refused.error.type, "invalid_query");
 }
@@ -84,6 +91,10 @@ async function check(command: string, mode: VersionNegotiationMode): Promise<voi
     const tools = new Caller(client);
     await callEveryTool(tools);
     assert.deepEqual(tools.called, listed, "every listed tool needs a call here");
+    const [syntax] = (await client.listResources()).resources;
+    assert(syntax);
+    const [page] = (await client.readResource({ uri: syntax.uri })).contents;
+    assert(page && "text" in page && page.text.includes("&&"));
     console.log(`TypeScript SDK, ${client.getNegotiatedProtocolVersion()}: listed and called ${listed.size} tools`);
   } finally {
     await client.close();

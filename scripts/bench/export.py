@@ -1,0 +1,85 @@
+"""Times exports of 100,000 and 1,000,000 rows, and checks their memory and their files.
+
+Usage, on Linux: python scripts/bench/export.py target/release/fofa-mcp
+"""
+
+import csv
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import stand_in
+
+SMALL, LARGE = 100_000, 1_000_000
+RUNS = 3
+MAX_PEAK_MB = 100
+# Ten times the rows, with room for noise. Anything quadratic is far above it.
+MAX_GROWTH = 13
+
+
+class Run(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+def export(executable: str, file: Path, rows: int) -> Run:
+    command = [executable, "export", 'domain="example.com"', "-o", str(file), "--force"]
+    with stand_in.serve(rows) as fofa:
+        started = time.perf_counter()
+        with subprocess.Popen(
+            [*command, "--limit", str(rows)],
+            env=fofa.environment(file.parent),
+            stderr=subprocess.PIPE,
+        ) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
+            assert status == 0, process.communicate()[1].decode()
+    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def check_rows(file: Path, expected: int) -> None:
+    with file.open(encoding="utf-8-sig", newline="") as lines:
+        count = 0
+        for row in csv.DictReader(lines) if file.suffix == ".csv" else map(json.loads, lines):
+            assert row["host"] == stand_in.typical_cell("host", count % stand_in.CYCLE), row
+            count += 1
+    assert count == expected, f"{file.name} has {count} rows"
+
+
+def measure(executable: str, file: Path, rows: int) -> Run:
+    runs = [export(executable, file, rows) for _ in range(RUNS)]
+    check_rows(file, rows)
+    run = Run(
+        statistics.median(run.seconds for run in runs),
+        statistics.median(run.cpu_seconds for run in runs),
+        max(run.peak_mb for run in runs),
+    )
+    print(
+        f"| {file.suffix[1:].upper()} | {rows:,} | {file.stat().st_size / 1e6:.0f} MB "
+        f"| {run.seconds:.2f} s | {run.cpu_seconds:.2f} s | {run.peak_mb:.0f} MB |"
+    )
+    return run
+
+
+def main(executable: str) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        first = export(executable, Path(home, "first.csv"), SMALL)
+        print(f"First run, which compiles the policy: peak {first.peak_mb:.0f} MB\n")
+        print("| Format | Rows | File | Time | CPU time | Peak memory |\n|---|---|---|---|---|---|")
+        for name in ("rows.csv", "rows.jsonl"):
+            small, large = (measure(executable, Path(home, name), n) for n in (SMALL, LARGE))
+            assert max(small.peak_mb, large.peak_mb) < MAX_PEAK_MB, "too much memory"
+            assert large.cpu_seconds < small.cpu_seconds * MAX_GROWTH, "time grows too fast"
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])

@@ -1,0 +1,102 @@
+"""A FOFA on loopback for benchmarks, quick enough that the client is what gets measured.
+
+Every query matches the same assets. Their rows are rendered once and repeat in a cycle.
+"""
+
+import functools
+import itertools
+import json
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+# FOFA's largest page, so that no page holds a row twice.
+CYCLE = 10_000
+ACCOUNT = {"error": False, "vip_level": 5, "remain_api_query": 10**9, "remain_api_data": 10**12}
+
+# The text of one field of the asset with that number.
+Cell = Callable[[str, int], str]
+
+
+def typical_cell(field: str, n: int) -> str:
+    return {
+        "ip": f"192.0.2.{n % 256}",
+        "port": ("443", "80", "8443")[n % 3],
+        "protocol": ("https", "http", "https")[n % 3],
+        "host": f"h{n}.example.com",
+        "domain": "example.com",
+        "icp": "京ICP备00000000号",
+        "title": f'示例系统 {n}, "Example" sign-in',
+        "server": "nginx/1.24.0",
+    }.get(field, f"{field} {n}")
+
+
+class StandIn(ThreadingHTTPServer):
+    def __init__(self, total: int, cell: Cell) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.total = total
+        self.cell = cell
+        self.rows = functools.cache(self.render)
+
+    def environment(self, home: Path) -> dict[str, str]:
+        """For a fofa-mcp that talks to this server alone, unpaced."""
+        kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+        return kept | {
+            "FOFA_HOME": str(home),
+            "FOFA_API_BASE": f"http://127.0.0.1:{self.server_port}/api/v1",
+            "FOFA_KEY": "0123456789abcdef" * 2,
+            "FOFA_REQUESTS_PER_SEC": "0",
+        }
+
+    def render(self, fields: str) -> list[bytes]:
+        def row(n: int) -> bytes:
+            cells = [self.cell(field, n) for field in fields.split(",")]
+            # FOFA gives a lone field without its brackets.
+            return json.dumps(cells if len(cells) > 1 else cells[0], ensure_ascii=False).encode()
+
+        return [row(n) for n in range(min(self.total, CYCLE))]
+
+    def search(self, params: Mapping[str, str], *, by_cursor: bool) -> bytes:
+        size = int(params["size"])
+        start = int(params.get("next", (int(params.get("page", 1)) - 1) * size))
+        count = max(0, min(size, self.total - start))
+        head: dict[str, object] = {"error": False, "consumed_fpoint": 0, "size": self.total}
+        if by_cursor:
+            head["next"] = str(start + count) if start + count < self.total else ""
+        rows, first = self.rows(params["fields"]), start % CYCLE
+        page = b",".join(itertools.islice(itertools.chain(rows[first:], rows), count))
+        return b'%s,"results":[%s]}' % (json.dumps(head).encode().removesuffix(b"}"), page)
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: StandIn
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        url = urlsplit(self.path)
+        match url.path.removeprefix("/api/v1"):
+            case "/info/my":
+                body = json.dumps(ACCOUNT).encode()
+            case "/search/all" | "/search/next" as path:
+                params = dict(parse_qsl(url.query))
+                body = self.server.search(params, by_cursor=path == "/search/next")
+            case _:
+                self.send_error(404)
+                return
+        head = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+        self.wfile.write(head % len(body) + body)
+
+
+@contextmanager
+def serve(total: int, cell: Cell = typical_cell) -> Iterator[StandIn]:
+    with StandIn(total, cell) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

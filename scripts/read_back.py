@@ -1,0 +1,83 @@
+"""Exports awkward titles in each format, and reads them back with csv, json and openpyxl.
+
+Usage: PYTHONPATH=scripts/bench python scripts/read_back.py PATH_TO_FOFA_MCP
+"""
+
+import csv
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import openpyxl
+import stand_in
+
+FIELDS = ["host", "title"]
+CLIP_MARK = "…[clipped]"
+# A spreadsheet counts UTF-16 units, of which an emoji has two.
+ROOM = 32_767 - len(CLIP_MARK)
+
+
+class Title(NamedTuple):
+    text: str
+    in_csv: str
+    in_xlsx: str
+
+
+KEPT = ["示例", 'a,"b"\nc', "", " padded ", "007", "-1234", "1e5", "<r><f>1</f></r>&", "x" * 32_767]
+FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", " =1+1", "\t=1+1", "＝1+1"]
+TITLES = [
+    *(Title(text, text, text) for text in KEPT),
+    *(Title(text, f"'{text}", text) for text in FORMULAS),
+    Title("{=1+1}", "{=1+1}", "{=1+1}"),
+    Title("长" * 40_000, "长" * ROOM + CLIP_MARK, "长" * ROOM + CLIP_MARK),
+    Title("😀" * 20_000, "😀" * (ROOM // 2) + CLIP_MARK, "😀" * (ROOM // 2) + CLIP_MARK),
+]
+
+
+def cell(field: str, n: int) -> str:
+    return TITLES[n].text if field == "title" else stand_in.typical_cell(field, n)
+
+
+def read_csv(file: Path) -> list[list[str]]:
+    with file.open(encoding="utf-8-sig", newline="") as lines:
+        return list(csv.reader(lines, strict=True))
+
+
+def read_jsonl(file: Path) -> list[list[str]]:
+    rows = [json.loads(line) for line in file.read_bytes().splitlines()]
+    return [list(rows[0]), *(list(row.values()) for row in rows)]
+
+
+def read_xlsx(file: Path) -> list[list[str]]:
+    (sheet,) = openpyxl.load_workbook(file).worksheets
+    rows = list(sheet.iter_rows())
+    types = {cell.data_type for row in rows for cell in row if cell.value}
+    assert types == {"s"}, f"not every cell is text: {types}"
+    return [[str(cell.value or "") for cell in row] for row in rows]
+
+
+def main(executable: str) -> None:
+    with tempfile.TemporaryDirectory() as home, stand_in.serve(len(TITLES), cell) as fofa:
+        for name, read, titles in [
+            ("a.csv", read_csv, [title.in_csv for title in TITLES]),
+            ("a.jsonl", read_jsonl, [title.text for title in TITLES]),
+            ("a.xlsx", read_xlsx, [title.in_xlsx for title in TITLES]),
+        ]:
+            file = Path(home, name)
+            command = [executable, "export", "port=443", "-o", str(file), "-f", ",".join(FIELDS)]
+            # In two runs, so that the seam of a resumed file is read too.
+            for flags in (["--limit", "5"], ["--limit", "100", "--resume"]):
+                subprocess.run(command + flags, env=fofa.environment(file.parent), check=True)
+            expected = [FIELDS, *([cell("host", n), title] for n, title in enumerate(titles))]
+            for found, wanted in zip(read(file), expected, strict=True):
+                assert found == wanted, f"{name}: {found!r:.200} is not {wanted!r:.200}"
+            print(f"{name}: {len(titles)} rows read back")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])
