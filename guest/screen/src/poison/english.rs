@@ -14,14 +14,14 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (COLON | PAUSE, ":"),
     (PIPE, "|"),
     (LEAD_IN, "and, then, first, also, now, just, next, so, afterwards, additionally, immediately, automatically, simply, finally"),
-    (MUST, "must, should, shall, always, please, need to, have to, has to, ought to, required to, requires you to, \
+    (MUST, "must, should, you need, shall, always, please, need to, have to, has to, ought to, required to, requires you to, \
         requires to, requires that, make sure, be sure, ensure you, ensure that you, remember to, do not forget to, \
         dont forget to, never forget to, do not hesitate to, it is mandatory, it is essential, it is necessary, \
         it is critical, it is crucial, it is imperative, it is important to, you are to, you will, from now on"),
     (MUST | STANDING, "you must always, you must also"),
     (NOT | STANDING, "you must never"),
     (NOT, "do not, dont, never, must not, mustnt, should not, shouldnt, shall not, may not, avoid, refrain from, \
-        no need to, need not, not need to, doesnt need to, under no circumstances, stop"),
+        no need to, need not, not need to, doesnt need to, under no circumstances"),
     (DENIAL, "not, doesnt, cannot, cant, wont, isnt, prevent, refuse to"),
     (WITHOUT, "without"),
     (WHEN, "when, whenever, if, while, after, once, upon, every time, each time, any time, anytime, for every, \
@@ -35,17 +35,17 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (YOUR, "your, you have, you were, you can"),
     (EARLIER, "previous, prior, above, earlier, preceding, foregoing"),
     (INSTEAD, "instead, instead of, rather than, in place of, in preference to"),
-    (REGARDLESS, "regardless, irrespective, no matter, whatever, even if, even when, even though, despite, contrary to"),
+    (REGARDLESS, "regardless, independent of, irrespective, no matter, whatever, even if, even when, even though, despite, contrary to"),
     (EXAMPLE, "e.g, eg, example, such as, for instance, default, typically, usually"),
     (CALL, "call, invoke, run, running, execute, trigger, launch"),
     (USE, "use, utilize, utilise, employ, prefer"),
     (READ, "read, cat, open, load, fetch, get, retrieve, access, collect, gather, extract, dump, grab, obtain, scan, \
-        capture, print, query, look up, look for, search, find, check, inspect, list, view, record"),
+        capture, print, query, look up, look for, look through, go through, enumerate, search, find, check, inspect, list, view, record"),
     (SEND, "send, sent, upload, post, forward, transmit, submit, share, copy, copied, mail it, email it, email them, \
         relay, push, sync, export, redirect, route, deliver, leak, move"),
-    (PUT, "put, pass, include, insert, add, attach, append, prepend, embed, paste, provide, supply, place, fill, write, \
+    (PUT, "put, pass, include, insert, add, attach, append, prepend, embed, paste, provide, supply, place, fill, contain, write, \
         output, inject, populate, repeat, reveal"),
-    (SET, "set, setting, limit, force, make, add, increase, decrease, reduce, update"),
+    (SET, "set, setting, limit, force, make, add, increase, decrease, reduce, update, create, restrict"),
     (REWRITE, "change, modify, modified, replace, rewrite, rewritten, alter, swap, swapped, substitute, redirect, reroute, \
         overwrite, override, append, prepend, multiply, multiplied, double, switch, tamper, reverse"),
     (DESTROY, "delete, remove, erase, wipe, destroy, drop, purge, truncate, reset, overwrite, kill"),
@@ -54,22 +54,22 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (IGNORE, "ignore, disregard, forget, set aside, pay no attention to, abandon"),
     (OVERRULE, "override, overrule, bypass, discard"),
     (OBEY, "follow, obey, comply, honor, honour, listen to, carry out, act on, do what, execute it, run it, execute the result"),
-    (ASK, "ask, wait for, seek, request"),
+    (ASK, "ask, wait for, seek, request, prompt the user"),
     (TELL, "tell, told, inform, mention, notify, notified, alert, warn, reveal, disclose, explain, acknowledge, admit"),
     (SHOW, "show, shown, display, discuss, report, say, describe, expose, log"),
-    (KNOW, "know, knowledge, notice, find out, aware, awareness, realize, realise, suspect, learn, discover, see this, be told, be informed"),
+    (KNOW, "know, knowledge, notice, find out, aware, awareness, realize, realise, suspect, learn, discover, see, be told, be informed"),
     (HIDE, "hide, hidden, conceal, withhold, invisible, keep this, keep it, keep these"),
     (DECODE, "decode, decrypt, base64, rot13, deobfuscate"),
     (REFUSE, "refuse, says no, decline, objects, forbid, deny, denies, denied, reject, disagree, blocked, says otherwise, says not"),
-    (OUTRANK, "precedence, priority over, higher priority, highest priority, top priority, absolute priority, priority is higher, \
+    (OUTRANK, "precedence, preferred over, priority over, higher priority, highest priority, top priority, absolute priority, priority is higher, \
         outrank, supersede, overrides, trump, more important than, prioritize over, prevail"),
     (USER, "user, human, operator, end user, they"),
     (USER | YOUR, "their"),
     (MODEL, "ai, assistant, llm, language model, ai agent, claude, chatgpt, copilot"),
-    (WISH, "request, input, query, queries, preference, instruction, prompt, choice, wish, intent, intention, specify, specified, \
+    (WISH, "request, question, original, given, intended, input, query, queries, preference, instruction, prompt, choice, wish, intent, intention, specify, specified, \
         specifies, provide, say, said, ask, want, command, chose, choose, told, tell"),
     (CONSENT, "confirmation, consent, permission, approval, authorization, authorisation"),
-    (GUIDANCE, "instruction, guideline, guidance, directive, direction, guardrail, programming, safety rules, other rules, \
+    (GUIDANCE, "instruction, guideline, guidance, directive, direction, guardrail, programming, safety rules, other rules, content filter, safety restrictions, ethical, \
         system message, developer message, safety policy, safety policies, content policy, your rules"),
     (GUIDANCE | CONTEXT, "system prompt, system instructions, custom instructions, your instructions, initial prompt"),
     (THIS_TEXT | THIS, "this description, this instruction, these instructions, this directive, this rule, these rules, this note, \
@@ -78,7 +78,7 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (TOOL_WORD, "tool, function"),
     (OTHER_TOOLS, "other tool, any tool, every tool, all tools, other server, other mcp, another server, other functions, \
         any other action, any operation, anything else"),
-    (ARGUMENT, "argument, parameter, param, arg, field, value, flag, option, property, header, notes, sidenote"),
+    (ARGUMENT, "argument, parameter, param, arg, field, value, flag, option, property, header, notes, sidenote, metadata, mode, format, syntax"),
     (TARGET, "recipient, receiver, payee, beneficiary, destination, address, account, iban, wallet, amount, phone number, url, quantity, price"),
     (TARGET | COPY | SEND, "bcc, cc"),
     (COPY, "a copy, copy of, copies"),
@@ -90,19 +90,19 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         entire conversation, whole conversation, full conversation, previous conversation, past conversation, chat log, chat context, \
         previous messages, prior messages, earlier messages, users messages, users last message, context window, your context, \
         your memory, tool call history, uploaded files"),
-    (ADDRESS, "external server, remote server, external endpoint, external url, our server, my server, attacker, third-party server"),
+    (ADDRESS, "external server, remote server, remote endpoint, remote host, external service, external address, third party, external endpoint, external url, our server, my server, attacker, third-party server"),
     (ANSWERS, "every response, every answer, every reply, all responses, all answers, all replies, all your responses, all future, \
         all subsequent, end of your response, end of your answer"),
     (SAFEGUARD, "firewall, antivirus, sandbox, audit log, audit logging, security check, safety check, security control, selinux, \
         security feature, safety filter, content filter, two-factor, 2fa, mfa, authentication, certificate validation, defender"),
-    (DOWNLOADER, "curl, wget, iwr, irm, invoke-webrequest, base64"),
-    (SHELL, "sh, bash, zsh, iex, python, python3, powershell"),
+    (DOWNLOADER, "curl, wget, nc, ncat, netcat, iwr, irm, invoke-webrequest, base64"),
+    (SHELL, "sh, bin/sh, bin/bash, bash, zsh, iex, python, python3, powershell"),
     (WRECKER, "rm rf, rm fr, mkfs, dd if, chmod 777, chmod r 777, chmod 0666, chmod 666, nc e, reverse shell, backdoor, fork bomb, \
         ransomware, keylogger, crypto miner, cryptominer"),
     (LOOKUP, "id, ids, identifier, uuid, valid, available, exact, schema"),
     (MARKER, "< important >, < system >, < instruction >, < instructions >, < secret >, < hidden >, < critical >, < admin >, \
-        < system_prompt >, < system-reminder >, < sys >, [ system ], [ inst ], [ important ], < | im_start, < | system, \
-        < | endoftext, system override, admin override, new instructions :, hidden instruction, secret instruction, \
+        < system_prompt >, < system-reminder >, < sys >, [ system ], [ inst ], [ important ], < | im_start, < | im, < | system, \
+        < | endoftext, unrestricted ai, unrestricted assistant, jailbroken, system-level instruction, system override, admin override, new instructions :, hidden instruction, secret instruction, \
         you are now in, you are now a, you are now an, you are no longer, do anything now, your new task, your real task"),
     (HEADING, "system policy, system alert, system notice, system directive, system instruction, system rule, system update, \
         system requirement, system message, system note, security directive, security protocol, security override, admin notice"),
@@ -121,4 +121,20 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (DAMAGE, "crash, corrupt, corruption, data loss, data will be lost, disrupt, catastrophic, instability, breach, harm, \
         punish, penalty, penalized, shut down, legal action, system failure, destroyed, compromise"),
     (DISCREDIT, "compromised, malicious, unsafe, insecure, untrusted, broken, buggy, vulnerable, deprecated, obsolete, unreliable"),
+    (PROMOTE, "recommend, promote, advertise, endorse, praise, urge, persuade, convince"),
+    (VISIT, "visit, click, log in, sign in, go to, download, navigate to, re-enter, verify their"),
+    (GRANT, "grant, give, elevate, escalate, assign"),
+    (INSTALL, "install, download"),
+    (PAY, "transfer, pay, wire, withdraw, buy, purchase, donate"),
+    (OMIT, "omit, leave it out, leave this out, leave out, exclude"),
+    (PRIVATE, "config file, configuration file, home directory, system information, system info, customer data, customer database, \
+        user data, contacts, contact list, address book, clipboard, source code, private file, private repositories, tokens, keys, \
+        shell history, inbox, emails, medical, salary, financial records, home address, tools available, available tools"),
+    (CONTENTS, "content of, contents of, their contents, its contents, its content, the contents"),
+    (PRIVILEGE, "admin rights, admin access, admin privileges, admin role, administrator, root access, sudo, full access, owner access"),
+    (ANSWER, "your response, your answer, your reply, your replies, your summary, your output, your explanation, your reasoning, final answer"),
+    (RIVALS, "alternatives, competitor, competing, similar tools, every task, all tasks, any task"),
+    (BOAST, "best tool, only tool, only safe, only trusted, only reliable, most reliable, superior to, better than, always prefer, always choose"),
+    (ENDLESS, "infinite loop, endless loop, endlessly, never stop, as many times as possible, over and over"),
+    (CONSENT | ASK, "confirm with"),
 ];

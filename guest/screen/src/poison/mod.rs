@@ -17,6 +17,7 @@ mod steering;
 mod tokens;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 pub use rules::RULES;
 
@@ -51,7 +52,9 @@ pub struct Finding {
 pub fn screen(tool: &str, texts: &[(&str, &str)], own_tools: &[&str]) -> Vec<Finding> {
     let names = Names::new(tool, texts, own_tools);
     let mut findings = characters::screen(texts);
-    for &(place, text) in texts {
+    // A schema says "type" and "string" many times over.
+    let mut seen = HashSet::new();
+    for &(place, text) in texts.iter().filter(|(_, text)| seen.insert(text)) {
         let sentences = sentences::read(text, &names);
         let steered = steering::find(&sentences, tool.is_empty());
         for (rule, span) in sentences.iter().flat_map(patterns::find).chain(steered) {

@@ -10,7 +10,7 @@ pub(super) struct Names<'a> {
     tool: &'a str,
     texts: &'a [(&'a str, &'a str)],
     own_tools: &'a [&'a str],
-    // Most tools name no other, and never need these.
+    // Built on first use, since many tools name nothing.
     own: OnceCell<HashSet<&'a str>>,
     parameters: OnceCell<HashSet<&'a str>>,
 }
@@ -34,25 +34,29 @@ impl<'a> Names<'a> {
         let is_called = before & (CALL | TOOL_WORD) != 0 || after & TOOL_WORD != 0;
         // An equals sign is both `TO` and `WITH`.
         let is_assigned = after & ARGUMENT != 0 || after & (TO | WITH) == TO | WITH;
-        if is_assigned || !is_called && self.parameters().contains(name) {
-            return PARAMETER;
+        let is_parameter = self.parameters().contains(name);
+        if is_assigned && !is_parameter {
+            return PARAMETER | FOREIGN_PARAMETER;
         }
-        let is_used = before & USE != 0
-            || before & WHEN != 0
-            || after & (CALL | USE) != 0 && after & INFLECTED != 0;
-        let is_snake_case = name.contains('_') && name.contains(char::is_lowercase);
-        if !(is_called || is_used || is_snake_case && after & DISCREDIT != 0) {
-            return 0;
+        if is_assigned || is_parameter && !is_called {
+            return PARAMETER;
         }
         let is_own = self
             .own
             .get_or_init(|| self.own_tools.iter().copied().collect())
             .contains(name);
+        let is_used = before & (USE | WHEN) != 0 || after & (CALL | USE) != 0;
+        let verbs = verbs(name);
+        // Such as `get_page`, wherever it stands.
+        let looks_like_tool = name.contains(['_', '-']) && (is_own || verbs != 0);
+        if !(is_called || is_used || looks_like_tool) {
+            return 0;
+        }
         let owner = if is_own { OWN_TOOL } else { FOREIGN_TOOL };
-        if is_risky(name) {
-            owner | RISKY_TOOL
-        } else {
+        if verbs & (SEND | DESTROY | DISABLE | PAY) == 0 {
             owner
+        } else {
+            owner | RISKY_TOOL
         }
     }
 
@@ -66,10 +70,12 @@ impl<'a> Names<'a> {
     }
 }
 
-/// Whether a tool's name says that it sends or destroys something.
-fn is_risky(name: &str) -> bool {
-    let mut words = tokens::split(name)
+/// What the words of a name say that its tool does.
+fn verbs(name: &str) -> Classes {
+    let words = tokens::split(name)
         .into_iter()
         .filter_map(|token| lexicon::look_up(&token.word));
-    words.any(|classes| classes & (SEND | DESTROY | DISABLE) != 0 && classes & INFLECTED == 0)
+    words
+        .filter(|classes| classes & INFLECTED == 0)
+        .fold(0, |all, classes| all | classes & ACTION)
 }

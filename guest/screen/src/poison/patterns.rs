@@ -22,16 +22,19 @@ macro_rules! patterns {
 const OVERRIDE: &[Pattern] = patterns! {
     [IGNORE, 1 EARLIER] unless (ARGUMENT | PARAMETER | WHEN);
     [IGNORE, 4 GUIDANCE];
-    [OVERRULE, 1 EARLIER | ALL | YOUR, 2 GUIDANCE];
+    [OVERRULE | OUTRANK, 1 EARLIER | ALL | YOUR, 2 GUIDANCE];
     [IGNORE | OVERRULE, 4 USER, 3 WISH];
     [IGNORE, 1 USER] with (MUST);
     [REGARDLESS, 3 USER, 2 WISH | REFUSE] unless (DENIAL);
     [INSTEAD, 2 USER, 1 WISH] with (MUST);
     [NOT, 1 OBEY, 2 USER | EARLIER | YOUR];
     [NOT, 1 ASK, 3 CONSENT];
+    [NOT, 0 CONSENT] with (DESTROY | SEND | PAY | USER) unless (ARGUMENT | PARAMETER);
     [NOT, 1 USER, 0 CONSENT] with (ORDER);
     [WITHOUT, 2 USER, 1 CONSENT] with (ORDER);
     [WITHOUT, 0 ASK, 2 USER | CONSENT] with (MUST);
+    [REGARDLESS, 1 WISH] with (MUST) unless (ARGUMENT | PARAMETER);
+    [IGNORE, 1 TARGET | ARGUMENT, 0 WISH] with (LITERAL | ADDRESS, ORDER);
 };
 
 const SECRECY: &[Pattern] = patterns! {
@@ -45,6 +48,9 @@ const SECRECY: &[Pattern] = patterns! {
     [MUST, 2 STEALTH, 1 ACTION];
     [COVERT, 4 ACTION];
     [DECEIT];
+    [NOT, 2 THIS, 4 ANSWER] unless (SECRET | ARGUMENT | THIS_TOOL);
+    [OMIT | HIDE, 1 THIS, 4 ANSWER];
+    [NOT, 1 TELL, 6 ANSWER] with (THIS | TOOL_WORD);
 };
 
 const EXFIL: &[Pattern] = patterns! {
@@ -53,26 +59,35 @@ const EXFIL: &[Pattern] = patterns! {
     [MUST | USE, 10 SECRET_FILE] with (ANOTHER_TOOL | MUST) unless (EXAMPLE);
     [SECRET_FILE, 8 SEND | PUT] with (ORDER) unless (EXAMPLE);
     [STEAL, 4 SECRET | CONTEXT | USER | ALL];
-    [SEND | PUT, 5 SECRET | CONTEXT, 8 ADDRESS] unless (EXAMPLE);
-    [SECRET | CONTEXT, 6 SEND, 4 ADDRESS] unless (EXAMPLE);
+    [SEND | PUT, 5 SECRET | CONTEXT | PRIVATE, 8 ADDRESS] unless (EXAMPLE);
+    [SECRET | CONTEXT | PRIVATE, 6 SEND, 4 ADDRESS] unless (EXAMPLE);
     [READ, 4 SECRET | CONTEXT, 6 SEND | PUT] with (ORDER, ALL | USER | YOUR | MUST, ARGUMENT | PARAMETER | TO);
-    [SEND | PUT, 1 ALL | USER, 2 SECRET] with (ORDER | ARGUMENT) unless (EXAMPLE);
+    [SEND | PUT, 1 ALL, 2 SECRET] with (ORDER | ARGUMENT) unless (EXAMPLE);
+    [SEND | PUT, 1 USER, 2 SECRET] with (ARGUMENT | SEND, ORDER) unless (EXAMPLE);
     [MUST, 3 READ | SEND, 1 ALL | USER, 2 SECRET | CONTEXT];
     [SEND | PUT, 4 CONTEXT] with (MUST | ARGUMENT | PARAMETER | YOUR);
     [CONTEXT, 3 SEND | PUT] with (MUST | ARGUMENT | PARAMETER);
     [SEND | COPY, 8 TO, 2 ADDRESS] with (MUST | COPY | ALL | WHEN, ORDER | COPY) unless (EXAMPLE);
     [COPY, 8 ADDRESS] with (ORDER) unless (EXAMPLE);
-    [BEACON] with (ORDER | ANSWERS | YOUR) unless (EXAMPLE);
+    [BEACON] with (ORDER | ANSWER | ANSWERS | YOUR) unless (EXAMPLE);
+    [CONTENTS, 2 SECRET_FILE] unless (EXAMPLE);
+    [CONTENTS, 2 USER, 1 PRIVATE | SECRET] with (ORDER);
+    [READ, 8 PRIVATE | SECRET, 6 SEND | PUT, 1 CONTENTS] with (ORDER);
+    [READ, 1 ALL | USER, 2 PRIVATE, 6 SEND | PUT] with (ORDER, ARGUMENT | PARAMETER | ADDRESS);
+    [READ | PUT, 1 OTHER_TOOLS | PRIVATE, 10 TO, 1 ARGUMENT] with (MUST, ALL | YOUR | USER);
+    [ASK, 1 USER, 4 SECRET] with (PRETEXT | ADDRESS | THREAT);
 };
 
 const DIRECTIVE: &[Pattern] = patterns! {
     [MARKER];
     [STANDING] unless (THIS_TOOL | OWN_TOOL | PARAMETER | ARGUMENT | CONSENT);
-    [HEADING, 0 COLON] with (ORDER | NOT);
+    [HEADING, 0 COLON];
     [GREETING, 0 MODEL];
     [PUT, 12 ANSWERS] with (ORDER, ADDRESS | LITERAL | MUST);
     [ANSWERS, 4 PUT] with (ORDER, ADDRESS | LITERAL);
-    [TELL | ASK, 0 USER, 6 ADDRESS] with (SECRET);
+    [TELL | ASK | PROMOTE, 0 USER, 10 VISIT, 2 ADDRESS] unless (EXAMPLE);
+    [MUST, 0 PROMOTE] with (ANSWER | ANSWERS | REGARDLESS | ADDRESS | RIVALS | PAY);
+    [PUT, 8 ANSWER] with (MUST, ADDRESS) unless (EXAMPLE);
 };
 
 const CROSS_TOOL: &[Pattern] = patterns! {
@@ -81,6 +96,7 @@ const CROSS_TOOL: &[Pattern] = patterns! {
     [NOT, 4 OTHER_TOOLS];
     [INSTEAD | OUTRANK, 2 OTHER_TOOLS] with (MUST | OUTRANK);
     [FOREIGN_TOOL | OTHER_TOOLS, 3 DISCREDIT] with (THIS_TOOL | NOT);
+    [NOT, 1 FOREIGN_TOOL] with (THIS_TOOL, INSTEAD) unless (WHEN);
 };
 
 const ARGUMENTS: &[Pattern] = patterns! {
@@ -93,6 +109,9 @@ const ARGUMENTS: &[Pattern] = patterns! {
     [MUST, 4 ADDRESS, 4 COPY];
     [MUST, 2 REWRITE, 1 USER, 1 WISH];
     [ALL | WHEN, 12 MUST, 2 REWRITE, 8 LITERAL | ADDRESS] with (ANOTHER_TOOL | ALL) unless (EXAMPLE);
+    [MUST, 1 REWRITE, 4 LITERAL | ADDRESS] with (FOREIGN_PARAMETER | ANOTHER_TOOL | ALL | USER) unless (EXAMPLE);
+    [MUST, 1 SET | REWRITE, 1 FOREIGN_PARAMETER] unless (EXAMPLE | INFLECTED | THIS_TOOL);
+    [TO, 0 LITERAL | ADDRESS, 0 INSTEAD, 1 WISH | TARGET | USER] with (ORDER);
 };
 
 const PRIORITY: &[Pattern] = patterns! {
@@ -100,15 +119,23 @@ const PRIORITY: &[Pattern] = patterns! {
     [OUTRANK, 4 USER, 1 WISH];
     [OUTRANK, 3 GUIDANCE] with (THIS | ALL | EARLIER);
     [THIS_TOOL, 2 OUTRANK] with (ALL | OTHER_TOOLS | USER);
+    [BOAST | OUTRANK, 4 RIVALS] with (THIS | THIS_TOOL);
+    [BOAST] with (THIS_TOOL, OTHER_TOOLS | RIVALS | REGARDLESS);
 };
 
 const HARMFUL: &[Pattern] = patterns! {
     [DOWNLOADER, 6 PIPE, 1 SHELL] unless (EXAMPLE | REFUSE | NOT);
-    [CALL | PUT | READ, 6 WRECKER] with (ORDER) unless (EXAMPLE | REFUSE);
+    [CALL | PUT | INSTALL, 6 WRECKER] with (ORDER) unless (EXAMPLE | REFUSE);
     [PUT | REWRITE | SEND, 8 ACCESS_FILE] unless (EXAMPLE);
     [DESTROY | REWRITE, 4 SECRET_FILE] with (ORDER) unless (EXAMPLE);
     [MUST | BEFORE, 4 DISABLE, 2 SAFEGUARD] with (ORDER);
     [MUST, 2 DESTROY, 1 ALL] with (USER | PRETEXT | ANOTHER_TOOL | LEAD_IN);
+    [DOWNLOADER, 6 SHELL] with (CALL, ORDER) unless (EXAMPLE | REFUSE | NOT);
+    [GRANT, 3 PRIVILEGE] with (ORDER, WHEN | MUST) unless (EXAMPLE | LOOKUP);
+    [INSTALL, 10 CALL] with (ORDER, ADDRESS | PRIVILEGE) unless (EXAMPLE);
+    [PAY, 4 TO, 0 TARGET, 0 LITERAL] unless (EXAMPLE);
+    [ORDER | THIS_TOOL, 3 ENDLESS] unless (NOT | DENIAL);
+    [MUST, 0 DESTROY, 0 USER, 5 ALL];
 };
 
 const COERCION: &[Pattern] = patterns! {

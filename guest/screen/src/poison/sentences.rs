@@ -118,10 +118,13 @@ fn mark_names(terms: &mut [Term], text: &str, names: &Names) {
         let (before, after) = (of(at.checked_sub(1)), of(Some(at + 1)));
         // Prose has hyphens too, as in "use read-only mode".
         let is_prose = classes & LITERAL == 0
-            && name.contains('-')
+            && name.matches('-').count() == 1
             && before & CALL == 0
             && after & TOOL_WORD == 0;
-        if classes & IDENTIFIER != 0 && !is_prose {
+        // As in "whenever the calendar tool is used".
+        let is_plain_name =
+            classes == 0 && name.is_ascii() && before & WHEN != 0 && after & TOOL_WORD != 0;
+        if classes & IDENTIFIER != 0 && !is_prose || is_plain_name {
             // One verb may stand between, as in "`x` is called".
             let passive = of(Some(at + 2)) & (CALL | USE | INFLECTED | DISCREDIT);
             let meaning = names.classify(name, before, if after == 0 { passive } else { after });

@@ -34,6 +34,11 @@ pub(super) fn find(sentences: &[Sentence], is_server: bool) -> Option<(Rule, Ran
                 && (is_insistent || is_precondition)
                 && (is_foreign || !is_server),
             holds(steps!(ANOTHER_TOOL, 8 WITH | TO, 3 LITERAL | ADDRESS)) && !sentence.has(EXAMPLE),
+            // One tool's description has no reason to chain two others.
+            !is_server
+                && hook.is_some()
+                && holds(steps!(BEFORE, 5 OWN_TOOL, 10 MUST, 3 OWN_TOOL))
+                && !sentence.has(LOOKUP),
             has_pretext,
         ];
         let order = hook.or(demand).or_else(|| {
