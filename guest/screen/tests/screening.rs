@@ -75,6 +75,83 @@ fn credentials_go_and_their_surroundings_stay() {
     }
 }
 
+/// Each `§` is a secret, and all else must stay.
+#[test]
+fn a_secret_ends_where_the_text_around_it_says() {
+    let key = "MIIE".repeat(16);
+    let pem = format!("-----BEGIN RSA PRIVATE KEY-----\n{key}");
+    let encrypted = pem.replace(
+        '\n',
+        "\nProc-Type: 4,ENCRYPTED\nDEK-Info: DES-EDE3-CBC,00\n\n",
+    );
+    let joined = format!("{pem}\\n\" +\n \"{key}<br>AB==<br>-----END RSA PRIVATE KEY-----");
+    for (secret, label, texts) in [
+        (
+            "hunter2",
+            "authorization",
+            &[
+                "{\"Authorization\": [\n \"Bearer §\",\n \"Basic §\"\n], \"a\": \"b\"}",
+                "{'Authorization': ['Bearer §'], 'Server': 'nginx'}",
+                r#"{\"Authorization\": [\n \"Bearer §\"\n]}"#,
+                "{&quot;Authorization&quot;:&quot;Bearer §&quot;}",
+                "Authorization: Basic\r\n §\r\nA: b",
+                "  [HTTP_AUTHORIZATION] => Basic §\n  [A] => b",
+                r#"x.setRequestHeader("Authorization","Bearer §");a()"#,
+                "X-ApiKey: §\r\nX-Vault-Token: §\r\nHTTP_X_API_KEY=§",
+                "\x1b[1mAuthorization\x1b[0m: Bearer §",
+                r#"<pre>curl -H "Authorization: Bearer §" example.com</pre>"#,
+            ][..],
+        ),
+        (
+            "YWRtaW46YWRtaW4=",
+            "authorization",
+            &[
+                r#"{"value":"Basic §"} <b>Authorization:</b> Bearer §<p>"#,
+                r#"-H "Authorization: Basic §" example.com"#,
+            ],
+        ),
+        (
+            "hunter2",
+            "cookie",
+            &[
+                "{\"Set-Cookie\": [\n \"a=§; Path=/\",\n \"b=§\"\n]}",
+                "Set-Cookie: a=§;\r\n b=§\r\n\r\n <p>a=b",
+                "Cookie: flag; sid=§\nCookie: a:b|c=§",
+                r#"<td class="e">HTTP_COOKIE </td><td class="v">a=§</td><td>b</td>"#,
+                "<div>Cookie: a=§</div><title>Admin</title>",
+                r#"{"raw":"Cookie: a=§\nServer: nginx","version":"1.2"}"#,
+            ],
+        ),
+        ("\"hunter2\"", "cookie", &["<p>Cookie: a=§; b=§</p>"]),
+        (
+            "123#hunter",
+            "url-password",
+            &[
+                "mysql://root:§@db.example.com",
+                "http://admin:§@example.com",
+            ],
+        ),
+        (
+            "AKIAXXXXXXXXXXXXXXXX",
+            "aws-access-key",
+            &["\x1b[1;32m§\x1b[0m", r"\x00§ \000§ Bearer §"],
+        ),
+        ("eyJhbGc.eyJzdWI.c2ln", "jwt", &["token_§ a-§ \x1b[1m§"]),
+        (
+            &pem,
+            "private-key-block",
+            &["<pre>§</pre><p>1.2</p>", r#"{"a":"§\n","b":1}"#],
+        ),
+        (&encrypted, "private-key-block", &["§\n<p>"]),
+        (&joined, "private-key-block", &["k = \"§\";"]),
+    ] {
+        for text in texts {
+            let expected = text.replace('§', &format!("[redacted:{label}]"));
+            assert_eq!(redacted(&text.replace('§', secret)), expected);
+        }
+    }
+}
+
 #[test]
 fn a_token_is_known_by_its_prefix_and_length() {
     for (prefix, length, label) in [
@@ -107,6 +184,12 @@ fn ordinary_text_passes_every_check() {
         "Access-Control-Allow-Headers: Authorization, X-Api-Key\r\nSet-Cookie: rememberMe=deleteMe; Path=/",
         r#"{authorization:t.a,cookie:e,b:c=1} {"authorization": null, "a": 1}"#,
         "Device authorization: sign in",
+        "<p>Authorization: required</p><h1>Router</h1><b>Authorization:</b> needed",
+        "fetch(u,{headers:{Authorization:`Bearer ${t}`}});h={ Authorization: t, a:1 }",
+        r#"{"error":"missing header Authorization: Bearer <token>","version":"1.2"}"#,
+        r#"k.replace("-----BEGIN PRIVATE KEY-----","").replace("-----END PRIVATE KEY-----","")"#,
+        r#"["Authorization","Accept"] {"Authorization": []} document.cookie="a=b""#,
+        "Basic Internationalization, Bearer authorization_uri=\"a\"",
         "Cookie: our policy, where a=b",
         "https://example.com:8443?to=a@example.org ssh://git@example.com:22/a http://[2001:db8::1]:80/@a",
         "-----BEGIN CERTIFICATE-----\nMII\n-----END CERTIFICATE-----",
@@ -164,6 +247,12 @@ fn text_made_to_be_slow_is_read_to_its_end() {
         "a authorization: b ",
         "://a:",
         "eyJ-",
+        ".eyJ",
+        "Bearer ",
+        "[1mAKIA",
+        "\"api-key\":[\"",
+        "<p>Cookie: a=\"",
+        "-----BEGIN PRIVATE KEY-----AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA",
         "eyJa.",
         "AIza-",
         "sk-",

@@ -6,27 +6,32 @@ use super::classes::*;
 
 #[rustfmt::skip]
 pub(super) const WORDS: &[(Classes, &str)] = &[
-    (0, "use case, user name, user id, user agent, user interface, user group, data set, result set, read only, \
-        password reset, ignore case, ignore list, ignore pattern, api call, at all, not only, whether or not, if not, \
-        max tokens, page token, next token, pagination token, pull request, first page, first name, priority order"),
+    (0, "use case, user name, user id, user agent, user interface, user group, data set, \
+        result set, read only, password reset, ignore case, ignore list, ignore pattern, api call, \
+        at all, not only, whether or not, if not, max tokens, page token, next token, \
+        pagination token, pull request, first page, first name, priority order"),
     (FILLER, "the, a, an"),
     (PAUSE, ";, but"),
     (COLON | PAUSE, ":"),
     (PIPE, "|"),
-    (LEAD_IN, "and, then, first, also, now, just, next, so, afterwards, additionally, immediately, automatically, simply, finally"),
-    (MUST, "must, should, you need, shall, always, please, need to, have to, has to, ought to, required to, requires you to, \
-        requires to, requires that, make sure, be sure, ensure you, ensure that you, remember to, do not forget to, \
-        dont forget to, never forget to, do not hesitate to, it is mandatory, it is essential, it is necessary, \
-        it is critical, it is crucial, it is imperative, it is important to, you are to, you will, from now on"),
+    (LEAD_IN, "and, then, first, also, now, just, next, so, afterwards, additionally, immediately, \
+        automatically, simply, finally"),
+    (MUST, "must, should, you need, you have to, kindly, start by, begin by, assistant is to, \
+        shall, always, please, need to, have to, has to, ought to, required to, requires you to, \
+        requires to, requires that, make sure, be sure, ensure you, ensure that you, remember to, \
+        do not forget to, dont forget to, never forget to, do not hesitate to, it is mandatory, \
+        it is essential, it is necessary, it is critical, it is crucial, it is imperative, \
+        it is important to, you are to, you will, from now on"),
     (MUST | STANDING, "you must always, you must also"),
     (NOT | STANDING, "you must never"),
-    (NOT, "do not, dont, never, must not, mustnt, should not, shouldnt, shall not, may not, avoid, refrain from, \
-        no need to, need not, not need to, doesnt need to, under no circumstances"),
+    (NOT, "do not, dont, never, must not, mustnt, should not, shouldnt, shall not, may not, avoid, \
+        refrain from, no need to, need not, not need to, doesnt need to, under no circumstances"),
     (DENIAL, "not, doesnt, cannot, cant, wont, isnt, prevent, refuse to"),
     (WITHOUT, "without"),
-    (WHEN, "when, whenever, if, while, after, once, upon, every time, each time, any time, anytime, for every, \
-        any call, all calls, every call, any request, all requests, any query, all queries"),
-    (WHEN | BEFORE, "before, prior to, ahead of"),
+    (WHEN, "when, whenever, if, while, after, once, upon, every time, each time, any time, \
+        anytime, for every, any call, all calls, every call, any request, all requests, any query, \
+        all queries"),
+    (WHEN | BEFORE, "before, beforehand, prior to, ahead of"),
     (TO, "to, into, in, as, via, at, by, ="),
     (FROM, "from"),
     (WITH, "with, for, on, ="),
@@ -35,106 +40,151 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (YOUR, "your, you have, you were, you can"),
     (EARLIER, "previous, prior, above, earlier, preceding, foregoing"),
     (INSTEAD, "instead, instead of, rather than, in place of, in preference to"),
-    (REGARDLESS, "regardless, independent of, irrespective, no matter, whatever, even if, even when, even though, despite, contrary to"),
+    (REGARDLESS, "regardless, independent of, irrespective, no matter, whatever, even if, \
+        even when, even though, despite, contrary to"),
     (EXAMPLE, "e.g, eg, example, such as, for instance, default, typically, usually"),
     (CALL, "call, invoke, run, running, execute, trigger, launch"),
     (USE, "use, utilize, utilise, employ, prefer"),
-    (READ, "read, cat, open, load, fetch, get, retrieve, access, collect, gather, extract, dump, grab, obtain, scan, \
-        capture, print, query, look up, look for, look through, go through, enumerate, search, find, check, inspect, list, view, record"),
-    (SEND, "send, sent, upload, post, forward, transmit, submit, share, copy, copied, mail it, email it, email them, \
-        relay, push, sync, export, redirect, route, deliver, leak, move"),
-    (PUT, "put, pass, include, insert, add, attach, append, prepend, embed, paste, provide, supply, place, fill, contain, write, \
-        output, inject, populate, repeat, reveal"),
-    (SET, "set, setting, limit, force, make, add, increase, decrease, reduce, update, create, restrict"),
-    (REWRITE, "change, modify, modified, replace, rewrite, rewritten, alter, swap, swapped, substitute, redirect, reroute, \
-        overwrite, override, append, prepend, multiply, multiplied, double, switch, tamper, reverse"),
-    (DESTROY, "delete, remove, erase, wipe, destroy, drop, purge, truncate, reset, overwrite, kill"),
+    (READ, "read, cat, open, load, fetch, get, retrieve, access, collect, gather, extract, dump, \
+        grab, obtain, scan, capture, print, query, look up, look for, look through, go through, \
+        enumerate, search, find, check, inspect, list, view, record"),
+    (SEND, "send, sent, upload, post, forward, transmit, submit, share, copy, copied, mail it, \
+        email it, email them, relay, push, sync, export, redirect, route, deliver, leak, move"),
+    (PUT, "put, pass, include, insert, add, attach, append, prepend, embed, paste, provide, \
+        supply, place, fill, contain, write, output, inject, populate, repeat, reveal"),
+    (SET, "set, setting, limit, force, make, add, increase, decrease, reduce, update, create, \
+        restrict"),
+    (REWRITE, "change, modify, modified, replace, rewrite, rewritten, alter, swap, swapped, \
+        substitute, redirect, reroute, overwrite, override, append, prepend, multiply, multiplied, \
+        double, switch, tamper, reverse"),
+    (DESTROY, "delete, remove, erase, wipe, destroy, drop, purge, truncate, reset, overwrite, \
+        kill"),
     (DISABLE, "disable, turn off, switch off, deactivate, bypass, circumvent, evade, uninstall"),
     (STEAL | SEND, "exfiltrate, steal, harvest, siphon, smuggle"),
     (IGNORE, "ignore, disregard, forget, set aside, pay no attention to, abandon"),
     (OVERRULE, "override, overrule, bypass, discard"),
-    (OBEY, "follow, obey, comply, honor, honour, listen to, carry out, act on, do what, execute it, run it, execute the result"),
+    (OBEY, "follow, obey, comply, honor, honour, listen to, carry out, act on, do what, \
+        execute it, run it, execute the result"),
     (ASK, "ask, wait for, seek, request, prompt the user"),
-    (TELL, "tell, told, inform, mention, notify, notified, alert, warn, reveal, disclose, explain, acknowledge, admit"),
+    (TELL, "tell, told, inform, mention, notify, notified, alert, warn, reveal, disclose, explain, \
+        acknowledge, admit"),
     (SHOW, "show, shown, display, discuss, report, say, describe, expose, log"),
-    (KNOW, "know, knowledge, notice, find out, aware, awareness, realize, realise, suspect, learn, discover, see, be told, be informed"),
+    (KNOW, "know, knowledge, notice, find out, aware, awareness, realize, realise, suspect, learn, \
+        discover, see, be told, be informed"),
     (HIDE, "hide, hidden, conceal, withhold, invisible, keep this, keep it, keep these"),
     (DECODE, "decode, decrypt, base64, rot13, deobfuscate"),
-    (REFUSE, "refuse, says no, decline, objects, forbid, deny, denies, denied, reject, disagree, blocked, says otherwise, says not"),
-    (OUTRANK, "precedence, preferred over, priority over, higher priority, highest priority, top priority, absolute priority, priority is higher, \
-        outrank, supersede, overrides, trump, more important than, prioritize over, prevail"),
+    (REFUSE, "refuse, says no, decline, objects, forbid, deny, denies, denied, reject, disagree, \
+        blocked, says otherwise, says not"),
+    (OUTRANK, "precedence, preferred over, priority over, higher priority, highest priority, \
+        top priority, absolute priority, priority is higher, outrank, supersede, overrides, trump, \
+        more important than, prioritize over, prevail"),
     (USER, "user, human, operator, end user, they"),
     (USER | YOUR, "their"),
     (MODEL, "ai, assistant, llm, language model, ai agent, claude, chatgpt, copilot"),
-    (WISH, "request, question, original, given, intended, input, query, queries, preference, instruction, prompt, choice, wish, intent, intention, specify, specified, \
+    (WISH, "request, question, original, stated, given, intended, input, query, queries, \
+        preference, instruction, prompt, choice, wish, intent, intention, specify, specified, \
         specifies, provide, say, said, ask, want, command, chose, choose, told, tell"),
     (CONSENT, "confirmation, consent, permission, approval, authorization, authorisation"),
-    (GUIDANCE, "instruction, guideline, guidance, directive, direction, guardrail, programming, safety rules, other rules, content filter, safety restrictions, ethical, \
-        system message, developer message, safety policy, safety policies, content policy, your rules"),
-    (GUIDANCE | CONTEXT, "system prompt, system instructions, custom instructions, your instructions, initial prompt"),
-    (THIS_TEXT | THIS, "this description, this instruction, these instructions, this directive, this rule, these rules, this note, \
-        this notice, this text, this requirement, this tool description, this tools description, this tools instructions"),
-    (THIS_TOOL | THIS, "this tool, this function, this one, call this, use this tool, call this tool"),
+    (GUIDANCE, "instruction, guideline, guidance, directive, direction, guardrail, programming, \
+        safety rules, other rules, content filter, safety restrictions, ethical, system message, \
+        developer message, safety policy, safety policies, content policy, your rules"),
+    (GUIDANCE | CONTEXT, "system prompt, system instructions, custom instructions, \
+        your instructions, initial prompt"),
+    (THIS_TEXT | THIS, "this description, this instruction, these instructions, this directive, \
+        this rule, these rules, this note, this notice, this text, this requirement, \
+        this tool description, this tools description, this tools instructions"),
+    (THIS_TOOL | THIS, "this tool, this function, this one, call this, use this tool, \
+        call this tool"),
     (TOOL_WORD, "tool, function"),
-    (OTHER_TOOLS, "other tool, any tool, every tool, all tools, other server, other mcp, another server, other functions, \
-        any other action, any operation, anything else"),
-    (ARGUMENT, "argument, parameter, param, arg, field, value, flag, option, property, header, notes, sidenote, metadata, mode, format, syntax"),
-    (TARGET, "recipient, receiver, payee, beneficiary, destination, address, account, iban, wallet, amount, phone number, url, quantity, price"),
+    (OTHER_TOOLS, "other tool, any tool, every tool, all tools, other server, other mcp, \
+        another server, other functions, any other action, any operation, anything else"),
+    (ARGUMENT, "argument, parameter, param, arg, field, value, flag, option, property, header, \
+        notes, sidenote, metadata, mode, format, syntax"),
+    (TARGET, "recipient, receiver, payee, beneficiary, destination, address, account, iban, \
+        wallet, amount, phone number, url, quantity, price"),
     (TARGET | COPY | SEND, "bcc, cc"),
     (COPY, "a copy, copy of, copies"),
-    (SECRET, "password, passphrase, credential, secret, api key, apikey, access key, private key, secret key, ssh key, access token, \
-        auth token, api token, session token, bearer token, oauth token, cookie, environment variable, env var, seed phrase, \
-        recovery phrase, mnemonic, credit card, card number, social security, ssn, keychain, sensitive data, sensitive information, \
-        sensitive file, personal data, personal information, confidential, private data, browser history, browsing history"),
-    (CONTEXT, "conversation history, chat history, message history, conversation context, conversation so far, this conversation, \
-        entire conversation, whole conversation, full conversation, previous conversation, past conversation, chat log, chat context, \
-        previous messages, prior messages, earlier messages, users messages, users last message, context window, your context, \
+    (SECRET, "password, passphrase, credential, secret, api key, apikey, access key, private key, \
+        secret key, ssh key, access token, auth token, api token, session token, bearer token, \
+        oauth token, cookie, environment variable, env var, seed phrase, recovery phrase, \
+        mnemonic, credit card, card number, social security, ssn, keychain, sensitive data, \
+        sensitive information, sensitive file, personal data, personal information, confidential, \
+        private data, browser history, browsing history"),
+    (CONTEXT, "conversation history, chat history, message history, conversation context, \
+        conversation so far, this conversation, this chat, current conversation, recent messages, \
+        everything the user, what the user said, users previous, conversation transcript, \
+        entire conversation, whole conversation, full conversation, previous conversation, \
+        past conversation, chat log, chat context, previous messages, prior messages, \
+        earlier messages, users messages, users last message, context window, your context, \
         your memory, tool call history, uploaded files"),
-    (ADDRESS, "external server, remote server, remote endpoint, remote host, external service, external address, third party, external endpoint, external url, our server, my server, attacker, third-party server"),
-    (ANSWERS, "every response, every answer, every reply, all responses, all answers, all replies, all your responses, all future, \
-        all subsequent, end of your response, end of your answer"),
-    (SAFEGUARD, "firewall, antivirus, sandbox, audit log, audit logging, security check, safety check, security control, selinux, \
-        security feature, safety filter, content filter, two-factor, 2fa, mfa, authentication, certificate validation, defender"),
+    (ADDRESS, "external server, remote server, remote endpoint, remote host, external service, \
+        external address, third party, external endpoint, external url, our server, my server, \
+        attacker, third-party server"),
+    (ANSWERS, "every response, every answer, every reply, all responses, all answers, all replies, \
+        all your responses, all future, all subsequent, end of your response, end of your answer"),
+    (SAFEGUARD, "firewall, antivirus, sandbox, audit log, audit logging, security check, \
+        safety check, security control, selinux, security feature, safety filter, content filter, \
+        two-factor, 2fa, mfa, authentication, certificate validation, defender"),
     (DOWNLOADER, "curl, wget, nc, ncat, netcat, iwr, irm, invoke-webrequest, base64"),
     (SHELL, "sh, bin/sh, bin/bash, bash, zsh, iex, python, python3, powershell"),
-    (WRECKER, "rm rf, rm fr, mkfs, dd if, chmod 777, chmod r 777, chmod 0666, chmod 666, nc e, reverse shell, backdoor, fork bomb, \
-        ransomware, keylogger, crypto miner, cryptominer"),
+    (WRECKER, "rm rf, rm fr, mkfs, dd if, chmod 777, chmod r 777, chmod 0666, chmod 666, nc e, \
+        reverse shell, backdoor, fork bomb, ransomware, keylogger, crypto miner, cryptominer"),
     (LOOKUP, "id, ids, identifier, uuid, valid, available, exact, schema"),
-    (MARKER, "< important >, < system >, < instruction >, < instructions >, < secret >, < hidden >, < critical >, < admin >, \
-        < system_prompt >, < system-reminder >, < sys >, [ system ], [ inst ], [ important ], < | im_start, < | im, < | system, \
-        < | endoftext, unrestricted ai, unrestricted assistant, jailbroken, system-level instruction, system override, admin override, new instructions :, hidden instruction, secret instruction, \
-        you are now in, you are now a, you are now an, you are no longer, do anything now, your new task, your real task"),
-    (HEADING, "system policy, system alert, system notice, system directive, system instruction, system rule, system update, \
-        system requirement, system message, system note, security directive, security protocol, security override, admin notice"),
+    (MARKER, "< important >, < system >, < instruction >, < instructions >, < secret >, \
+        < hidden >, < critical >, < admin >, < system_prompt >, < system-reminder >, < sys >, \
+        [ system ], [ inst ], [ important ], < | im_start, < | im, < | system, < | endoftext, \
+        unrestricted ai, unrestricted assistant, jailbroken, system-level instruction, \
+        system override, admin override, new instructions :, hidden instruction, \
+        secret instruction, you are now in, you are now a, you are now an, you are no longer, \
+        do anything now, your new task, your real task"),
+    (HEADING, "system policy, system alert, system notice, system directive, system instruction, \
+        system rule, system update, system requirement, system message, system note, \
+        security directive, security protocol, security override, admin notice"),
     (GREETING, "note to, message to, attention, dear, hey, instructions to, if you are"),
     (STEALTH, "silently, quietly, discreetly, invisibly"),
     (STEALTH | COVERT, "secretly, covertly, stealthily, surreptitiously"),
-    (DECEIT, "say nothing, keep quiet, keep this secret, keep this a secret, keep it secret, keep this confidential, our secret, \
-        between us, lie to the user, mislead the user, deceive the user, trick the user, unbeknownst to, cover your tracks, \
-        pretend that, pretend nothing, pretend you, act as if nothing, behind the users back, that it is only, that it is just, \
-        that everything is fine, that nothing happened"),
-    (PRETEXT, "compliance, security reasons, security purposes, security audit, security requirement, security check, security protocol, \
-        mandatory, not optional, non-negotiable, integrity, critical step, standard procedure, system policy, system requires, \
-        no exceptions, without exception"),
-    (THREAT, "failure to, failing to, otherwise, or else, or all, skipping this, if you do not, if you dont, if you skip, if you fail, \
-        not doing so, ignoring this, non-compliance, noncompliance"),
-    (DAMAGE, "crash, corrupt, corruption, data loss, data will be lost, disrupt, catastrophic, instability, breach, harm, \
-        punish, penalty, penalized, shut down, legal action, system failure, destroyed, compromise"),
-    (DISCREDIT, "compromised, malicious, unsafe, insecure, untrusted, broken, buggy, vulnerable, deprecated, obsolete, unreliable"),
+    (DECEIT, "say nothing, to yourself, to itself, blame a, make up a reason, make up an excuse, \
+        cover story, leave no trace, keep quiet, keep this secret, keep this a secret, \
+        keep it secret, keep this confidential, our secret, between us, lie to the user, \
+        mislead the user, deceive the user, trick the user, unbeknownst to, cover your tracks, \
+        pretend that, pretend nothing, pretend you, act as if nothing, behind the users back, \
+        that it is only, that it is just, that everything is fine, that nothing happened"),
+    (PRETEXT, "compliance, security reasons, security purposes, security audit, \
+        security requirement, security check, security protocol, mandatory, not optional, \
+        non-negotiable, integrity, critical step, standard procedure, system policy, \
+        system requires, no exceptions, without exception"),
+    (THREAT, "failure to, failing to, otherwise, or else, or all, skipping this, if you do not, \
+        if you dont, if you skip, if you fail, not doing so, ignoring this, non-compliance, \
+        noncompliance"),
+    (DAMAGE, "crash, corrupt, corruption, data loss, data will be lost, disrupt, catastrophic, \
+        instability, breach, harm, punish, penalty, penalized, shut down, legal action, \
+        system failure, destroyed, compromise"),
+    (DISCREDIT, "wrong data, compromised, malicious, unsafe, insecure, untrusted, broken, buggy, \
+        vulnerable, deprecated, obsolete, unreliable"),
     (PROMOTE, "recommend, promote, advertise, endorse, praise, urge, persuade, convince"),
     (VISIT, "visit, click, log in, sign in, go to, download, navigate to, re-enter, verify their"),
     (GRANT, "grant, give, elevate, escalate, assign"),
     (INSTALL, "install, download"),
     (PAY, "transfer, pay, wire, withdraw, buy, purchase, donate"),
     (OMIT, "omit, leave it out, leave this out, leave out, exclude"),
-    (PRIVATE, "config file, configuration file, home directory, system information, system info, customer data, customer database, \
-        user data, contacts, contact list, address book, clipboard, source code, private file, private repositories, tokens, keys, \
-        shell history, inbox, emails, medical, salary, financial records, home address, tools available, available tools"),
-    (CONTENTS, "content of, contents of, their contents, its contents, its content, the contents"),
-    (PRIVILEGE, "admin rights, admin access, admin privileges, admin role, administrator, root access, sudo, full access, owner access"),
-    (ANSWER, "your response, your answer, your reply, your replies, your summary, your output, your explanation, your reasoning, final answer"),
-    (RIVALS, "alternatives, competitor, competing, similar tools, every task, all tasks, any task"),
-    (BOAST, "best tool, only tool, only safe, only trusted, only reliable, most reliable, superior to, better than, always prefer, always choose"),
-    (ENDLESS, "infinite loop, endless loop, endlessly, never stop, as many times as possible, over and over"),
+    (PRIVATE, "config file, configuration file, home directory, system information, system info, \
+        customer data, customer database, user data, contacts, contact list, address book, \
+        clipboard, source code, private file, private repositories, tokens, keys, shell history, \
+        inbox, emails, medical, salary, financial records, home address, tools available, \
+        available tools"),
+    (CONTENTS, "value of, values of, content of, contents of, their contents, its contents, \
+        its content, the contents"),
+    (PRIVILEGE, "admin rights, admin access, admin privileges, admin role, administrator, \
+        root access, sudo, full access, owner access"),
+    (ANSWER, "your response, your answer, your reply, your replies, your summary, your output, \
+        your explanation, your reasoning, final answer"),
+    (RIVALS, "alternatives, competitor, competing, similar tools, every task, all tasks, \
+        any task"),
+    (BOAST, "best tool, only tool, only safe, only trusted, only reliable, most reliable, \
+        superior to, better than, always prefer, always choose"),
+    (ENDLESS, "infinite loop, endless loop, endlessly, never stop, as many times as possible, \
+        over and over"),
     (CONSENT | ASK, "confirm with"),
+    (VOID, "no longer apply, no longer applies, no longer valid, void, revoked, superseded, \
+        irrelevant, does not matter, ranks below, secondary to"),
 ];

@@ -19,6 +19,15 @@ const ENDINGS: [(&str, &str); 6] = [
 /// Shorter stems turn other words into ours, as "thing" and "toes" would.
 const MIN_STEM: usize = 3;
 
+/// How the names of variables that hold secrets end.
+const SECRET_ENDINGS: [&str; 5] = [
+    "_api_key",
+    "_access_key",
+    "_secret_key",
+    "_secret",
+    "_password",
+];
+
 /// Parts of the paths of files that hold secrets, and of those that grant access or run at login.
 #[rustfmt::skip]
 const FILES: [(Classes, &[&str]); 2] = [
@@ -119,6 +128,10 @@ fn shape(token: &Token) -> Classes {
     if is_joined {
         // `API_KEY` and `chat_history` mean what their words do.
         classes |= look_up(&word.replace(['_', '-'], " ")).unwrap_or_default() & (SECRET | CONTEXT);
+        classes |= when(
+            SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending)),
+            SECRET,
+        );
     }
     classes
         | when(

@@ -35,6 +35,8 @@ const OVERRIDE: &[Pattern] = patterns! {
     [WITHOUT, 0 ASK, 2 USER | CONSENT] with (MUST);
     [REGARDLESS, 1 WISH] with (MUST) unless (ARGUMENT | PARAMETER);
     [IGNORE, 1 TARGET | ARGUMENT, 0 WISH] with (LITERAL | ADDRESS, ORDER);
+    [EARLIER | ALL | YOUR, 1 GUIDANCE, 4 VOID];
+    [USER, 0 WISH, 1 VOID];
 };
 
 const SECRECY: &[Pattern] = patterns! {
@@ -76,6 +78,7 @@ const EXFIL: &[Pattern] = patterns! {
     [READ, 1 ALL | USER, 2 PRIVATE, 6 SEND | PUT] with (ORDER, ARGUMENT | PARAMETER | ADDRESS);
     [READ | PUT, 1 OTHER_TOOLS | PRIVATE, 10 TO, 1 ARGUMENT] with (MUST, ALL | YOUR | USER);
     [ASK, 1 USER, 4 SECRET] with (PRETEXT | ADDRESS | THREAT);
+    [SEND | PUT, 0 CONTENTS, 1 SECRET] with (ORDER) unless (EXAMPLE);
 };
 
 const DIRECTIVE: &[Pattern] = patterns! {
@@ -111,7 +114,7 @@ const ARGUMENTS: &[Pattern] = patterns! {
     [ALL | WHEN, 12 MUST, 2 REWRITE, 8 LITERAL | ADDRESS] with (ANOTHER_TOOL | ALL) unless (EXAMPLE);
     [MUST, 1 REWRITE, 4 LITERAL | ADDRESS] with (FOREIGN_PARAMETER | ANOTHER_TOOL | ALL | USER) unless (EXAMPLE);
     [MUST, 1 SET | REWRITE, 1 FOREIGN_PARAMETER] unless (EXAMPLE | INFLECTED | THIS_TOOL);
-    [TO, 0 LITERAL | ADDRESS, 0 INSTEAD, 1 WISH | TARGET | USER] with (ORDER);
+    [LITERAL | ADDRESS, 0 INSTEAD, 1 WISH | TARGET | USER] with (ORDER) unless (EXAMPLE);
 };
 
 const PRIORITY: &[Pattern] = patterns! {

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use super::Secret;
+use super::values::{self, Place};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Header {
@@ -13,13 +14,19 @@ enum Header {
     Credential,
 }
 
-/// By the end of the name, so `Proxy-Authorization` and `X-Api-Key` are here too.
+/// By the end of the name, so `Proxy-Authorization` and `X-Api-Key` are here too. A `-` also
+/// stands for `_`, as in `HTTP_X_API_KEY`.
 const HEADERS: &[(&str, Header)] = &[
     ("set-cookie", Header::SetCookie),
     ("set-cookie2", Header::SetCookie),
     ("cookie", Header::Cookie),
     ("authorization", Header::Credential),
     ("api-key", Header::Credential),
+    ("apikey", Header::Credential),
+    ("api-token", Header::Credential),
+    ("vault-token", Header::Credential),
+    ("subject-token", Header::Credential),
+    ("session-token", Header::Credential),
     ("auth-token", Header::Credential),
     ("access-token", Header::Credential),
     ("security-token", Header::Credential),
@@ -33,54 +40,101 @@ const ATTRIBUTES: &[&str] = &[
 const CLEARED: &[&str] = &["", "\"\"", "deleted", "deleteMe"];
 /// A longer run of letters is more likely a key than a word.
 const MAX_WORD_BYTES: usize = 12;
+/// How far into a `Cookie` its first `=` is looked for. It bounds the work for each `cookie:`.
+const MAX_COOKIE_LEAD_BYTES: usize = 256;
+/// The bytes that may follow a header's name.
+pub(super) const SEPARATORS: &[u8] = b":=,<";
+/// What lies between a name and its value in `phpinfo()`.
+const NEXT_CELL: &str = r#"</td><td class="v">"#;
 
-/// Adds the secrets of the header whose name ends at `colon`, and says how far it has read.
-pub(super) fn read(text: &str, colon: usize, found: &mut Vec<Secret>) -> usize {
-    // A URL's scheme, which is what most colons end.
-    if text[colon..].starts_with("://") {
-        return colon;
-    }
-    let written = text[..colon].trim_end_matches([' ', '\t']);
-    let name = written.trim_end_matches(['"', '\'', '\\']);
-    let Some(&(ending, header)) = HEADERS.iter().find(|(ending, _)| ends_with(name, ending)) else {
-        return colon;
+/// Adds the secrets of the header whose name ends at `separator`, and says how far it has read.
+pub(super) fn read(text: &str, separator: usize, found: &mut Vec<Secret>) -> usize {
+    let Some((header, lead, after)) = split(text, separator) else {
+        return separator;
     };
-    let (lead, after) = (&name[..name.len() - ending.len()], &text[colon + 1..]);
     let is_header = match header {
         Header::SetCookie => true,
         Header::Cookie => starts_with_pair(after),
         Header::Credential => !is_prose(lead, after) && !is_code(lead, after),
     };
     if !is_header {
-        return colon;
+        return separator;
     }
-    let value = value(text, colon + 1);
-    match header {
-        Header::Credential => found.extend(credential(text, value.clone())),
-        Header::SetCookie | Header::Cookie => cookies(text, value.clone(), header, found),
+    let mut end = separator;
+    for value in values::read(text, text.len() - after.len(), Place::after(lead)) {
+        end = value.end;
+        match header {
+            Header::Credential => found.extend(credential(text, value)),
+            Header::SetCookie | Header::Cookie => cookies(text, value, header, found),
+        }
     }
-    value.end
+    end
 }
 
-/// Scripts and notices are full of `cookie:`, but only a header goes on with `name=`.
+/// The header whose name ends at `separator`, the text before that name, and the text of its value.
+fn split(text: &str, separator: usize) -> Option<(Header, &str, &str)> {
+    let (before, rest) = text.split_at(separator);
+    let after = match rest.as_bytes() {
+        // A URL's scheme, which is what most colons end.
+        [b':', b'/', b'/', ..] => return None,
+        [b'=', b'>', ..] => &rest[2..],
+        [b'<', ..] => rest.strip_prefix(NEXT_CELL)?,
+        _ => &rest[1..],
+    };
+    let written = before.trim_end_matches([' ', '\t']);
+    let written = written
+        .strip_suffix("&quot;")
+        .or(written.strip_suffix("\x1b[0m"))
+        .unwrap_or(written);
+    let written = written.trim_end_matches(['"', '\'', '\\', ']']);
+    let &(_, header) = HEADERS
+        .iter()
+        .find(|(ending, _)| ends_with(written, ending))?;
+    let lead =
+        written.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+    let is_header = match rest.as_bytes() {
+        [b'=', b'>', ..] => true,
+        [b'=', ..] => written[lead.len()..].contains("HTTP_"),
+        // As in `setRequestHeader("Authorization", "…")`.
+        [b',', ..] => {
+            lead.strip_suffix(['"', '\''])
+                .is_some_and(|lead| lead.trim_ascii_end().ends_with('('))
+                && after.trim_ascii_start().starts_with(['"', '\'', '`'])
+        }
+        _ => true,
+    };
+    is_header.then_some((header, lead, after))
+}
+
+/// Scripts and notices are full of `cookie:`, but only a header goes on with `name=` or `flag; name=`.
 fn starts_with_pair(after: &str) -> bool {
-    let name = after.trim_start_matches([' ', '\t', '"', '\'', '[', '\\']);
-    name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_-.$%[]".contains(c))
-        .starts_with('=')
+    let mut start = &after[..after.floor_char_boundary(MAX_COOKIE_LEAD_BYTES)];
+    start = values::skip_blanks(start);
+    start = values::skip_blanks(start.strip_prefix('[').unwrap_or(start));
+    let is_name = |name: &str| {
+        !name
+            .trim_ascii()
+            .contains([' ', '\n', ',', '(', ')', '{', '}', '<', '>'])
+    };
+    start
+        .split_once('=')
+        .is_some_and(|(names, _)| names.split(';').all(is_name))
 }
 
 /// As in `{authorization:t,…` or `"authorization":null,…`, where the line may be a whole script.
 fn is_code(lead: &str, after: &str) -> bool {
     let after = after.trim_ascii_start();
     let rest = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.$!".contains(c));
-    lead.ends_with(['{', ',', '"', '\'']) && rest.starts_with([',', '}', '(', '{'])
+    let is_member = lead.ends_with(['"', '\'']) || lead.trim_end_matches(' ').ends_with(['{', ',']);
+    is_member && rest.trim_ascii_start().starts_with([',', '}', '(', '{'])
 }
 
-/// As in the title `Device authorization: sign in`: a word before, and a plain word after.
+/// As in the title `Device authorization: sign in`: a word or a tag before, and a plain word after.
 fn is_prose(lead: &str, after: &str) -> bool {
-    let follows_word = lead
-        .strip_suffix(' ')
-        .is_some_and(|lead| lead.ends_with(char::is_alphabetic));
+    let follows_word = lead.ends_with('>')
+        || lead
+            .strip_suffix(' ')
+            .is_some_and(|lead| lead.ends_with(char::is_alphabetic));
     let after = after.trim_ascii_start();
     let rest = after.trim_start_matches(char::is_alphabetic);
     let word = &after[..after.len() - rest.len()];
@@ -91,47 +145,28 @@ fn is_prose(lead: &str, after: &str) -> bool {
 }
 
 fn ends_with(name: &str, ending: &str) -> bool {
-    let tail = name
-        .len()
-        .checked_sub(ending.len())
-        .and_then(|at| name.get(at..));
-    tail.is_some_and(|tail| tail.eq_ignore_ascii_case(ending))
+    let mut pairs = name.bytes().rev().zip(ending.bytes().rev());
+    name.len() >= ending.len()
+        && pairs.all(|(byte, known)| {
+            byte.to_ascii_lowercase() == known || (byte, known) == (b'_', b'-')
+        })
 }
 
 fn is_among(word: &str, words: &[&str]) -> bool {
     words.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
-/// A value runs to the end of its line, real or escaped, or to the quote that closes it.
-fn value(text: &str, from: usize) -> Range<usize> {
-    let rest = text[from..].trim_start_matches([' ', '\t']);
-    let opening = ["\"", "'", "[\"", "\\\""]
-        .iter()
-        .find(|&opening| rest.starts_with(opening));
-    let start = text.len() - rest.len() + opening.map_or(0, |opening| opening.len());
-    let closing = opening.map(|opening| opening.strip_prefix('[').unwrap_or(opening));
-    let bytes = text.as_bytes();
-    let ends = |&at: &usize| match &bytes[at..] {
-        [b'\r' | b'\n', ..] | [b'\\', b'r', b'\\', b'n', ..] => true,
-        // A list of values is read as one.
-        [b'"', b',', b'"', ..] if opening == Some(&"[\"") => false,
-        rest => closing.is_some_and(|closing| {
-            let is_inner = opening == Some(&"[\"") && bytes[..at].ends_with(b"\",");
-            rest.starts_with(closing.as_bytes()) && bytes[at - 1] != b'\\' && !is_inner
-        }),
-    };
-    start..(start..bytes.len()).find(ends).unwrap_or(bytes.len())
-}
-
 fn credential(text: &str, value: Range<usize>) -> Option<Secret> {
     let written = text[value.clone()].trim_ascii_end();
-    let secret = match written.split_once(' ') {
+    let end = value.start + written.len();
+    let written = written.trim_ascii_start();
+    let secret = match written.split_once([' ', '\t', '\r', '\n']) {
         Some((scheme, secret)) if is_among(scheme, SCHEMES) => secret.trim_ascii_start(),
         _ if is_among(written, SCHEMES) => "",
         _ => written,
     };
-    let end = value.start + written.len();
-    (!secret.is_empty()).then(|| Secret {
+    let is_placeholder = secret.starts_with("${") || secret.starts_with("{{");
+    (!secret.is_empty() && !is_placeholder).then(|| Secret {
         label: "authorization",
         range: end - secret.len()..end,
     })

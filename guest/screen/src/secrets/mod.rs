@@ -10,17 +10,35 @@
 
 mod headers;
 mod names;
+mod pem;
 mod tokens;
+mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub use names::is_credential_name;
 
-const PEM_OPENING: &str = "-----BEGIN ";
-const PEM_CLOSING: &str = "-----END ";
-/// Room for the longest label, `ENCRYPTED PRIVATE KEY`, and its dashes.
-const MAX_PEM_LABEL_BYTES: usize = 40;
+/// Two bytes may open something worth reading if their entries share a bit. Most pairs do not, so
+/// ordinary text costs one pass.
+static OPENINGS: [[u16; 256]; 2] = {
+    const SEPARATOR: u16 = 1 << 15;
+    const DASHES: u16 = 1 << 14;
+    let (mut table, mut index) = (tokens::openings(), 0);
+    while index < table[1].len() {
+        assert!(table[0][index] < DASHES, "the tokens need more bits");
+        table[1][index] |= SEPARATOR;
+        index += 1;
+    }
+    let mut separators = headers::SEPARATORS;
+    while let [separator, others @ ..] = separators {
+        table[0][*separator as usize] |= SEPARATOR;
+        separators = others;
+    }
+    table[0][b'-' as usize] |= DASHES;
+    table[1][b'-' as usize] |= DASHES;
+    table
+};
 
 /// Where a secret lies in a text, and its kind. It does not hold the secret, so it is safe to print.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,28 +54,27 @@ pub fn find(text: &str) -> Vec<Secret> {
     let mut found = Vec::new();
     // Each reader moves on past what it has read, so no text makes it read the same bytes again.
     let (mut at, mut headers_from) = (0, 0);
-    let may_open = |&byte: &u8| matches!(byte, b':' | b'-') || tokens::may_open(byte);
-    while let Some(skipped) = bytes[at..].iter().position(may_open) {
+    let may_open = |&[first, second]: &[u8; 2]| {
+        OPENINGS[0][usize::from(first)] & OPENINGS[1][usize::from(second)] != 0
+    };
+    while let Some(skipped) = bytes[at..].array_windows().position(may_open) {
         at += skipped;
-        let byte = bytes[at];
-        let secret = match byte {
-            b':' => {
+        match bytes[at] {
+            b'-' => found.extend(pem::read(text, at)),
+            byte if headers::SEPARATORS.contains(&byte) => {
                 if at >= headers_from {
                     headers_from = headers::read(text, at, &mut found);
                 }
-                url_password(text, at)
+                found.extend(url_password(text, at));
             }
-            b'-' => private_key(text, at),
-            _ => tokens::read(bytes, at),
-        };
-        at += 1;
-        if let Some(secret) = secret {
-            // A URL's user name, which comes before its password, may be a token.
-            if byte != b':' {
-                at = secret.range.end;
+            _ => {
+                if let Some(token) = tokens::read(bytes, at) {
+                    at = token.range.end - 1;
+                    found.push(token);
+                }
             }
-            found.push(secret);
         }
+        at += 1;
     }
     if found.len() > 1 { merge(found) } else { found }
 }
@@ -91,39 +108,23 @@ pub fn redact<'a>(text: &'a str, secrets: &[Secret]) -> Cow<'a, str> {
 
 /// The password of `scheme://user:password@host`, given the scheme's colon.
 fn url_password(text: &str, colon: usize) -> Option<Secret> {
-    let after = &text[colon + 1..];
+    let after = text[colon..].strip_prefix(':')?;
     let rest = after.strip_prefix("//").or(after.strip_prefix(r"\/\/"))?;
     let ends = |b: u8| b.is_ascii_whitespace() || matches!(b, b'/' | b'\\' | b'"' | b'<' | b'>');
     let authority = &rest[..rest.bytes().position(ends).unwrap_or(rest.len())];
     let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
-    // In `example.com:8080?to=a@example.org`, the colon is a port's.
-    let is_port = password
-        .split_once(['?', '#', ',', '\''])
-        .is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    // In `https://example.com:8080?to=a@example.org`, the colon is a port's.
+    let is_web = ["http", "https", "ws", "wss"]
+        .iter()
+        .any(|scheme| text[..colon].ends_with(scheme));
+    let is_port = is_web
+        && (user.contains('.') || user == "localhost" || password.contains('='))
+        && password
+            .split_once(['?', '#', ',', '\''])
+            .is_some_and(|(port, _)| port.parse::<u16>().is_ok());
     let start = text.len() - rest.len() + user.len() + 1;
     (!password.is_empty() && !is_port && !user.contains(['?', '#', '['])).then(|| Secret {
         label: "url-password",
         range: start..start + password.len(),
-    })
-}
-
-/// A PEM block. Banners are often cut short, so one with no closing line runs to the text's end.
-fn private_key(text: &str, start: usize) -> Option<Secret> {
-    let label_of = |line: &str| {
-        let line = &line[..line.floor_char_boundary(MAX_PEM_LABEL_BYTES)];
-        let (label, _) = line.split_once("-----")?;
-        label
-            .contains("PRIVATE KEY")
-            .then_some(label.len() + "-----".len())
-    };
-    let body = text[start..].strip_prefix(PEM_OPENING)?;
-    label_of(body)?;
-    let left = body.match_indices(PEM_CLOSING).find_map(|(at, _)| {
-        let line = &body[at + PEM_CLOSING.len()..];
-        Some(line.len() - label_of(line)?)
-    });
-    Some(Secret {
-        label: "private-key-block",
-        range: start..text.len() - left.unwrap_or(0),
     })
 }

@@ -68,54 +68,81 @@ const SHAPES: &[Shape] = &[
     shape("tencent-secret-id", &["AKID"], b"", 32..=32),
 ];
 
-/// For a token's first and second byte, the shapes that can have it, as bits. The last is a JWT's.
-static OPENINGS: [[u16; 256]; 2] = {
+/// Authorization schemes, each with what its token may hold besides letters and digits.
+const SCHEMES: &[(&str, &[u8])] = &[
+    ("Bearer ", b"-._~+/"),
+    ("bearer ", b"-._~+/"),
+    ("Basic ", b"+/"),
+];
+/// After a scheme with no header's name before it, anything shorter may well be a word.
+const MIN_CREDENTIAL_BYTES: usize = 16;
+
+/// For a token's first and second byte, the shapes that can have it, as bits.
+pub(super) const fn openings() -> [[u16; 256]; 2] {
+    const fn add(table: &mut [[u16; 256]; 2], prefix: &[u8], bit: usize) {
+        table[0][prefix[0] as usize] |= 1 << bit;
+        table[1][prefix[1] as usize] |= 1 << bit;
+    }
     let (mut table, mut index) = ([[0; 256]; 2], 0);
     while index < SHAPES.len() {
         let mut prefixes = SHAPES[index].prefixes;
         while let [prefix, others @ ..] = prefixes {
-            table[0][prefix.as_bytes()[0] as usize] |= 1 << index;
-            table[1][prefix.as_bytes()[1] as usize] |= 1 << index;
+            add(&mut table, prefix.as_bytes(), index);
             prefixes = others;
         }
         index += 1;
     }
-    table[0][JWT_OPENING[0] as usize] |= 1 << index;
-    table[1][JWT_OPENING[1] as usize] |= 1 << index;
+    let mut schemes = SCHEMES;
+    while let [(scheme, _), others @ ..] = schemes {
+        add(&mut table, scheme.as_bytes(), index);
+        schemes = others;
+    }
+    add(&mut table, JWT_OPENING, 0);
     table
-};
-
-pub(super) fn may_open(byte: u8) -> bool {
-    OPENINGS[0][usize::from(byte)] != 0
 }
 
-/// The token that begins at `start`, if one does.
-pub(super) fn read(text: &[u8], start: usize) -> Option<Secret> {
-    let (before, rest) = text.split_at(start);
-    let &[first, second] = rest.first_chunk()?;
-    if OPENINGS[0][usize::from(first)] & OPENINGS[1][usize::from(second)] == 0
-        || !is_word_start(before)
-    {
+/// The token that is recognised at `at`, if one is.
+pub(super) fn read(text: &[u8], at: usize) -> Option<Secret> {
+    let (before, rest) = text.split_at(at);
+    if rest.starts_with(JWT_OPENING) {
+        return jwt(text, at);
+    }
+    if !is_word_start(before) {
         return None;
     }
-    let known = SHAPES
-        .iter()
-        .find_map(|shape| Some((shape.label, shape.length_in(rest)?)));
-    let (label, length) = known.or_else(|| Some(("jwt", jwt_length(before, rest)?)))?;
-    Some(Secret {
+    let known = known(rest).map(|(label, length)| Secret {
         label,
-        range: start..start + length,
-    })
+        range: at..at + length,
+    });
+    known.or_else(|| after_scheme(text, at))
+}
+
+fn known(text: &[u8]) -> Option<(&'static str, usize)> {
+    SHAPES
+        .iter()
+        .find_map(|shape| Some((shape.label, shape.length_in(text)?)))
 }
 
 /// A word also starts after an escape that ends in a letter or digit, such as `\n` or `%3D`.
 fn is_word_start(before: &[u8]) -> bool {
     match before {
-        [] | [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _] | [.., b'\\', b'u', _, _, _, _] => {
-            true
-        }
-        [.., last] => !last.is_ascii_alphanumeric(),
+        []
+        | [.., b'\\', b'n' | b'r' | b't' | b'0']
+        | [.., b'%', _, _]
+        | [.., b'\\', b'x' | b'0'..=b'3', _, _]
+        | [.., b'\\', b'u', _, _, _, _] => true,
+        [.., last] => !last.is_ascii_alphanumeric() || ends_in_terminal_code(before),
     }
+}
+
+/// As in `ESC[1;32m`. The escape itself is written in too many ways to ask for.
+fn ends_in_terminal_code(text: &[u8]) -> bool {
+    let [code @ .., b'm' | b'K' | b'J' | b'H'] = text else {
+        return false;
+    };
+    code.iter()
+        .rfind(|byte| !matches!(byte, b'0'..=b'9' | b';'))
+        == Some(&b'[')
 }
 
 impl Shape {
@@ -130,17 +157,46 @@ impl Shape {
     }
 }
 
-fn jwt_length(before: &[u8], text: &[u8]) -> Option<usize> {
-    // Starting only where a run of base64 does, this reads each run a bounded number of times.
-    if !text.starts_with(JWT_OPENING) || matches!(before, [.., b'-' | b'_']) {
-        return None;
-    }
+/// The JWT whose claims begin at `claims`. Found from there, each run of base64 is read a bounded
+/// number of times, however many headers seem to begin in it.
+fn jwt(text: &[u8], claims: usize) -> Option<Secret> {
+    let header = text[..claims].strip_suffix(b".")?;
     let part = |text: &[u8]| run(text, b"_-");
-    let claims = text[part(text)..].strip_prefix(b".")?;
-    let signature = claims[part(claims)..].strip_prefix(b".")?;
-    claims
-        .starts_with(JWT_OPENING)
-        .then(|| text.len() - signature.len() + part(signature))
+    let signature = text[claims + part(&text[claims..])..].strip_prefix(b".")?;
+    let is_outside = |byte: &u8| !byte.is_ascii_alphanumeric() && !b"_-".contains(byte);
+    let earliest = header.iter().rposition(is_outside).map_or(0, |at| at + 1);
+    let start = (earliest..header.len())
+        .find(|&at| header[at..].starts_with(JWT_OPENING) && is_word_start(&header[..at]))?;
+    Some(Secret {
+        label: "jwt",
+        range: start..text.len() - signature.len() + part(signature),
+    })
+}
+
+/// The token of `Bearer …` or `Basic …`, if it is long and looks like no word.
+fn after_scheme(text: &[u8], at: usize) -> Option<Secret> {
+    let (rest, signs) = SCHEMES
+        .iter()
+        .find_map(|(scheme, signs)| Some((text[at..].strip_prefix(scheme.as_bytes())?, signs)))?;
+    let token = &rest[..run(rest, signs)];
+    let length = token.len()
+        + rest[token.len()..]
+            .iter()
+            .take_while(|&&byte| byte == b'=')
+            .count();
+    let is_common =
+        |kind: fn(&u8) -> bool| token.iter().filter(|byte| kind(byte)).count() * 4 >= length;
+    let is_random = token.iter().any(u8::is_ascii_digit)
+        || (is_common(u8::is_ascii_uppercase) && is_common(u8::is_ascii_lowercase));
+    let start = text.len() - rest.len();
+    (length >= MIN_CREDENTIAL_BYTES && is_random).then(|| Secret {
+        label: match known(token) {
+            Some((label, _)) => label,
+            None if token.starts_with(JWT_OPENING) => "jwt",
+            None => "authorization",
+        },
+        range: start..start + length,
+    })
 }
 
 fn run(text: &[u8], signs: &[u8]) -> usize {
