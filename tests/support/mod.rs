@@ -15,6 +15,7 @@ mod home;
 mod keys;
 mod mcp;
 mod outcome;
+pub mod peer;
 mod process;
 mod reply;
 mod sync;
