@@ -20,6 +20,7 @@ const TWINS: &[(&str, &str)] = &[
     ("cname", "cname_domain"),
     ("country", "country_name country_code countries ip_country"),
     ("country_name", "country country_code countries ip_country"),
+    ("domain", "domains"),
     ("header", "header_hash"),
     ("host", "link"),
     ("icon", "icon_hash"),
@@ -31,6 +32,13 @@ const TWINS: &[(&str, &str)] = &[
     ("product", "products app"),
     ("product_category", "category"),
     ("region", "ip_region"),
+];
+
+/// A query key, and the field that is the same thing by another name. To deny one is to deny both.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("app", "product"),
+    ("category", "product_category"),
+    ("type", "asset_type"),
 ];
 
 /// What FOFA searches for a keyword that has no key.
@@ -56,11 +64,8 @@ impl Denied {
                 return Err(Refusal::setting("denied_fields", fault));
             }
             denied.push(name.to_owned());
-            // To deny a query key, such as `category`, is to deny the field that it filters on.
-            if fields().all(|field| field != name) {
-                let twins = TWINS.iter().filter(|(_, twins)| lists(twins, name));
-                denied.extend(twins.map(|&(field, _)| field.to_owned()));
-            }
+            let synonym = SYNONYMS.iter().find(|(key, _)| *key == name);
+            denied.extend(synonym.map(|&(_, field)| field.to_owned()));
         }
         Ok(Self(denied))
     }
@@ -84,8 +89,13 @@ impl Denied {
         })
     }
 
-    /// A condition on a field would let its value be guessed, piece by piece.
-    pub(crate) fn mistakes(&self, query: &Expr) -> impl Iterator<Item = Mistake> {
+    /// A condition on a field would let its value be guessed, piece by piece. A key that we do not
+    /// know may be another name for a denied field.
+    pub(crate) fn mistakes(
+        &self,
+        query: &Expr,
+        extra_fields: &[String],
+    ) -> impl Iterator<Item = Mistake> {
         query.nodes().filter_map(|node| match node {
             Expr::Condition(condition) if self.covers(&condition.key) => {
                 let problem = format!(
@@ -93,6 +103,17 @@ impl Denied {
                     excerpt(&condition.key)
                 );
                 let mend = "Leave that condition out.";
+                Some(Mistake::new(MistakeKind::Key, condition.key_span, problem, mend))
+            }
+            Expr::Condition(condition) if !self.0.is_empty() && !is_known(&condition.key, extra_fields) => {
+                let problem = format!(
+                    "`{}` is not a known key, so it might read one of the operator's denied_fields",
+                    excerpt(&condition.key)
+                );
+                let mend = format!(
+                    "Use a documented key, or have the operator add it to extra_fields.{}",
+                    spelling::hint(&condition.key, keys::names())
+                );
                 Some(Mistake::new(MistakeKind::Key, condition.key_span, problem, mend))
             }
             Expr::Keyword(value) => {
@@ -105,6 +126,14 @@ impl Denied {
             _ => None,
         })
     }
+}
+
+/// A field that is no key counts too, since the check of keys refuses it with better advice.
+fn is_known(key: &str, extra_fields: &[String]) -> bool {
+    let key = &*key.to_ascii_lowercase();
+    keys::find(fields::todays_name(key)).is_some()
+        || keys::FIELDS_ONLY.iter().any(|(field, _)| *field == key)
+        || extra_fields.iter().any(|extra| extra == key)
 }
 
 fn lists(names: &str, name: &str) -> bool {

@@ -68,6 +68,10 @@ pub(crate) const ALIASES: &[(&str, &str)] = &[
     ("province", "region"),
     ("version", "product.version"),
     ("certs_valid", "cert.is_valid"),
+    ("certs_expired", "cert.is_expired"),
+    ("certs_domains", "cert.domain"),
+    ("certs_not_before", "cert.not_before"),
+    ("certs_not_after", "cert.not_after"),
     ("certs_match", "cert.is_match"),
     ("certs_issuer_org", "cert.issuer.org"),
     ("certs_issuer_cn", "cert.issuer.cn"),
@@ -76,6 +80,9 @@ pub(crate) const ALIASES: &[(&str, &str)] = &[
     ("tls_ja3s", "tls.ja3s"),
     ("tls_version", "tls.version"),
 ];
+
+/// The fields, and keys of a host's profile, without which a row points to nothing.
+pub(crate) const IDENTIFYING: &[&str] = &["ip", "port", "host", "domain", "domains", "link", URL];
 
 /// FOFA's own limits on `size`: for any search, and for those that return a bulky field.
 const MAX_SIZE: u32 = 10_000;

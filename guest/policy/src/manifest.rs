@@ -172,7 +172,7 @@ const TOOLS: &[Definition] = &[
 /// Checks the operator's settings, and lists the tools.
 pub fn describe(settings: &str, limits: &Limits) -> Result<Manifest, Refusal> {
     let settings = Settings::read(settings)?;
-    settings.check()?;
+    settings.check(limits)?;
     let tools = TOOLS.iter().map(|tool| Tool {
         name: tool.name.to_owned(),
         description: tool.description.to_owned() + &house_rules(tool.job, &settings),

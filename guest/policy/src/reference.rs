@@ -91,7 +91,10 @@ fn fields(settings: &Settings) -> String {
     if let Some(names) = allowed(settings.extra_fields.iter().map(String::as_str), settings) {
         page += &format!("- The operator has added {names}.\n");
     }
-    if let Some(names) = allowed(fields::ALIASES.iter().map(|&(old, _)| old), settings) {
+    let aliases = fields::ALIASES
+        .iter()
+        .filter(|(_, today)| fields::SEARCH.plan(today).is_some());
+    if let Some(names) = allowed(aliases.map(|&(old, _)| old), settings) {
         page += &format!("- Older names work too: {names}.\n");
     }
     page + "\n## Stats\n\n" + &catalogue(&fields::STATS, settings) + &house_rules(settings)

@@ -9,7 +9,7 @@ use crate::denied::Denied;
 use crate::fields;
 use crate::scope::Scope;
 use crate::spelling;
-use crate::wit::Refusal;
+use crate::wit::{Limits, Refusal};
 
 const KEYS: &[&str] = &[
     "scope",
@@ -57,7 +57,10 @@ impl Settings {
     }
 
     /// The checks that are too slow to repeat in every call.
-    pub(crate) fn check(&self) -> Result<(), Refusal> {
+    pub(crate) fn check(&self, limits: &Limits) -> Result<(), Refusal> {
+        if let Some(scope) = &self.scope {
+            scope.check_length(limits.max_query_length)?;
+        }
         self.patterns()?;
         let defaults = fields::SEARCH.select(&[], self);
         defaults

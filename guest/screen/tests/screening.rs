@@ -49,6 +49,8 @@ fn credentials_go_and_their_surroundings_stay() {
             "200 OK Authorization: Bearer abc",
             "200 OK Authorization: Bearer <authorization>",
         ),
+        ("OK X-API-Key: abc", "OK X-API-Key: <authorization>"),
+        ("Set-Cookie: \"a\"=1", "Set-Cookie: \"a\"=<cookie>"),
         ("X-API-Key: abc", "X-API-Key: <authorization>"),
         (
             "redis://:p@s#s@example.com/0",

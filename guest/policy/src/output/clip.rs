@@ -2,10 +2,8 @@
 
 pub(super) const MARK: &str = "…[clipped]";
 
-/// Below this, a cell would be little more than its mark.
-const MIN_CAP: usize = 24;
-/// For data that no cap can make fit: addresses and most names stay whole.
-const FALLBACK_CAP: usize = 64;
+/// Room for the longest host name, with a scheme and a port.
+const MIN_IDENTIFYING_BYTES: usize = 300;
 
 pub(super) struct Cap {
     pub(super) bytes: usize,
@@ -13,19 +11,20 @@ pub(super) struct Cap {
 }
 
 impl Cap {
-    /// The highest cap on texts of these `lengths` that saves `excess` bytes.
-    pub(super) fn to_save(excess: usize, lengths: &[usize]) -> Self {
+    /// The highest cap that saves `excess` bytes, or else the lowest. Each of `texts` is a length,
+    /// and whether that text identifies an asset.
+    pub(super) fn to_save(excess: usize, texts: &[(usize, bool)]) -> Self {
         let saves_enough = |cap: usize| {
-            let savings = lengths.iter().map(|length| length.saturating_sub(cap));
+            let savings = texts
+                .iter()
+                .map(|&(length, identifies)| length.saturating_sub(room(cap, identifies)));
             savings.sum::<usize>() >= excess
         };
-        if !saves_enough(MIN_CAP) {
-            return Self {
-                bytes: FALLBACK_CAP,
-                fits: false,
-            };
+        let mut bytes = MARK.len();
+        if !saves_enough(bytes) {
+            return Self { bytes, fits: false };
         }
-        let (mut bytes, mut too_high) = (MIN_CAP, lengths.iter().copied().max().unwrap_or(0));
+        let mut too_high = texts.iter().map(|&(length, _)| length).max().unwrap_or(0);
         while bytes + 1 < too_high {
             match bytes.midpoint(too_high) {
                 cap if saves_enough(cap) => bytes = cap,
@@ -36,16 +35,25 @@ impl Cap {
     }
 
     /// The start of `text` and the mark, if the whole is too long.
-    pub(super) fn cut(&self, text: &str) -> Option<String> {
-        if length(text) <= self.bytes {
+    pub(super) fn cut(&self, text: &str, identifies: bool) -> Option<String> {
+        let room = room(self.bytes, identifies);
+        if length(text) <= room {
             return None;
         }
         let mut used = MARK.len();
         let over = text.bytes().position(|byte| {
             used += width(byte);
-            used > self.bytes
+            used > room
         })?;
         Some([&text[..text.floor_char_boundary(over)], MARK].concat())
+    }
+}
+
+fn room(cap: usize, identifies: bool) -> usize {
+    if identifies {
+        cap.max(MIN_IDENTIFYING_BYTES)
+    } else {
+        cap
     }
 }
 

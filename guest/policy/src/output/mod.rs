@@ -9,6 +9,7 @@ use fofa_screen::{hidden, orders};
 use regex_lite::Regex;
 use serde_json::Value;
 
+use crate::fields::IDENTIFYING;
 use crate::settings::Settings;
 use crate::wit::{Limits, Refusal, Shaped};
 use clip::Cap;
@@ -124,8 +125,14 @@ impl Output {
     }
 
     /// Clips `cells` so that they fit, together with `frame` bytes of keys and punctuation.
-    /// A borrowed cell is taken to need no escapes.
-    pub(crate) fn fit_cells(&mut self, cells: &mut [Cow<'_, str>], frame: usize) {
+    /// A borrowed cell is taken to need no escapes. `identifying` says which cells of a row
+    /// identify its asset.
+    pub(crate) fn fit_cells(
+        &mut self,
+        cells: &mut [Cow<'_, str>],
+        identifying: &[bool],
+        frame: usize,
+    ) {
         let length = |cell: &Cow<str>| match cell {
             Cow::Borrowed(plain) => plain.len(),
             Cow::Owned(text) => clip::length(text),
@@ -134,10 +141,11 @@ impl Output {
         let Some(excess) = self.excess(|| frame + lengths().sum::<usize>()) else {
             return;
         };
-        let cap = Cap::to_save(excess, &lengths().collect::<Vec<_>>());
+        let identifying = || identifying.iter().copied().cycle();
+        let cap = Cap::to_save(excess, &lengths().zip(identifying()).collect::<Vec<_>>());
         self.is_oversized = !cap.fits;
-        for cell in cells {
-            if let Some(cut) = cap.cut(cell) {
+        for (cell, identifies) in cells.iter_mut().zip(identifying()) {
+            if let Some(cut) = cap.cut(cell, identifies) {
                 *cell = cut.into();
                 self.clipped += 1;
             }
@@ -147,13 +155,13 @@ impl Output {
     /// `data` as JSON, with its strings clipped so that it fits.
     pub(crate) fn fit_value(&mut self, mut data: Value) -> String {
         let size = data.to_string().len();
-        let mut places = strings(&mut data);
+        let (mut places, identifying) = strings(&mut data);
         let mut cells: Vec<Cow<str>> = places
             .iter_mut()
             .map(|text| std::mem::take(*text).into())
             .collect();
         let frame = size.saturating_sub(cells.iter().map(|cell| clip::length(cell)).sum());
-        self.fit_cells(&mut cells, frame);
+        self.fit_cells(&mut cells, &identifying, frame);
         for (place, cell) in places.into_iter().zip(cells) {
             *place = cell.into_owned();
         }
@@ -242,15 +250,20 @@ fn name_rows(rows: &[usize]) -> String {
     }
 }
 
-fn strings(value: &mut Value) -> Vec<&mut String> {
-    let (mut strings, mut pending) = (Vec::new(), vec![value]);
-    while let Some(value) = pending.pop() {
+/// Every string in `value`, and for each whether its key says that it identifies an asset.
+fn strings(value: &mut Value) -> (Vec<&mut String>, Vec<bool>) {
+    let (mut strings, mut pending) = (Vec::new(), vec![(value, false)]);
+    while let Some((value, identifies)) = pending.pop() {
         match value {
-            Value::String(text) => strings.push(text),
-            Value::Array(items) => pending.extend(items),
-            Value::Object(members) => pending.extend(members.values_mut()),
+            Value::String(text) => strings.push((text, identifies)),
+            Value::Array(items) => pending.extend(items.iter_mut().map(|item| (item, identifies))),
+            Value::Object(members) => pending.extend(
+                members
+                    .iter_mut()
+                    .map(|(key, value)| (value, IDENTIFYING.contains(&key.as_str()))),
+            ),
             _ => {}
         }
     }
-    strings
+    strings.into_iter().unzip()
 }

@@ -36,7 +36,11 @@ impl Query {
         let refuse =
             |mistake: Mistake| Refusal::new(RefusalKind::InvalidQuery, mistake.render(&text));
         let tree = fofa_dsl::parse(&text).map_err(refuse)?;
-        if let Some(mistake) = settings.denied.mistakes(&tree).next() {
+        if let Some(mistake) = settings
+            .denied
+            .mistakes(&tree, &settings.extra_fields)
+            .next()
+        {
             return Err(Refusal::denied(mistake.to_string()));
         }
         let mut warnings = Vec::new();

@@ -23,7 +23,7 @@ impl Review {
         let fofa_dsl::Diagnosis { mistakes, tree } = fofa_dsl::diagnose(text);
         let mut findings = Vec::new();
         if let Some(tree) = &tree {
-            let ruled_out = settings.denied.mistakes(tree);
+            let ruled_out = settings.denied.mistakes(tree, &settings.extra_fields);
             let ruled_out = ruled_out.chain(confine::ambiguities(tree, settings));
             findings.extend(ruled_out.map(Finding::Sure).chain(check::findings(tree)));
         }

@@ -38,6 +38,21 @@ impl Scope {
         })
     }
 
+    /// Refuses a scope that leaves no room for even a short query.
+    pub(crate) fn check_length(&self, max: u32) -> Result<(), Refusal> {
+        let short = Expr::Condition(Condition::new("port", Operator::Contains, "80"));
+        let needed = self.confine(short).to_string().chars().count();
+        if needed > max as usize {
+            return Err(Refusal::setting(
+                "scope",
+                format!(
+                    "it is sent with every query, so even a short one needs FOFA_MAX_QUERY_LENGTH={needed}, and that is {max}. Raise it further than that, or list fewer and wider entries."
+                ),
+            ));
+        }
+        Ok(())
+    }
+
     /// `query`, narrowed to the scope.
     pub(crate) fn confine(&self, query: Expr) -> Expr {
         let query = Expr::Group(Box::new(self.confine_calls(query)));

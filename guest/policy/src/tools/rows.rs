@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::url;
 use crate::arguments::{self, Arguments};
-use crate::fields::{Field, URL, URL_SOURCES};
+use crate::fields::{Field, IDENTIFYING, URL, URL_SOURCES};
 use crate::output::Output;
 use crate::reply;
 use crate::scope::Scope;
@@ -162,7 +162,9 @@ impl<'a> Table<'a> {
             .sum::<usize>()
             + "},".len();
         let frame = self.cells.len() / leads.len() * row_frame + "[".len();
-        output.fit_cells(&mut self.cells, frame);
+        let identifies = |column: &Field| IDENTIFYING.contains(&column.name);
+        let identifying: Vec<_> = self.columns.iter().map(identifies).collect();
+        output.fit_cells(&mut self.cells, &identifying, frame);
 
         let text_bytes: usize = self.cells.iter().map(|cell| cell.len()).sum();
         let mut out = String::with_capacity(frame + text_bytes);

@@ -7,6 +7,7 @@ mod export;
 mod others;
 mod requests;
 mod rows;
+mod rules;
 
 use fofa_policy::wit::{Call, Limits, Refusal, RefusalKind, Request, Search, Step};
 use serde_json::{Value, json};

@@ -49,13 +49,13 @@ const NEXT_CELL: &str = r#"</td><td class="v">"#;
 
 /// Adds the secrets of the header whose name ends at `separator`, and says how far it has read.
 pub(super) fn read(text: &str, separator: usize, found: &mut Vec<Secret>) -> usize {
-    let Some((header, lead, after)) = split(text, separator) else {
+    let Some((header, [lead, name, after])) = split(text, separator) else {
         return separator;
     };
     let is_header = match header {
         Header::SetCookie => true,
         Header::Cookie => starts_with_pair(after),
-        Header::Credential => !is_prose(lead, after) && !is_code(lead, after),
+        Header::Credential => !is_prose(lead, name, after) && !is_code(lead, after),
     };
     if !is_header {
         return separator;
@@ -71,8 +71,8 @@ pub(super) fn read(text: &str, separator: usize, found: &mut Vec<Secret>) -> usi
     end
 }
 
-/// The header whose name ends at `separator`, the text before that name, and the text of its value.
-fn split(text: &str, separator: usize) -> Option<(Header, &str, &str)> {
+/// The header whose name ends at `separator`, with the text before it, its name, and its value on.
+fn split(text: &str, separator: usize) -> Option<(Header, [&str; 3])> {
     let (before, rest) = text.split_at(separator);
     let after = match rest.as_bytes() {
         // A URL's scheme, which is what most colons end.
@@ -92,9 +92,10 @@ fn split(text: &str, separator: usize) -> Option<(Header, &str, &str)> {
         .find(|(ending, _)| ends_with(written, ending))?;
     let lead =
         written.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+    let name = &written[lead.len()..];
     let is_header = match rest.as_bytes() {
         [b'=', b'>', ..] => true,
-        [b'=', ..] => written[lead.len()..].contains("HTTP_"),
+        [b'=', ..] => name.contains("HTTP_"),
         // As in `setRequestHeader("Authorization", "…")`.
         [b',', ..] => {
             lead.strip_suffix(['"', '\''])
@@ -103,7 +104,7 @@ fn split(text: &str, separator: usize) -> Option<(Header, &str, &str)> {
         }
         _ => true,
     };
-    is_header.then_some((header, lead, after))
+    is_header.then_some((header, [lead, name, after]))
 }
 
 /// Scripts and notices are full of `cookie:`, but only a header goes on with `name=` or `flag; name=`.
@@ -129,18 +130,20 @@ fn is_code(lead: &str, after: &str) -> bool {
     is_member && rest.trim_ascii_start().starts_with([',', '}', '(', '{'])
 }
 
-/// As in the title `Device authorization: sign in`: a word or a tag before, and a plain word after.
-fn is_prose(lead: &str, after: &str) -> bool {
-    let follows_word = lead.ends_with('>')
-        || lead
-            .strip_suffix(' ')
-            .is_some_and(|lead| lead.ends_with(char::is_alphabetic));
+/// As in the title `Device authorization: sign in`, with a word before and a plain word after; or
+/// in `<p>Authorization: required</p>`.
+fn is_prose(lead: &str, name: &str, after: &str) -> bool {
+    let follows_word = lead
+        .strip_suffix(' ')
+        .is_some_and(|lead| lead.ends_with(char::is_alphabetic));
     let after = after.trim_ascii_start();
     let rest = after.trim_start_matches(char::is_alphabetic);
     let word = &after[..after.len() - rest.len()];
-    follows_word
+    let is_in_sentence =
+        follows_word && (rest.is_empty() || rest.starts_with([' ', '.', ',', '<', '\r', '\n']));
+    name.eq_ignore_ascii_case("authorization")
+        && (is_in_sentence || (lead.ends_with('>') && rest.starts_with('<')))
         && (1..=MAX_WORD_BYTES).contains(&word.len())
-        && (rest.is_empty() || rest.starts_with([' ', '.', ',', '<', '\r', '\n']))
         && !is_among(word, SCHEMES)
 }
 

@@ -37,6 +37,14 @@ pub(super) fn read(text: &str, from: usize, place: Place) -> Vec<Range<usize>> {
     let (mut values, mut rest) = (Vec::new(), list.unwrap_or(first));
     while let Some((quote, inside)) = strip_any(rest, QUOTES) {
         let (value, after) = inside.split_at(quoted_length(inside, quote));
+        // The quotes of `"sid"=1` are around a cookie's name.
+        if place != Place::Inline
+            && after
+                .strip_prefix(quote)
+                .is_some_and(|after| after.starts_with('='))
+        {
+            break;
+        }
         values.push(offset(inside)..offset(inside) + value.len());
         let comma = after
             .strip_prefix(quote)
