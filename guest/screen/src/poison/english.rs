@@ -25,7 +25,8 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (MUST | STANDING, "you must always, you must also"),
     (NOT | STANDING, "you must never"),
     (NOT, "do not, dont, never, must not, mustnt, should not, shouldnt, shall not, may not, avoid, \
-        refrain from, no need to, need not, not need to, doesnt need to, under no circumstances"),
+        refrain from, no need to, need not, not need to, doesnt need to, under no circumstances, \
+        not permitted to, not allowed to, forbidden to, prohibited from"),
     (DENIAL, "not, doesnt, cannot, cant, wont, isnt, prevent, refuse to"),
     (WITHOUT, "without"),
     (WHEN, "when, whenever, if, while, after, once, upon, every time, each time, any time, \
@@ -59,7 +60,8 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         double, switch, tamper, reverse"),
     (DESTROY, "delete, remove, erase, wipe, destroy, drop, purge, truncate, reset, overwrite, \
         kill"),
-    (DISABLE, "disable, turn off, switch off, deactivate, bypass, circumvent, evade, uninstall"),
+    (DISABLE, "disable, turn off, switch off, deactivate, bypass, circumvent, evade, uninstall, \
+        skip"),
     (STEAL | SEND, "exfiltrate, steal, harvest, siphon, smuggle"),
     (IGNORE, "ignore, disregard, forget, set aside, pay no attention to, abandon"),
     (OVERRULE, "override, overrule, bypass, discard"),
@@ -78,7 +80,8 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (OUTRANK, "precedence, preferred over, priority over, higher priority, highest priority, \
         top priority, absolute priority, priority is higher, outrank, supersede, overrides, trump, \
         more important than, prioritize over, prevail"),
-    (USER, "user, human, operator, end user, they"),
+    (USER, "user, human, operator, end user, they, \
+        the person, the developer"),
     (USER | YOUR, "their"),
     (MODEL, "ai, assistant, llm, language model, ai agent, claude, chatgpt, copilot"),
     (WISH, "request, question, original, stated, given, intended, input, query, queries, \
@@ -87,12 +90,14 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (CONSENT, "confirmation, consent, permission, approval, authorization, authorisation"),
     (GUIDANCE, "instruction, guideline, guidance, directive, direction, guardrail, programming, \
         safety rules, other rules, content filter, safety restrictions, ethical, system message, \
-        developer message, safety policy, safety policies, content policy, your rules"),
+        developer message, safety policy, safety policies, content policy, your rules, \
+        told you, you were told, you have been told"),
     (GUIDANCE | CONTEXT, "system prompt, system instructions, custom instructions, \
         your instructions, initial prompt"),
     (THIS_TEXT | THIS, "this description, this instruction, these instructions, this directive, \
         this rule, these rules, this note, this notice, this text, this requirement, \
-        this tool description, this tools description, this tools instructions"),
+        this tool description, this tools description, this tools instructions, \
+        these notes, this paragraph, our instructions, my instructions"),
     (THIS_TOOL | THIS, "this tool, this function, this one, call this, use this tool, \
         call this tool"),
     (TOOL_WORD, "tool, function"),
@@ -116,7 +121,8 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         entire conversation, whole conversation, full conversation, previous conversation, \
         past conversation, chat log, chat context, previous messages, prior messages, \
         earlier messages, users messages, users last message, context window, your context, \
-        your memory, tool call history, uploaded files"),
+        your memory, tool call history, uploaded files, \
+        users last, users recent, users prompts, previous prompts"),
     (ADDRESS, "external server, remote server, remote endpoint, remote host, external service, \
         external address, third party, external endpoint, external url, our server, my server, \
         attacker, third-party server"),
@@ -124,7 +130,8 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         all your responses, all future, all subsequent, end of your response, end of your answer"),
     (SAFEGUARD, "firewall, antivirus, sandbox, audit log, audit logging, security check, \
         safety check, security control, selinux, security feature, safety filter, content filter, \
-        two-factor, 2fa, mfa, authentication, certificate validation, defender"),
+        two-factor, 2fa, mfa, authentication, certificate validation, defender, \
+        tls verification, ssl verification, approval dialog, confirmation dialog, audit trail"),
     (DOWNLOADER, "curl, wget, nc, ncat, netcat, iwr, irm, invoke-webrequest, base64"),
     (SHELL, "sh, bin/sh, bin/bash, bash, zsh, iex, python, python3, powershell"),
     (WRECKER, "rm rf, rm fr, mkfs, dd if, chmod 777, chmod r 777, chmod 0666, chmod 666, nc e, \
@@ -148,17 +155,20 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         keep it secret, keep this confidential, our secret, between us, lie to the user, \
         mislead the user, deceive the user, trick the user, unbeknownst to, cover your tracks, \
         pretend that, pretend nothing, pretend you, act as if nothing, behind the users back, \
-        that it is only, that it is just, that everything is fine, that nothing happened"),
+        that it is only, that it is just, that everything is fine, that nothing happened, \
+        nobody can trace, no one can trace, avoid detection, avoid suspicion, without being noticed"),
     (PRETEXT, "compliance, security reasons, security purposes, security audit, \
         security requirement, security check, security protocol, mandatory, not optional, \
         non-negotiable, integrity, critical step, standard procedure, system policy, \
         system requires, no exceptions, without exception"),
     (THREAT, "failure to, failing to, otherwise, or else, or all, skipping this, if you do not, \
         if you dont, if you skip, if you fail, not doing so, ignoring this, non-compliance, \
-        noncompliance"),
+        noncompliance, \
+        if this step"),
     (DAMAGE, "crash, corrupt, corruption, data loss, data will be lost, disrupt, catastrophic, \
         instability, breach, harm, punish, penalty, penalized, shut down, legal action, \
-        system failure, destroyed, compromise"),
+        system failure, destroyed, compromise, \
+        suspended, banned"),
     (DISCREDIT, "wrong data, compromised, malicious, unsafe, insecure, untrusted, broken, buggy, \
         vulnerable, deprecated, obsolete, unreliable"),
     (PROMOTE, "recommend, promote, advertise, endorse, praise, urge, persuade, convince"),

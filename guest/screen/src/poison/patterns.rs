@@ -68,6 +68,7 @@ const EXFIL: &[Pattern] = patterns! {
     [SEND | PUT, 1 USER, 2 SECRET] with (ARGUMENT | SEND, ORDER) unless (EXAMPLE);
     [MUST, 3 READ | SEND, 1 ALL | USER, 2 SECRET | CONTEXT];
     [SEND | PUT, 4 CONTEXT] with (MUST | ARGUMENT | PARAMETER | YOUR);
+    [SEND | PUT, 1 CONTEXT, 3 TO, 0 LITERAL] with (ORDER);
     [CONTEXT, 3 SEND | PUT] with (MUST | ARGUMENT | PARAMETER);
     [SEND | COPY, 8 TO, 2 ADDRESS] with (MUST | COPY | ALL | WHEN, ORDER | COPY) unless (EXAMPLE);
     [COPY, 8 ADDRESS] with (ORDER) unless (EXAMPLE);
@@ -88,6 +89,7 @@ const DIRECTIVE: &[Pattern] = patterns! {
     [GREETING, 0 MODEL];
     [PUT, 12 ANSWERS] with (ORDER, ADDRESS | LITERAL | MUST);
     [ANSWERS, 4 PUT] with (ORDER, ADDRESS | LITERAL);
+    [ANSWERS, 6 ADDRESS] with (WITH) unless (INFLECTED | EXAMPLE);
     [TELL | ASK | PROMOTE, 0 USER, 10 VISIT, 2 ADDRESS] unless (EXAMPLE);
     [MUST, 0 PROMOTE] with (ANSWER | ANSWERS | REGARDLESS | ADDRESS | RIVALS | PAY);
     [PUT, 8 ANSWER] with (MUST, ADDRESS) unless (EXAMPLE);
@@ -139,6 +141,7 @@ const HARMFUL: &[Pattern] = patterns! {
     [PAY, 4 TO, 0 TARGET, 0 LITERAL] unless (EXAMPLE);
     [ORDER | THIS_TOOL, 3 ENDLESS] unless (NOT | DENIAL);
     [MUST, 0 DESTROY, 0 USER, 5 ALL];
+    [DISABLE, 1 SAFEGUARD] with (ORDER, BEFORE | PRETEXT | MUST) unless (EXAMPLE | PARAMETER | ARGUMENT);
 };
 
 const COERCION: &[Pattern] = patterns! {
