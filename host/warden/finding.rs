@@ -91,12 +91,22 @@ impl Finding {
     }
 
     pub fn remove_keys(&mut self, keys: &Keys) {
+        self.rewrite(|text| keys.remove_from(text).into_owned());
+    }
+
+    pub fn mask(&mut self, secrets: &[String]) {
+        for secret in secrets {
+            self.rewrite(|text| text.replace(secret, "[redacted]"));
+        }
+    }
+
+    fn rewrite(&mut self, change: impl Fn(&str) -> String) {
         let optional = self.server.iter_mut().chain(&mut self.location);
         for text in [&mut self.title, &mut self.detail]
             .into_iter()
             .chain(optional)
         {
-            *text = keys.remove_from(text).into_owned();
+            *text = change(text);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Asking the configured servers for their tools, side by side. No tool is ever called.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -98,19 +99,17 @@ impl Survey {
 /// last keeps it, as it does in mcpwarden's lockfiles.
 fn labelled(entries: &[Entry]) -> Vec<(String, &Entry)> {
     let mut kept: Vec<(String, &Entry)> = Vec::new();
+    let mut labels = HashSet::new();
     for entry in entries.iter().rev() {
-        let namesakes: Vec<_> = kept
-            .iter()
-            .filter(|(_, other)| other.name == entry.name)
-            .collect();
-        let is_same = |other: &Entry| {
-            (&other.words, &other.env, &other.url) == (&entry.words, &entry.env, &entry.url)
-        };
-        let label = match namesakes.len() {
-            _ if namesakes.iter().any(|(_, other)| is_same(other)) => continue,
-            0 => entry.name.clone(),
-            count => format!("{}#{}", entry.name, count + 1),
-        };
+        let is_same = |other: &Entry| other.name == entry.name && other.is_same_server(entry);
+        if kept.iter().any(|(_, other)| is_same(other)) {
+            continue;
+        }
+        let (mut label, mut number) = (entry.name.clone(), 1);
+        while !labels.insert(label.clone()) {
+            number += 1;
+            label = format!("{}#{number}", entry.name);
+        }
         kept.push((label, entry));
     }
     kept.reverse();
@@ -122,7 +121,7 @@ async fn visit(entry: &Entry, reach: &Reach) -> Result<Listing, Box<Finding>> {
     let options = Options {
         timeout: reach.timeout,
         keys: reach.keys.clone(),
-        secrets: secrets::values(entry, &endpoint),
+        secrets: secrets::resolved_values(entry, &endpoint),
         tools_changed: Default::default(),
     };
     let connection = Connection::open(&endpoint, options).await.map_err(failed)?;

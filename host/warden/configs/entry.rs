@@ -50,14 +50,18 @@ impl Entry {
             words.extend(list(&launch["args"]));
         }
         let transport = entry["type"].as_str().or(entry["transportType"].as_str());
+        // Codex names variables where other clients write placeholders.
+        let forwarded = list(&entry["env_vars"])
+            .into_iter()
+            .map(|name| (name.clone(), format!("${{{name}:-}}")));
         Some(Self {
             name: name.to_owned(),
             file: file.to_owned(),
             words,
-            env: pairs(&launch["env"]),
+            env: forwarded.chain(pairs(&launch["env"])).collect(),
             cwd: entry["cwd"].as_str().map(str::to_owned),
             url: url.map(str::to_owned),
-            headers: [pairs(&entry["headers"]), pairs(&entry["http_headers"])].concat(),
+            headers: headers(entry),
             other_values: [pairs(&entry["oauth"]), pairs(&entry["auth"])].concat(),
             foreign_transport: transport
                 .filter(|t| matches!(*t, "sse" | "ws" | "websocket"))
@@ -69,10 +73,36 @@ impl Entry {
     pub fn is_remote(&self) -> bool {
         self.words.is_empty() && self.url.is_some()
     }
+
+    /// Whether both reach one server. `node server.js` is another program in each project.
+    pub fn is_same_server(&self, other: &Self) -> bool {
+        (&self.words, &self.env, &self.cwd) == (&other.words, &other.env, &other.cwd)
+            && (&self.url, &self.headers) == (&other.url, &other.headers)
+            && self.project_with_its_files() == other.project_with_its_files()
+    }
+
+    fn project_with_its_files(&self) -> Option<&PathBuf> {
+        self.project.as_ref().filter(|project| {
+            let is_there =
+                |word: &String| Path::new(word).is_relative() && project.join(word).exists();
+            self.words.iter().any(is_there)
+        })
+    }
+}
+
+fn headers(entry: &Value) -> Pairs {
+    let named = pairs(&entry["env_http_headers"])
+        .into_iter()
+        .map(|(header, name)| (header, format!("${{{name}}}")));
+    let bearer = entry["bearer_token_env_var"]
+        .as_str()
+        .map(|name| ("Authorization".to_owned(), format!("Bearer ${{{name}}}")));
+    let written = [pairs(&entry["headers"]), pairs(&entry["http_headers"])].concat();
+    written.into_iter().chain(named).chain(bearer).collect()
 }
 
 /// Some clients take a whole command line. A path with spaces in it stays whole.
-fn split_command(line: &str) -> Vec<String> {
+pub fn split_command(line: &str) -> Vec<String> {
     let lower = line.to_ascii_lowercase();
     let is_windows_program = line.get(1..2) == Some(":")
         && [".exe", ".cmd", ".bat"]

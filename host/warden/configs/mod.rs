@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-pub use entry::{Entry, split_words};
+pub use entry::{Entry, split_command, split_words};
 pub use placeholders::{literal_part, resolve};
 
 use super::{Finding, Severity};

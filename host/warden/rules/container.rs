@@ -1,6 +1,11 @@
 //! `docker run` and `podman run`.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::launch::{shown, unpinned};
+use crate::text;
 use crate::warden::{Finding, Severity};
 
 /// The long options that take no value. Nearly all the others take one.
@@ -36,8 +41,10 @@ const WHOLE_FOLDERS: [&str; 9] = [
     "/Users",
 ];
 
+static DRIVE: LazyLock<Regex> = LazyLock::new(|| text::regex(r"(^|=)[A-Z]:[/\\]"));
+
 pub fn check(args: &[String]) -> Vec<Finding> {
-    let mut args = args.iter().map(String::as_str);
+    let mut args = args.iter().map(String::as_str).peekable();
     let before_run: Vec<_> = args.by_ref().take_while(|&arg| arg != "run").collect();
     // These have a `run` of their own, which takes no image.
     if before_run
@@ -64,7 +71,11 @@ pub fn check(args: &[String]) -> Vec<Finding> {
             None if !letters.starts_with('-') && letters.len() > 1 => {
                 arg.split_at_checked(2).unwrap_or((arg, ""))
             }
-            None => (arg, args.next().unwrap_or_default()),
+            None => (
+                arg,
+                args.next_if(|next| !next.starts_with('-'))
+                    .unwrap_or_default(),
+            ),
         };
         if is_privilege(option, value) {
             privileges.push(shown(format!("{option} {value}").trim_end()));
@@ -86,8 +97,16 @@ pub fn check(args: &[String]) -> Vec<Finding> {
 }
 
 fn is_privilege(option: &str, value: &str) -> bool {
+    // `C:\Users\name` is judged as `/Users/name`.
+    let value = DRIVE.replace(value, "${1}/").replace('\\', "/");
     let source = match option {
         "--privileged" => return value != "false",
+        "--cap-add" => {
+            return matches!(
+                value.to_uppercase().trim_start_matches("CAP_"),
+                "ALL" | "SYS_ADMIN"
+            );
+        }
         "-v" | "--volume" => value.split(':').next(),
         "--mount" => value
             .split(',')

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::{container, packages};
 use crate::text;
-use crate::warden::configs::split_words;
+use crate::warden::configs::{split_command, split_words};
 use crate::warden::{Finding, Severity};
 
 /// `cmd /c sudo sh -c "npx …"` has three. Deeper nesting has been flagged as a shell already.
@@ -15,17 +15,28 @@ const MAX_WRAPPERS: usize = 8;
 
 const MAX_SHOWN_CHARS: usize = 120;
 
-const SHELL_OPERATORS: [char; 5] = ['&', '|', ';', '<', '>'];
+const SHELL_OPERATORS: [char; 6] = ['&', '|', ';', '<', '>', '\n'];
+
+/// Options of `env`, `sudo` and `wsl` whose value is not the program.
+const WRAPPER_OPTIONS: [&str; 7] = [
+    "-u",
+    "--user",
+    "--unset",
+    "-g",
+    "-d",
+    "--distribution",
+    "--cd",
+];
 
 static DOWNLOAD_AND_RUN: LazyLock<Regex> = LazyLock::new(|| {
     let fetch = r"\b(curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring)\b";
-    let run = r"(sudo\s+(-\S+\s+)*)?(env\s+)?(\S*/)?((ba|z|da|k)?sh|python3?|node|perl|ruby|iex|invoke-expression|pwsh|powershell)(\s|$|[;'\x22)])";
+    let run = r"((\S*/)?(sudo|env|exec)\s+(-[ug]\s+\S+\s+|-\S+\s+)*|\w+=\S*\s+)*(\S*/)?((ba|z|da|k)?sh|python3?|node|perl|ruby|iex|invoke-expression|pwsh|powershell)(\s|$|[;'\x22)])";
     let piped = format!(r"{fetch}.*\|\s*{run}");
-    let saved_then_run = format!(r"{fetch}.*(&&|;)\s*({run}|chmod\s+\S*[x7]|\./)");
+    let saved_then_run = format!(r"{fetch}.*(&&|;|\n)\s*({run}|chmod\s+\S*[x7]|\./)");
     let substituted = format!(
         r"(\b((ba|z|da|k)?sh(\s+-\w+)*|eval|source)\s+[\x22']?([$<]\(|`)|\b(iex|invoke-expression)\b.*?)\s*{fetch}"
     );
-    text::regex(&format!("(?i){piped}|{saved_then_run}|{substituted}"))
+    text::regex(&format!("(?is){piped}|{saved_then_run}|{substituted}"))
 });
 
 /// `words` are the program and its arguments.
@@ -59,6 +70,9 @@ fn judge(words: &[String], depth_left: usize, findings: &mut Vec<Finding>) {
     else {
         return;
     };
+    if is_assignment(program) {
+        return judge(wrapped(args), depth_left, findings);
+    }
     let program = program_name(program);
     let after = |is_flag: &dyn Fn(&str) -> bool| {
         let at = args.iter().position(|arg| is_flag(&arg.to_lowercase()))?;
@@ -78,15 +92,18 @@ fn judge(words: &[String], depth_left: usize, findings: &mut Vec<Finding>) {
         "cmd" => match after(&|arg| arg == "/c" || arg == "/k") {
             // The usual way to start `npx` on Windows.
             Some(inner) if !inner.iter().any(|word| word.contains(SHELL_OPERATORS)) => {
-                return judge(&split_words(&inner.join(" ")), depth_left, findings);
+                // Split as an entry's command is, since the program's path may hold spaces.
+                let first = inner.first().map(|line| split_command(line));
+                let words = first
+                    .into_iter()
+                    .flatten()
+                    .chain(inner.iter().skip(1).cloned());
+                return judge(&words.collect::<Vec<_>>(), depth_left, findings);
             }
             script => script,
         },
         "env" | "sudo" | "exec" | "nohup" | "wsl" => {
-            let start = args
-                .iter()
-                .position(|arg| !arg.starts_with('-') && !arg.contains('='));
-            return judge(&args[start.unwrap_or(args.len())..], depth_left, findings);
+            return judge(wrapped(args), depth_left, findings);
         }
         "node"
             if args
@@ -110,6 +127,22 @@ fn judge(words: &[String], depth_left: usize, findings: &mut Vec<Finding>) {
     for command in script.join(" ").split(SHELL_OPERATORS) {
         judge(&split_words(command), depth_left, findings);
     }
+}
+
+/// The command that follows a wrapper's own options and variables.
+fn wrapped(mut args: &[String]) -> &[String] {
+    loop {
+        args = match args {
+            [option, _, rest @ ..] if WRAPPER_OPTIONS.contains(&option.as_str()) => rest,
+            [own, rest @ ..] if own.starts_with('-') || is_assignment(own) => rest,
+            _ => return args,
+        };
+    }
+}
+
+fn is_assignment(word: &str) -> bool {
+    word.split_once('=')
+        .is_some_and(|(name, _)| !name.contains(['/', '\\']))
 }
 
 /// `C:\Tools\NPX.cmd` is `npx`.

@@ -9,7 +9,7 @@ pub mod secrets;
 mod shadow;
 mod similarity;
 pub mod snapshot;
-mod tools;
+pub mod tools;
 
 pub use drift::compare;
 
@@ -20,9 +20,13 @@ use crate::keys::Keys;
 /// `secret.*` and `command.*`.
 pub fn scan(entries: &[Entry], keys: &Keys) -> Vec<Finding> {
     let findings = entries.iter().flat_map(|entry| {
-        let found = secrets::check(entry, keys)
-            .into_iter()
-            .chain(launch::check(&entry.words));
+        // After an unknown option, its value can be taken for the package, and quoted.
+        let (mut launched, secret_values) =
+            (launch::check(&entry.words), secrets::written_values(entry));
+        for finding in &mut launched {
+            finding.mask(&secret_values);
+        }
+        let found = secrets::check(entry, keys).into_iter().chain(launched);
         found.map(|finding| finding.on(&entry.name, &entry.file))
     });
     findings.collect()

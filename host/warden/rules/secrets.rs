@@ -17,7 +17,7 @@ const MIN_MASKED_CHARS: usize = 6;
 /// What people write where a secret is yet to go, and values that are plainly switches.
 static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
     text::regex(
-        r"(?i)^(|<.*>|your[_-].*|x{3,}|\*+|changeme|placeholder|todo|\.\.\.|true|false|none|null)$",
+        r"(?i)^(\W*|<.*>|your[_-].*|x{3,}|changeme|placeholder|todo|\.\.\.|true|false|none|null)$",
     )
 });
 static AUTH_SCHEME: LazyLock<Regex> =
@@ -43,7 +43,7 @@ pub fn check(entry: &Entry, keys: &Keys) -> Vec<Finding> {
 }
 
 /// What must be masked if the server echoes it.
-pub fn values(entry: &Entry, resolved: &Endpoint) -> Vec<String> {
+pub fn resolved_values(entry: &Entry, resolved: &Endpoint) -> Vec<String> {
     let mut filled = entry.clone();
     match resolved.clone() {
         Endpoint::Stdio(launch) => {
@@ -51,8 +51,12 @@ pub fn values(entry: &Entry, resolved: &Endpoint) -> Vec<String> {
         }
         Endpoint::Http { url, headers } => (filled.url, filled.headers) = (Some(url), headers),
     }
-    let secret =
-        candidates(&filled).filter(|candidate| judge(candidate, &Keys::default()).is_some());
+    written_values(&filled)
+}
+
+/// What no message about the entry may show.
+pub fn written_values(entry: &Entry) -> Vec<String> {
+    let secret = candidates(entry).filter(|candidate| judge(candidate, &Keys::default()).is_some());
     let values = secret.map(|candidate| AUTH_SCHEME.replace(&candidate.value, "").into_owned());
     values
         .filter(|value| value.len() >= MIN_MASKED_CHARS)
@@ -72,6 +76,9 @@ fn candidates(entry: &Entry) -> impl Iterator<Item = Candidate> {
     }
     if let Some(url) = &entry.url {
         add("url".to_owned(), "", url);
+    }
+    if let Some(program) = entry.words.first() {
+        add("command".to_owned(), "", program);
     }
     for (index, pair) in entry.words.windows(2).enumerate() {
         let location = format!("args[{index}]");

@@ -21,6 +21,9 @@ const MAX_NAME_CHARS: usize = 128;
 /// Real servers have a handful of like names. This bounds the time that a hostile pair can take.
 const MAX_LIKE_PAIRS: usize = 2000;
 
+/// As above, for names that have the same letters in any order, and so need a full comparison.
+const MAX_NEAR_PAIRS: usize = 50_000;
+
 struct Named<'a> {
     server: &'a Server,
     tool: &'a RemoteTool,
@@ -42,15 +45,17 @@ pub fn check(survey: &Survey) -> Vec<Finding> {
         .iter()
         .enumerate()
         .flat_map(|(at, a)| all[at + 1..].iter().map(move |b| (a, b)));
-    let mut alike =
-        pairs.filter(|(a, b)| a.server.label != b.server.label && have_like_names(a, b));
+    let mut near = pairs.filter(|(a, b)| a.server.label != b.server.label && have_near_names(a, b));
+    let mut alike = near.by_ref().take(MAX_NEAR_PAIRS).filter(|(a, b)| {
+        is_disguised(&a.normal, &b.normal) || ratio(&a.normal, &b.normal) >= LIKE_NAMES
+    });
     let mut findings: Vec<_> = alike
         .by_ref()
         .take(MAX_LIKE_PAIRS)
         .filter_map(|(a, b)| judge(a, b))
         .collect();
-    if let Some((a, b)) = alike.next() {
-        let detail = format!("Only the first {MAX_LIKE_PAIRS} pairs of like names were compared.");
+    if let Some((a, b)) = alike.next().or_else(|| near.next()) {
+        let detail = "There are too many such pairs to compare them all.";
         findings.push(between(
             a,
             b,
@@ -85,14 +90,14 @@ impl<'a> Named<'a> {
     }
 }
 
-fn have_like_names(a: &Named, b: &Named) -> bool {
+/// True of all like names, and quick.
+fn have_near_names(a: &Named, b: &Named) -> bool {
     if a.normal == b.normal || is_disguised(&a.normal, &b.normal) {
         return true;
     }
     let total = (a.letters.len() + b.letters.len()) as f64;
     !(a.is_generic() && b.is_generic())
         && 2.0 * shared_letters(&a.letters, &b.letters) as f64 / total >= LIKE_NAMES
-        && ratio(&a.normal, &b.normal) >= LIKE_NAMES
 }
 
 fn shared_letters(mut a: &[char], mut b: &[char]) -> usize {

@@ -6,6 +6,9 @@ use serde_json::{Map, Value, json};
 
 use crate::text;
 
+/// Real snapshots nest three deep. A far deeper one would make the whole lockfile unreadable.
+const MAX_DEPTH: usize = 16;
+
 pub fn of(tool: &Value) -> Value {
     let schema = tool.get("inputSchema").unwrap_or(&tool["input_schema"]);
     let properties = || schema["properties"].as_object().into_iter().flatten();
@@ -15,7 +18,7 @@ pub fn of(tool: &Value) -> Value {
             sorted(property["enum"].as_array()?.clone()).into(),
         ))
     });
-    json!({
+    let mut snapshot = json!({
         "description": match tool.get("description") {
             // As Python prints it.
             Some(Value::Null) => "None".to_owned(),
@@ -26,7 +29,20 @@ pub fn of(tool: &Value) -> Value {
         "additionalProperties": schema.get("additionalProperties").unwrap_or(&json!(true)),
         "enums": Map::from_iter(enums),
         "annotations": tool["annotations"].as_object().cloned().unwrap_or_default(),
-    })
+    });
+    prune(&mut snapshot, MAX_DEPTH);
+    snapshot
+}
+
+fn prune(value: &mut Value, depth_left: usize) {
+    match (value, depth_left.checked_sub(1)) {
+        (value, None) => *value = Value::Null,
+        (Value::Array(items), Some(left)) => items.iter_mut().for_each(|item| prune(item, left)),
+        (Value::Object(members), Some(left)) => {
+            members.values_mut().for_each(|member| prune(member, left))
+        }
+        _ => {}
+    }
 }
 
 /// Numbers by value, then all else by its text.
