@@ -221,3 +221,11 @@ fn the_code_cache_is_private_and_optional() {
     assert_eq!(attempt("off"), None);
     assert_eq!(attempt("taken"), None);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_config_file_that_is_a_dangling_link_stops_the_start() {
+    let home = home();
+    std::os::unix::fs::symlink("moved.toml", home.path(CONFIG)).unwrap();
+    refusal(home).mentions(CONFIG);
+}

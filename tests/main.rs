@@ -36,3 +36,4 @@ mod secrecy;
 mod settings;
 mod swapping;
 mod url_field;
+mod warden;

@@ -116,3 +116,13 @@ fn check_shows_a_refusal_without_counting_it_as_a_problem() {
         .stdout
         .mentions("Out of scope.");
 }
+
+#[test]
+fn check_uses_the_config_file_that_the_env_file_names() {
+    let config = hostile_config(json!({"tools": [{"name": "from_elsewhere"}]}));
+    let home = home().file("other.toml", config);
+    let setting = format!("FOFA_CONFIG='{}'", home.path("other.toml").display());
+    let home = home.file(".env", setting);
+    let exit = home.run(&["policy", "check", HOSTILE_GUEST]).exits(0);
+    exit.stdout.mentions("from_elsewhere");
+}

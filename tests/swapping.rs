@@ -176,6 +176,7 @@ fn a_bad_emptied_or_deleted_config_file_is_refused_and_lifts_no_rule() {
         ("[policy".to_owned(), "line 1"),
         (String::new(), "empty"),
         (hostile_config(json!({"on_describe": "trap"})), "trapped"),
+        ("# [policy]\n\n# path = 'ours.wasm'\n".to_owned(), "empty"),
         (
             hostile_config(json!({"tools": [{"name": "fofa_health"}]})),
             "reserved",

@@ -67,7 +67,12 @@ impl Process {
     /// As Ctrl-C does.
     #[cfg(unix)]
     pub fn interrupt(&self) {
-        let kill = format!("kill -INT {}", self.child.id());
+        self.signal("INT");
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id());
         let status = Command::new("/bin/sh").args(["-c", &kill]).status();
         assert!(status.unwrap().success());
     }

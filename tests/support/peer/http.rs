@@ -34,6 +34,9 @@ fn answer(folder: &Folder, mut stream: &TcpStream) -> io::Result<()> {
         let session = session.map_or(String::new(), |id| format!("mcp-session-id: {id}\r\n"));
         format!("HTTP/1.1 {status}\r\ncontent-type: {kind}\r\n{session}connection: close\r\n\r\n")
     };
+    if let Some(status) = script["status"].as_str() {
+        return stream.write_all(head(status).as_bytes());
+    }
     let is_in_session = request["headers"]["mcp-session-id"] == script["session"];
     if !is_in_session && message["method"] != "initialize" {
         return stream.write_all(head("404 Not Found").as_bytes());

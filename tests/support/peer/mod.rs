@@ -18,6 +18,7 @@
 //! | `launcher` | the child leaves the work to a child of its own, as `npx` does |
 //! | `stubborn` | the child ignores EOF and SIGTERM |
 //! | `sse` | HTTP answers are event streams |
+//! | `status` | all that HTTP answers, such as `"401 Unauthorized"` |
 //! | `session` | the id that HTTP hands out, and then answers 404 without |
 //!
 //! By default `tools/call` echoes its `params`, as text and as `structuredContent`.
