@@ -17,6 +17,7 @@ from urllib.parse import parse_qsl, urlsplit
 # FOFA's largest page, so that no page holds a row twice.
 CYCLE = 10_000
 ACCOUNT = {"error": False, "vip_level": 5, "remain_api_query": 10**9, "remain_api_data": 10**12}
+NO_BUDGET = {"FOFA_MAX_REQUESTS_PER_SESSION": str(10**9), "FOFA_MAX_TOTAL_RESULTS": str(10**9)}
 
 # The text of one field of the asset with that number.
 Cell = Callable[[str, int], str]
@@ -33,6 +34,16 @@ def typical_cell(field: str, n: int) -> str:
         "title": f'示例系统 {n}, "Example" sign-in',
         "server": "nginx/1.24.0",
     }.get(field, f"{field} {n}")
+
+
+def check_hosts(hosts: list[str], rows: int) -> None:
+    """Asserts that these are the hosts of a whole first page."""
+    assert hosts == [f"h{n}.example.com" for n in range(rows)], f"{len(hosts)} rows: {hosts[:3]}"
+
+
+def response(body: bytes, status: bytes = b"200 OK") -> bytes:
+    head = b"HTTP/1.1 %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+    return head % (status, len(body)) + body
 
 
 class StandIn(ThreadingHTTPServer):
@@ -93,8 +104,7 @@ class Handler(BaseHTTPRequestHandler):
             case _:
                 self.send_error(404)
                 return
-        head = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
-        self.wfile.write(head % len(body) + body)
+        self.wfile.write(response(body))
 
 
 @contextmanager
