@@ -13,6 +13,8 @@ const MAX_MESSAGE_CHARS: usize = 2000;
 pub enum Kind {
     RateLimit,
     Network,
+    /// The call's deadline passed. To the caller it is a network error.
+    OutOfTime,
     RemoteApi,
     QuotaExceeded,
     Authentication,
@@ -28,6 +30,13 @@ pub enum Kind {
     Configuration,
     /// A file or the database cannot be used.
     Storage,
+    UnknownTool,
+    /// From a plan: a mistake in its arguments, or something that it does not hold.
+    InvalidArgument,
+    NotFound,
+    /// From another MCP server.
+    Upstream,
+    UpstreamTimeout,
     Fofa,
     Internal,
     /// Seen in logs only: a client that cancels gets no answer.
@@ -38,7 +47,7 @@ impl Kind {
     pub fn name(self) -> &'static str {
         match self {
             Self::RateLimit => "rate_limit",
-            Self::Network => "network_error",
+            Self::Network | Self::OutOfTime => "network_error",
             Self::RemoteApi => "remote_api_error",
             Self::QuotaExceeded => "quota_exceeded",
             Self::Authentication => "authentication_error",
@@ -53,6 +62,11 @@ impl Kind {
             Self::PolicyFault => "policy_fault",
             Self::Configuration => "configuration_error",
             Self::Storage => "storage_error",
+            Self::UnknownTool => "unknown_tool",
+            Self::InvalidArgument => "invalid_argument",
+            Self::NotFound => "not_found",
+            Self::Upstream => "upstream_error",
+            Self::UpstreamTimeout => "upstream_timeout",
             Self::Fofa => "fofa_error",
             Self::Internal => "internal_error",
             Self::Cancelled => "cancelled",
@@ -60,7 +74,10 @@ impl Kind {
     }
 
     pub fn is_retryable(self) -> bool {
-        matches!(self, Self::RateLimit | Self::Network | Self::RemoteApi)
+        matches!(
+            self,
+            Self::RateLimit | Self::Network | Self::OutOfTime | Self::RemoteApi
+        )
     }
 
     pub fn because(self, message: impl Into<String>) -> Failure {
@@ -96,6 +113,18 @@ impl Failure {
         Kind::Cancelled.because("The call was cancelled.")
     }
 
+    pub fn no_such_plan(plan: &str) -> Self {
+        Kind::UnknownTool.because(format!(
+            "There is no plan named `{plan}`. discover_plans lists them."
+        ))
+    }
+
+    pub fn no_such_method(plan: &str, method: &str) -> Self {
+        Kind::UnknownTool.because(format!(
+            "The plan {plan} has no method `{method}`. discover_plans lists its methods."
+        ))
+    }
+
     /// Bounded, and with nothing hidden in it.
     pub fn shown_message(&self) -> String {
         text::harmless(&self.message, MAX_MESSAGE_CHARS)
@@ -108,7 +137,7 @@ pub async fn within<T>(
     work: impl Future<Output = Result<T, Failure>>,
 ) -> Result<T, Failure> {
     tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
-        Err(Kind::Network.because(format!(
+        Err(Kind::OutOfTime.because(format!(
             "No answer within {limit:?} (FOFA_MAX_CALL_SECONDS). Try again later, or with fewer \
              calls at once."
         )))

@@ -1,6 +1,7 @@
 //! `fofa-mcp`: an MCP server and command line for the FOFA search engine.
 //! `docs/architecture.md` follows one call through these modules.
 
+mod audit;
 mod cli;
 mod config;
 mod demo;
@@ -13,11 +14,13 @@ mod http;
 mod keys;
 mod logging;
 mod mcp;
+mod plans;
 mod policy;
 mod registry;
 mod sandbox;
 mod screening;
 mod signals;
+mod store;
 mod sync;
 mod table;
 mod text;

@@ -1,11 +1,13 @@
-//! Being asked to end.
+//! Being asked to end. Signals are caught from the call on, not from the first poll.
 
 use std::io;
 
-/// Completes on Ctrl-C or SIGTERM. They are caught from this call on, not from the first poll.
 #[cfg(unix)]
-pub fn termination() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{SignalKind, signal};
+
+/// Completes on Ctrl-C or SIGTERM. It leaves SIGHUP alone, so `nohup` works.
+#[cfg(unix)]
+pub fn interruption() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
@@ -16,10 +18,25 @@ pub fn termination() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-#[cfg(windows)]
+/// Also completes when the terminal closes. For whatever has children to end.
+#[cfg(unix)]
 pub fn termination() -> io::Result<impl Future<Output = ()>> {
+    let (interrupted, mut hangup) = (interruption()?, signal(SignalKind::hangup())?);
+    Ok(async move {
+        tokio::select! {
+            () = interrupted => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+pub fn interruption() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move {
         interrupt.recv().await;
     })
 }
+
+#[cfg(windows)]
+pub use interruption as termination;

@@ -132,5 +132,5 @@ fn the_page_size_follows_its_settings() {
 fn an_unknown_tool_is_a_result_that_the_model_can_read() {
     let fofa = Fofa::with_assets(3);
     let outcome = Home::new(&fofa).serve().call("fofa_scan", json!({}));
-    outcome.fails("invalid_query").mentions("fofa_scan");
+    outcome.fails("unknown_tool").mentions("fofa_scan");
 }

@@ -147,7 +147,7 @@ fn valid_means_that_a_search_would_be_sent() {
             .env("FOFA_MAX_REQUESTS_PER_SESSION", 1000);
         let (server, accepted) = (RefCell::new(home.serve()), Cell::new(0));
         let mut runner = TestRunner::new(ProptestConfig {
-            cases: 200,
+            cases: 300,
             rng_seed: RngSeed::Fixed(4),
             failure_persistence: None,
             ..ProptestConfig::default()
@@ -174,6 +174,6 @@ fn valid_means_that_a_search_would_be_sent() {
         runner
             .run(&(query.clone(), fields.clone()), agrees)
             .unwrap();
-        assert!((20..180).contains(&accepted.get()), "{accepted:?}");
+        assert!((20..280).contains(&accepted.get()), "{accepted:?}");
     }
 }

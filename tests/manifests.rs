@@ -33,7 +33,16 @@ fn clients_get_the_guests_tools_with_the_hosts_arguments() {
         server.initialize("2025-06-18")["instructions"],
         "Count first."
     );
-    assert_eq!(server.tool_names(), [&longest, "more-rows", "fofa_health"]);
+    assert_eq!(
+        server.tool_names(),
+        [
+            &longest,
+            "more-rows",
+            "fofa_health",
+            "discover_plans",
+            "call_plan"
+        ]
+    );
 
     let tools = server.tools();
     let arguments = |n: usize| {
@@ -59,7 +68,7 @@ fn clients_get_the_guests_tools_with_the_hosts_arguments() {
     assert_eq!(tools[1]["annotations"]["readOnlyHint"], false);
     server
         .search(json!({}))
-        .fails("invalid_query")
+        .fails("unknown_tool")
         .mentions("no tool");
 }
 

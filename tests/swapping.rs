@@ -38,9 +38,12 @@ fn the_next_call_runs_on_a_replaced_component() {
     home.replace(COMPONENT, bytes_of(HOSTILE_GUEST));
     server
         .search(json!({}))
-        .fails("invalid_query")
+        .fails("unknown_tool")
         .mentions("no tool");
-    assert_eq!(server.tool_names(), ["hostile", "fofa_health"]);
+    assert_eq!(
+        server.tool_names(),
+        ["hostile", "fofa_health", "discover_plans", "call_plan"]
+    );
     assert_eq!(
         server.health()["policy"]["sha256"],
         digest_of(HOSTILE_GUEST)
@@ -241,7 +244,10 @@ fn an_idle_client_is_told_when_the_tools_change_and_only_then() {
         hostile_config(json!({"tools": [{"name": "added"}]})),
     );
     server.notification(LIST_CHANGED);
-    assert_eq!(server.tool_names(), ["added", "fofa_health"]);
+    assert_eq!(
+        server.tool_names(),
+        ["added", "fofa_health", "discover_plans", "call_plan"]
+    );
     assert_eq!(
         server
             .finish()

@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use clap_complete::Shell;
 
+use super::audit::AuditArgs;
 use super::client_config::Client;
 use super::export::ExportArgs;
+use super::plans::{CallArgs, PlansArgs};
 use super::policy::PolicyCommand;
 use super::query::QueryCommand;
+use super::servers::ServersCommand;
 use super::warden::WardenCommand;
 
 /// Query FOFA from an AI agent or a shell. With no command, serves MCP over stdio.
@@ -30,6 +33,9 @@ pub struct Global {
     /// Use this component in place of the built-in policy
     #[arg(long, global = true, value_name = "FILE")]
     pub policy: Option<PathBuf>,
+    /// Narrow what may be called to this topic of fofa-mcp.toml [default: FOFA_TOPIC]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub topic: Option<String>,
     #[arg(skip)]
     pub is_serving: bool,
 }
@@ -43,6 +49,15 @@ pub enum Command {
     /// Audit MCP clients' configs, and pin their servers' tool definitions
     #[command(subcommand, version, infer_long_args = true)]
     Warden(WardenCommand),
+    /// List the plans, or one plan's methods
+    Plans(PlansArgs),
+    /// Call one method of a plan
+    Call(CallArgs),
+    /// Pin and list the other MCP servers of fofa-mcp.toml
+    #[command(subcommand)]
+    Servers(ServersCommand),
+    /// Print the record of calls
+    Audit(AuditArgs),
     /// Print the icon_hash query for an icon on this machine
     IconHash {
         /// An ICO, PNG, SVG or other image

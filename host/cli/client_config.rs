@@ -29,6 +29,9 @@ pub fn run(global: &Global, client: Client) -> Result<Exit> {
     if let Some(policy) = &global.policy {
         args.extend(["--policy".to_owned(), path_text(&absolute(policy)?)?]);
     }
+    if let Some(topic) = &global.topic {
+        args.extend(["--topic".to_owned(), topic.clone()]);
+    }
     let home = home::find()?;
     let mut server = json!({"command": path_text(&std::env::current_exe()?)?, "args": args});
     // A client does not start the server in this shell's environment.

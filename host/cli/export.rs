@@ -73,7 +73,7 @@ pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
     let hub = Hub::start(config).await?;
     // With stdout there is nothing to put in order, and a signal may end the process as usual.
     if job.path.is_some() {
-        let (signalled, stop) = (signals::termination()?, job.stop.clone());
+        let (signalled, stop) = (signals::interruption()?, job.stop.clone());
         tokio::spawn(async move {
             signalled.await;
             stop.cancel();

@@ -32,6 +32,9 @@ pub async fn config(global: &Global) -> Result<Config> {
     if let Some(path) = &global.policy {
         config.policy_choice = PolicyChoice::Flag(path.clone());
     }
+    if let Some(topic) = &global.topic {
+        config.topic = topic.clone();
+    }
     let default_level = if global.is_serving {
         LevelFilter::INFO
     } else {

@@ -1,6 +1,7 @@
 //! The command line: flags in, exit codes out.
 
 mod args;
+mod audit;
 mod client_config;
 mod exit;
 mod export;
@@ -9,9 +10,11 @@ mod input;
 mod launch;
 mod outcome;
 mod output;
+mod plans;
 mod policy;
 mod policy_check;
 mod query;
+mod servers;
 mod views;
 mod warden;
 
@@ -51,6 +54,10 @@ async fn run(mut cli: Cli) -> Result<Exit> {
         Some(Command::Query(command)) => query::run(global, command).await,
         Some(Command::Export(args)) => export::run(global, args).await,
         Some(Command::Warden(command)) => interruptible(warden::run(command)).await,
+        Some(Command::Plans(args)) => plans::list(global, args).await,
+        Some(Command::Call(args)) => plans::call(global, args).await,
+        Some(Command::Servers(command)) => interruptible(servers::run(global, command)).await,
+        Some(Command::Audit(args)) => audit::run(global, args).await,
         Some(Command::IconHash { file }) => icon_hash::run(&file),
         Some(Command::ClientConfig { client }) => client_config::run(global, client),
         Some(Command::Completions { shell }) => completions(shell),

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::text;
 
 /// A screenful or two.
-const MAX_REMARK_CHARS: usize = 4000;
+pub const MAX_REMARK_CHARS: usize = 4000;
 
 pub fn line(text: impl Display) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{text}")

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::args::Global;
 use super::exit::Exit;
 use super::{launch, output, policy_check, table};
-use crate::config::{Config, PolicyChoice};
+use crate::config::Config;
 use crate::registry::Hub;
 use crate::sandbox;
 
@@ -35,7 +35,7 @@ pub async fn run(global: &Global, command: PolicyCommand) -> Result<Exit> {
         PolicyCommand::Show { file, json } => {
             let mut config = launch::config(global).await?;
             if let Some(file) = file {
-                config.policy_choice = PolicyChoice::Candidate(file);
+                config.look_only_at(file);
             }
             show(config, json).await
         }
@@ -45,7 +45,7 @@ pub async fn run(global: &Global, command: PolicyCommand) -> Result<Exit> {
             if !config.is_demo {
                 launch::start_demo(&mut config).await?;
             }
-            config.policy_choice = PolicyChoice::Candidate(file);
+            config.look_only_at(file);
             policy_check::run(config).await
         }
     }
@@ -53,7 +53,7 @@ pub async fn run(global: &Global, command: PolicyCommand) -> Result<Exit> {
 
 async fn show(config: Config, as_json: bool) -> Result<Exit> {
     let time_limit = config.settings.guest_timeout;
-    let policy = Hub::start(config).await?.deployment().await.policy;
+    let policy = Hub::start(config).await?.deployment().await.policy.clone();
     let tools = &policy.description.tools;
     let mut report = policy.report();
     report["imports"] = policy.guest.imports.clone().into();

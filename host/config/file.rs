@@ -1,5 +1,6 @@
-//! `fofa-mcp.toml`: which guests run, and with what settings.
+//! `fofa-mcp.toml`: what runs, with what settings, and who may call it.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::plans::{AuditSpec, PlanSpec, ServerSpec, TopicSpec};
 use crate::keys::Keys;
 use crate::text;
 
@@ -22,6 +24,10 @@ pub struct ConfigPath {
 #[serde(default, deny_unknown_fields)]
 pub struct ConfigFile {
     pub policy: GuestSpec,
+    pub plans: BTreeMap<String, PlanSpec>,
+    pub servers: BTreeMap<String, ServerSpec>,
+    pub topics: BTreeMap<String, TopicSpec>,
+    pub audit: AuditSpec,
     /// There is no file, or nothing but comments in it.
     #[serde(skip)]
     pub is_blank: bool,
@@ -35,7 +41,7 @@ pub struct GuestSpec {
     pub path: Option<PathBuf>,
     pub sha256: Option<String>,
     pub reload: bool,
-    settings: toml::Table,
+    pub(super) settings: toml::Table,
 }
 
 impl Default for GuestSpec {
@@ -59,13 +65,24 @@ pub enum PolicyChoice {
 }
 
 impl PolicyChoice {
-    pub fn applied_to(&self, mut spec: GuestSpec) -> GuestSpec {
+    pub fn applied_to(&self, mut file: ConfigFile) -> ConfigFile {
         match self {
             Self::Configured => {}
-            Self::Flag(path) => spec.path = Some(path.clone()),
-            Self::Candidate(path) => (spec.path, spec.sha256) = (Some(path.clone()), None),
+            Self::Flag(path) => file.policy.path = Some(path.clone()),
+            // By itself: no plan starts, no topic hides a tool, and nothing is recorded.
+            Self::Candidate(path) => {
+                let policy = GuestSpec {
+                    path: Some(path.clone()),
+                    sha256: None,
+                    ..file.policy
+                };
+                file = ConfigFile {
+                    policy,
+                    ..ConfigFile::default()
+                };
+            }
         }
-        spec
+        file
     }
 }
 
@@ -88,8 +105,12 @@ impl ConfigFile {
     }
 
     fn parse(content: &str, folder: &Path, keys: &Keys) -> Result<Self> {
-        // First, since the parser's messages may quote a value.
+        // First, since the parser's messages may quote a value. Then as it parses, since TOML has
+        // more ways to spell a key than the raw text gives away.
         refuse_key(content, keys)?;
+        if let Ok(table) = toml::from_str(content) {
+            refuse_key(&table_to_json(&table).to_string(), keys)?;
+        }
         let mut file: Self = match toml::from_str(content) {
             Ok(file) => file,
             Err(error) => bail!(text::toml_mistake(content, &error)),
@@ -98,13 +119,27 @@ impl ConfigFile {
             .lines()
             .map(str::trim)
             .all(|line| line.is_empty() || line.starts_with('#'));
-        file.policy.settle(folder, keys).context("[policy]")?;
+        file.policy.settle(folder).context("[policy]")?;
+        for (name, plan) in &mut file.plans {
+            let settled = plan.settle(name).and_then(|()| plan.guest.settle(folder));
+            settled.with_context(|| format!("[plans.{name}]"))?;
+        }
+        for (name, server) in &file.servers {
+            ensure!(
+                !file.plans.contains_key(name),
+                "`{name}` is both a plan and a server"
+            );
+            server
+                .check(name)
+                .with_context(|| format!("[servers.{name}]"))?;
+        }
+        file.audit.path = file.audit.path.map(|path| folder.join(path));
         Ok(file)
     }
 }
 
 impl GuestSpec {
-    fn settle(&mut self, folder: &Path, keys: &Keys) -> Result<()> {
+    fn settle(&mut self, folder: &Path) -> Result<()> {
         self.path = self.path.take().map(|path| folder.join(path));
         if let Some(digest) = &mut self.sha256 {
             ensure!(
@@ -113,8 +148,7 @@ impl GuestSpec {
             );
             digest.make_ascii_lowercase();
         }
-        // TOML has more ways to spell a key than the raw text gives away.
-        refuse_key(&self.settings_json(), keys)
+        Ok(())
     }
 
     pub fn settings_json(&self) -> String {

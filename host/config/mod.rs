@@ -3,6 +3,7 @@
 mod accounts;
 mod file;
 pub mod home;
+mod plans;
 mod settings;
 mod variables;
 
@@ -13,10 +14,14 @@ use url::Url;
 
 pub use accounts::{Credentials, is_credential};
 pub use file::{ConfigFile, ConfigPath, GuestSpec, PolicyChoice};
+pub use plans::{FOFA_PLAN, PlanSpec, ServerSpec, TopicSpec};
 pub use settings::{BudgetLimits, Settings};
 
 use crate::keys::{ApiKey, Keys};
+use crate::warden::LOCKFILE_NAME;
 use variables::Variables;
+
+pub const DEFAULT_TOPIC: &str = "default";
 
 /// Reported by `fofa_health`. It rises when a setting changes its meaning.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -28,6 +33,9 @@ pub struct Config {
     /// Read by the registry, which follows its changes.
     pub file: ConfigPath,
     pub policy_choice: PolicyChoice,
+    /// The pins of other servers' tools.
+    pub lockfile: PathBuf,
+    pub topic: String,
     pub settings: Settings,
     pub accounts: Vec<Credentials>,
     pub keys: Keys,
@@ -63,6 +71,11 @@ impl Config {
             data_folder: home.join("data"),
             file: home::config_file(variables, home),
             policy_choice: PolicyChoice::Configured,
+            lockfile: home.join(LOCKFILE_NAME),
+            topic: variables
+                .text("FOFA_TOPIC")
+                .unwrap_or(DEFAULT_TOPIC)
+                .to_owned(),
             settings: Settings::parse(variables, home)?,
             accounts: accounts::parse(variables)?,
             keys,
@@ -93,6 +106,12 @@ impl Config {
         self.settings.api_base = api_base;
         self.is_demo = true;
         Ok(())
+    }
+
+    /// For examining a policy by itself.
+    pub fn look_only_at(&mut self, policy: PathBuf) {
+        self.policy_choice = PolicyChoice::Candidate(policy);
+        self.topic = DEFAULT_TOPIC.to_owned();
     }
 
     pub fn require_key(&self) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::config;
 use crate::registry::{Answer, RESULT_SCHEMA_VERSION, TOOL_SCHEMA_VERSION};
 
 impl FofaTools {
-    pub fn health(&self, policy: Value) -> Answer {
+    pub fn health(&self, policy: Value, topic: &str) -> Answer {
         let config = &self.fofa.config;
         let settings = &config.settings;
         let accounts = &self.fofa.dispatcher.accounts;
@@ -34,6 +34,7 @@ impl FofaTools {
                 "max_cursor_pages": settings.max_cursor_pages,
             },
             "policy": policy,
+            "topic": topic,
         }))
     }
 }

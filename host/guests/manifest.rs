@@ -8,6 +8,7 @@ use fofa_screen::poison::{Finding, Severity};
 use serde_json::{Value, json};
 
 use super::schema;
+use crate::config::GuestSpec;
 use crate::registry::{HOST_TOOLS, MAX_NAME_CHARS, ToolDefinition, is_legal_name};
 use crate::sandbox::{Fault, Manifest, Reference, Refusal, Tool};
 use crate::{screening, text};
@@ -39,12 +40,24 @@ pub struct Description {
 }
 
 impl Description {
-    pub fn check(described: Result<Result<Manifest, Refusal>, Fault>) -> Result<Self> {
+    pub fn check(
+        described: Result<Result<Manifest, Refusal>, Fault>,
+        spec: &GuestSpec,
+    ) -> Result<Self> {
         let manifest = described
             .context("it failed to describe itself")?
             .map_err(|refusal| anyhow!(text::harmless(&refusal.message, MAX_DESCRIPTION_CHARS)))
             .context("it refuses its settings")?;
-        Self::of(manifest).context("its manifest is refused")
+        let description = Self::of(manifest).context("its manifest is refused")?;
+        // Tests screen the built-in manifests, which spares every start the time.
+        if spec.path.is_some() {
+            description.warn_of_findings();
+        }
+        Ok(description)
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&ToolDefinition> {
+        self.tools.iter().find(|tool| tool.name == name)
     }
 
     /// Text that seems aimed at the model, with the tool or other place that it is in.
@@ -70,7 +83,7 @@ impl Description {
             .collect()
     }
 
-    pub fn warn_of_findings(&self) {
+    fn warn_of_findings(&self) {
         for (place, finding) in self
             .findings()
             .iter()

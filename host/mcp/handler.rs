@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListResourcesResult,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
-    ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ServerCapabilities,
-    ServerConfig, SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
+    ResourceContents, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde::Deserialize;
 use tokio::sync::mpsc;
 
-use crate::registry::{Caller, Hub, Progress};
+use crate::registry::{Caller, Envelope, Hub, Progress};
 
 const REFERENCE_URI: &str = "fofa://reference/";
 const MARKDOWN: &str = "text/markdown";
@@ -81,7 +82,7 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = self.hub.tools().await.into_iter();
-        let tools = tools.filter_map(|tool| serde_json::from_value(tool.listing).ok());
+        let tools = tools.filter_map(|tool| serde_json::from_value(tool).ok());
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
@@ -90,7 +91,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let policy = self.hub.deployment().await.policy;
+        let policy = self.hub.deployment().await.policy.clone();
         let resources = policy.description.references.iter().map(|reference| {
             Resource::new(
                 format!("{REFERENCE_URI}{}", reference.name),
@@ -107,7 +108,7 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let policy = self.hub.deployment().await.policy;
+        let policy = self.hub.deployment().await.policy.clone();
         let name = request.uri.strip_prefix(REFERENCE_URI);
         let reference = policy
             .description
@@ -146,11 +147,22 @@ impl ServerHandler for Handler {
             self.hub.call(&request.name, arguments, caller),
             forward_progress
         );
-        // Both put the same object in a text block too: clients differ in which they show.
-        let result = match envelope.error {
-            None => CallToolResult::structured(envelope.json),
-            Some(_) => CallToolResult::structured_error(envelope.json),
-        };
-        Ok(result.into())
+        Ok(tool_result(envelope).into())
+    }
+}
+
+fn tool_result(mut envelope: Envelope) -> CallToolResult {
+    let as_text = |json: &serde_json::Value| vec![ContentBlock::text(json.to_string())];
+    match (envelope.is_relayed, envelope.error) {
+        // These put the same object in a text block too: clients differ in which they show.
+        (false, None) => CallToolResult::structured(envelope.json),
+        (false, Some(_)) => CallToolResult::structured_error(envelope.json),
+        (true, None) => {
+            let result = envelope.json["data"].take();
+            CallToolResult::deserialize(&result)
+                .unwrap_or_else(|_| CallToolResult::success(as_text(&result)))
+        }
+        // A client would hold structured content against the tool's own `outputSchema`.
+        (true, Some(_)) => CallToolResult::error(as_text(&envelope.json)),
     }
 }

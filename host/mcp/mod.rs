@@ -1,6 +1,7 @@
 //! The MCP front: JSON-RPC over stdio, and nothing else on stdout.
 
 mod handler;
+mod input;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,17 +9,39 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
+use tokio::time::sleep;
 
 use crate::registry::Hub;
+use crate::signals;
 use handler::Handler;
+use input::Input;
 
 /// Calls look at the files themselves; this only lets an idle client hear of a change.
 const IDLE_WATCH_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Serves until the client closes stdin.
+/// A script may pipe in its requests and close stdin at once. Quick calls still get their answers.
+const LAST_CALLS: Duration = Duration::from_millis(1500);
+
+/// Serves until stdin closes or a signal comes, then ends the other servers.
 pub async fn serve(hub: Arc<Hub>) -> Result<()> {
-    tokio::spawn(watch_files(hub.clone()));
-    match Handler::new(hub).serve(rmcp::transport::stdio()).await {
+    let signalled = signals::termination()?;
+    let (input, ended) = Input::open();
+    let after_input = async {
+        ended.cancelled().await;
+        sleep(LAST_CALLS).await;
+    };
+    let result = tokio::select! {
+        result = converse(hub.clone(), input) => result,
+        () = watch_files(&hub) => Ok(()),
+        () = after_input => Ok(()),
+        () = signalled => Ok(()),
+    };
+    hub.close().await;
+    result
+}
+
+async fn converse(hub: Arc<Hub>, input: Input) -> Result<()> {
+    match Handler::new(hub).serve((input, tokio::io::stdout())).await {
         Ok(service) => drop(service.waiting().await?),
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         // rmcp's own message would quote what the client sent.
@@ -27,9 +50,9 @@ pub async fn serve(hub: Arc<Hub>) -> Result<()> {
     Ok(())
 }
 
-async fn watch_files(hub: Arc<Hub>) {
+async fn watch_files(hub: &Hub) {
     loop {
-        tokio::time::sleep(IDLE_WATCH_INTERVAL).await;
+        sleep(IDLE_WATCH_INTERVAL).await;
         hub.deployment().await;
     }
 }

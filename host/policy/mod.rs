@@ -49,13 +49,8 @@ impl Policy {
                 None => Arc::new(PolicyGuest::link(sandbox.compile(bytes).await?)?),
             };
             let settings = spec.settings_json();
-            let description = Description::check(guest.describe(&settings, limits).await)?;
-            // A test screens the built-in manifest, which spares every start the time.
-            if spec.path.is_some() {
-                description.warn_of_findings();
-            }
             anyhow::Ok(Self {
-                description,
+                description: Description::check(guest.describe(&settings, limits).await, spec)?,
                 source: Source::name(spec),
                 guest,
                 sha256,
@@ -69,7 +64,7 @@ impl Policy {
     }
 
     pub fn tool(&self, name: &str) -> Option<&ToolDefinition> {
-        self.description.tools.iter().find(|tool| tool.name == name)
+        self.description.tool(name)
     }
 
     pub fn report(&self) -> Value {

@@ -83,6 +83,11 @@ impl Arguments {
             .unwrap_or_default())
     }
 
+    pub fn object(&mut self, name: &str) -> Result<Map<String, Value>, Failure> {
+        let object = self.read(name, "a JSON object", |value| value.as_object().cloned())?;
+        Ok(object.unwrap_or_default())
+    }
+
     /// Refuses whatever has not been read: ignoring a misspelt limit would do harm.
     pub fn finish(self) -> Result<(), Failure> {
         match self.0.iter().find(|(_, value)| !value.is_null()) {

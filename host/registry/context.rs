@@ -19,6 +19,8 @@ pub struct Ids {
 }
 
 impl Ids {
+    pub const NAMES: [&str; 2] = ["request_id", "task_id"];
+
     /// Takes both ids out of `arguments`. A refused id is replaced, so that it is never echoed.
     pub fn take_from(
         arguments: &mut Map<String, Value>,

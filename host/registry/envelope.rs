@@ -32,6 +32,8 @@ pub struct Envelope {
     pub json: Value,
     pub columns: Vec<String>,
     pub error: Option<Kind>,
+    /// `data` is another server's result, to be passed on by itself.
+    pub is_relayed: bool,
 }
 
 impl Envelope {
@@ -66,6 +68,7 @@ impl Envelope {
             json: json.into(),
             columns: answer.columns,
             error,
+            is_relayed: false,
         }
     }
 }

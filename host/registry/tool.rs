@@ -9,9 +9,11 @@ pub const TOOL_SCHEMA_VERSION: u32 = 1;
 
 pub const HEALTH: &str = "fofa_health";
 pub const EXPORT: &str = "fofa_export";
+pub const DISCOVER_PLANS: &str = "discover_plans";
+pub const CALL_PLAN: &str = "call_plan";
 
 /// No guest may take these names.
-pub const HOST_TOOLS: [&str; 4] = [HEALTH, EXPORT, "discover_plans", "call_plan"];
+pub const HOST_TOOLS: [&str; 4] = [HEALTH, EXPORT, DISCOVER_PLANS, CALL_PLAN];
 pub const HOST_ARGUMENTS: [&str; 4] = ["request_id", "task_id", "next_token", "cursor_page"];
 
 /// The longest tool name that every client takes.
@@ -65,6 +67,16 @@ impl ToolDefinition {
     pub fn writing(mut self) -> Self {
         self.listing["annotations"] = json!({"readOnlyHint": false, "destructiveHint": false});
         self
+    }
+
+    /// Marks a tool that may do anything, so that a client asks before it runs.
+    pub fn with_any_effect(mut self) -> Self {
+        self.listing["annotations"] = json!({"readOnlyHint": false});
+        self
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.listing["annotations"]["readOnlyHint"] == true
     }
 
     pub fn health() -> Self {

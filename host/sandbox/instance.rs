@@ -7,6 +7,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::engine::Sandbox;
 use super::limits::{self, Limiter};
+use crate::store::Session;
 
 /// The guest did not finish. It completes a sentence such as "The policy failed: …".
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +32,8 @@ impl Fault {
 #[derive(Default)]
 pub struct State {
     limiter: Limiter,
+    /// A plan's store, during `invoke`.
+    pub session: Option<Session>,
     /// Made on first use: the built-in guests never need it.
     wasi: Option<(WasiCtx, ResourceTable)>,
 }

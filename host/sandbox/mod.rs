@@ -7,12 +7,14 @@ mod component;
 mod engine;
 mod instance;
 mod limits;
+mod plan;
 mod policy;
 mod ticker;
 
 pub use engine::Sandbox;
 pub use instance::Fault;
 pub use limits::{MEMORY_BYTES, OUTPUT_BYTES};
+pub use plan::PlanGuest;
 pub use policy::PolicyGuest;
 pub use policy::bindings::fofa::plugin::fofa::{
     HostLookup, Paging, Rejection, Request, Search, Stats,

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use fofa_screen::secrets;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use tokio::runtime::Handle;
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
@@ -138,8 +139,36 @@ impl Connection {
         )))
     }
 
-    async fn request(&self, method: &'static str, mut params: Value) -> Response {
-        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+    /// If this is dropped or times out, the server is told to stop.
+    pub async fn call_tool(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Response {
+        let id = self.next_id();
+        let mut unanswered = Unanswered(Some((self.clone(), id)));
+        let response = self
+            .exchange(
+                id,
+                "tools/call",
+                json!({"name": name, "arguments": arguments}),
+            )
+            .await;
+        if !matches!(response, Err(Error::TimedOut(_))) {
+            unanswered.0 = None;
+        }
+        response
+    }
+
+    fn next_id(&self) -> u64 {
+        self.last_id.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    async fn request(&self, method: &'static str, params: Value) -> Response {
+        self.exchange(self.next_id(), method, params).await
+    }
+
+    async fn exchange(&self, id: u64, method: &'static str, mut params: Value) -> Response {
         if let Some(meta) = &self.meta {
             params["_meta"] = meta.clone();
         }
@@ -173,6 +202,20 @@ impl Connection {
         match &self.transport {
             Transport::Stdio(stdio) => stdio.close().await,
             Transport::Http(remote) => remote.close().await,
+        }
+    }
+}
+
+struct Unanswered(Option<(Arc<Connection>, u64)>);
+
+impl Drop for Unanswered {
+    fn drop(&mut self) {
+        if let (Some((connection, id)), Ok(runtime)) = (self.0.take(), Handle::try_current()) {
+            runtime.spawn(async move {
+                connection
+                    .notify("notifications/cancelled", json!({"requestId": id}))
+                    .await;
+            });
         }
     }
 }

@@ -76,10 +76,6 @@ impl Stdio {
         })
     }
 
-    pub fn has_ended(&self) -> bool {
-        self.shared.ended.is_cancelled()
-    }
-
     /// A server that is gone shows itself to whoever waits for an answer.
     pub async fn notify(&self, message: &Value) {
         let _ = self.outbox.send(format!("{message}\n")).await;

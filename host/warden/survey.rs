@@ -22,6 +22,8 @@ const SERVERS_AT_ONCE: usize = 16;
 /// How far warden may go to reach a server.
 pub struct Reach {
     pub timeout: Duration,
+    /// What sets `timeout`, for the message.
+    pub timeout_setting: &'static str,
     pub allows_critical: bool,
     pub allows_remote: bool,
     pub keys: Keys,
@@ -124,10 +126,18 @@ async fn visit(entry: &Entry, reach: &Reach) -> Result<Listing, Box<Finding>> {
         secrets: secrets::resolved_values(entry, &endpoint),
         tools_changed: Default::default(),
     };
-    let connection = Connection::open(&endpoint, options).await.map_err(failed)?;
+    let explain = |error| match error {
+        upstream::Error::TimedOut(_) => {
+            failed(format!("{error}. {} allows longer.", reach.timeout_setting))
+        }
+        _ => failed(error.to_string()),
+    };
+    let connection = Connection::open(&endpoint, options)
+        .await
+        .map_err(explain)?;
     let listing = connection.list_tools().await;
     connection.close().await;
-    listing.map_err(failed)
+    listing.map_err(explain)
 }
 
 fn endpoint(entry: &Entry, reach: &Reach) -> Result<Endpoint, Box<Finding>> {
@@ -140,9 +150,7 @@ fn endpoint(entry: &Entry, reach: &Reach) -> Result<Endpoint, Box<Finding>> {
         ))
     };
     if entry.words.is_empty() && entry.url.is_none() {
-        return Err(failed(upstream::Error::Broken(
-            "its entry has neither a command nor a URL".into(),
-        )));
+        return Err(failed("its entry has neither a command nor a URL".into()));
     }
     if entry.is_remote() && !reach.allows_remote {
         return Err(skipped(
@@ -180,11 +188,7 @@ fn endpoint(entry: &Entry, reach: &Reach) -> Result<Endpoint, Box<Finding>> {
     Ok(endpoint)
 }
 
-fn failed(error: upstream::Error) -> Box<Finding> {
-    let detail = match error {
-        upstream::Error::TimedOut(_) => format!("{error}. --timeout allows longer."),
-        _ => error.to_string(),
-    };
+fn failed(detail: String) -> Box<Finding> {
     Box::new(Finding::new(
         "conn.failed",
         Severity::Low,

@@ -104,11 +104,11 @@ fn a_policy_without_fofa_search_next_has_no_export() {
     export(&home, "a.csv", "")
         .exits(1)
         .stderr
-        .mentions("offers no tool");
+        .mentions("no tool named `fofa_export`");
     let mut server = home.serve();
     assert!(!server.tool_names().contains(&"fofa_export".to_owned()));
     server
         .call("fofa_export", json!({"query": QUERY}))
-        .fails("invalid_query");
+        .fails("unknown_tool");
     assert_eq!(fofa.count(), 0);
 }

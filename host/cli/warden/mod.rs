@@ -149,6 +149,7 @@ impl Warden {
         };
         let reach = Reach {
             timeout: contact.timeout,
+            timeout_setting: "--timeout",
             allows_critical: contact.allow_critical,
             allows_remote: !contact.no_remote,
             keys: self.keys.clone(),

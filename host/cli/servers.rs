@@ -1,0 +1,246 @@
+//! `fofa-mcp servers`: the operator's side of `[servers.NAME]`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::Subcommand;
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use super::args::Global;
+use super::exit::Exit;
+use super::{launch, output};
+use crate::config::{Config, ConfigFile, ServerSpec};
+use crate::plans::{self, Grant, ServerPlan, WITHHOLDING_SEVERITY};
+use crate::warden::{self, Finding, Lockfile, Reach, Survey};
+use crate::{screening, table, text};
+
+#[derive(Subcommand)]
+pub enum ServersCommand {
+    /// Start the pinned servers, and show which tools can be used
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Start the servers, and record their tools as approved
+    Pin {
+        /// Only these; by default all that are enabled
+        names: Vec<String>,
+        /// Also approve a finding that would withhold a tool; repeatable
+        #[arg(long, value_name = "RULE:TOOL")]
+        accept: Vec<String>,
+        /// Start servers whose launch command is rated critical
+        #[arg(long)]
+        allow_critical: bool,
+    },
+}
+
+pub async fn run(global: &Global, command: ServersCommand) -> Result<Exit> {
+    let config = launch::config(global).await?;
+    let file = ConfigFile::read(&config.file, &config.keys)?;
+    let lock = Lockfile::load(&config.lockfile)?.unwrap_or_default();
+    match command {
+        ServersCommand::List { json } => list(&config, &file, Arc::new(lock), json).await,
+        ServersCommand::Pin {
+            names,
+            accept,
+            allow_critical,
+        } => {
+            let survey = survey(&config, &file, &names, allow_critical).await?;
+            pin(&config, lock, survey, &accept)
+        }
+    }
+}
+
+async fn list(
+    config: &Config,
+    file: &ConfigFile,
+    lock: Arc<Lockfile>,
+    as_json: bool,
+) -> Result<Exit> {
+    let states = file
+        .servers
+        .iter()
+        .map(|(name, spec)| state(config, name, spec, Grant::new(name, &lock)));
+    let states = join_all(states)
+        .await
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?;
+    if as_json {
+        output::json(&states.into())?;
+        return Ok(Exit::Success);
+    }
+    let count = |list: &Value| list.as_array().map_or(0, Vec::len).to_string();
+    let rows = states.iter().map(|s| {
+        [
+            text::cell(&s["name"]),
+            text::cell(&s["state"]),
+            count(&s["tools"]),
+            count(&s["withheld"]),
+        ]
+    });
+    output::line(table::render(
+        &["server", "state", "tools", "withheld"],
+        rows,
+    ))?;
+    for state in &states {
+        let withheld = state["withheld"].as_array().into_iter().flatten();
+        let reasons = withheld.map(|tool| {
+            format!(
+                "{} is withheld: {}",
+                tool["name"],
+                text::cell(&tool["reason"])
+            )
+        });
+        for line in state
+            .get("error")
+            .map(text::cell)
+            .into_iter()
+            .chain(reasons)
+        {
+            output::line(text::one_line(
+                &format!("{}: {line}", text::cell(&state["name"])),
+                output::MAX_REMARK_CHARS,
+            ))?;
+        }
+    }
+    Ok(Exit::Success)
+}
+
+async fn state(config: &Config, name: &str, spec: &ServerSpec, grant: Grant) -> Result<Value> {
+    if !spec.enabled || grant.pins.is_empty() {
+        return Ok(
+            json!({"name": name, "state": if spec.enabled { "not pinned" } else { "disabled" }}),
+        );
+    }
+    let plan = ServerPlan::new(name, spec, config, Default::default())?;
+    let failure = plan.refresh().await.err();
+    plan.close().await;
+    let Some(Ok(tools)) = plan.known_tools(&grant) else {
+        return Ok(
+            json!({"name": name, "state": "failed", "error": failure.map(|f| f.shown_message())}),
+        );
+    };
+    let usable = tools
+        .iter()
+        .filter(|tool| tool.verdict.is_ok())
+        .map(|tool| tool.name.as_str());
+    let withheld = tools.iter().filter_map(|tool| {
+        Some(json!({"name": tool.name, "reason": tool.verdict.as_ref().err()?}))
+    });
+    Ok(
+        json!({"name": name, "state": "ready", "tools": usable.collect::<Value>(), "withheld": withheld.collect::<Value>()}),
+    )
+}
+
+async fn survey(
+    config: &Config,
+    file: &ConfigFile,
+    names: &[String],
+    allows_critical: bool,
+) -> Result<Survey> {
+    let path = &config.file.path;
+    for name in names {
+        ensure!(
+            file.servers.contains_key(name),
+            "{} has no [servers.{name}]",
+            path.display()
+        );
+    }
+    let is_chosen = |name: &String, spec: &ServerSpec| {
+        names.contains(name) || (names.is_empty() && spec.enabled)
+    };
+    let chosen: Vec<_> = file
+        .servers
+        .iter()
+        .filter(|(name, spec)| is_chosen(name, spec))
+        .collect();
+    ensure!(
+        !chosen.is_empty(),
+        "{} names no server to pin. Add a [servers.NAME].",
+        path.display()
+    );
+    let entries = chosen
+        .iter()
+        .map(|(name, spec)| plans::entry(name, spec, path));
+    let reach = Reach {
+        timeout: Duration::from_secs_f64(
+            chosen
+                .iter()
+                .map(|(_, spec)| spec.timeout_sec)
+                .fold(0.0, f64::max),
+        ),
+        timeout_setting: "timeout_sec",
+        allows_critical,
+        allows_remote: true,
+        keys: config.keys.clone(),
+    };
+    Ok(Survey::of(&entries.collect::<Result<Vec<_>>>()?, &reach).await)
+}
+
+/// A finding as `--accept` names it.
+fn acceptance(finding: &Finding) -> String {
+    let tool = finding.location.as_deref().unwrap_or_default();
+    format!("{}:{tool}", finding.rule)
+}
+
+/// Shows what is new, changed or suspect, since this is the operator's one look at it.
+fn pin(config: &Config, mut lock: Lockfile, survey: Survey, accepted: &[String]) -> Result<Exit> {
+    let mut findings = warden::inspect_tools(&survey);
+    for wanted in accepted {
+        let is_wanted = |f: &&Finding| *wanted == acceptance(f);
+        ensure!(
+            findings.iter().any(|f| is_wanted(&f)),
+            "there is no finding {wanted} to accept"
+        );
+        findings
+            .iter()
+            .filter(is_wanted)
+            .for_each(|finding| lock.accept(finding));
+    }
+    findings.retain(|finding| !lock.accepts(finding));
+    let withholding: BTreeSet<_> = findings
+        .iter()
+        .filter(|f| f.severity >= WITHHOLDING_SEVERITY)
+        .filter(|f| f.location.as_deref() != Some(screening::INSTRUCTIONS))
+        .map(acceptance)
+        .collect();
+    let changes = warden::compare(&lock, &config.lockfile, &survey, false, |_| false);
+    findings.extend(
+        changes
+            .into_iter()
+            .filter(|finding| finding.location.is_some()),
+    );
+    findings.extend(survey.findings.iter().cloned());
+    for finding in &mut findings {
+        finding.remove_keys(&config.keys);
+        finding.detail = plans::scrub::without_keys(&finding.detail, &config.keys);
+    }
+
+    let tools: usize = survey
+        .reached()
+        .map(|(server, listing)| lock.pin(&server.label, listing))
+        .sum();
+    lock.save(&config.lockfile, &config.keys)?;
+
+    output::line(format_args!("\n{}\n", warden::human(&findings)))?;
+    let (servers, path) = (survey.reached().count(), config.lockfile.display());
+    output::line(format_args!(
+        "pinned {tools} tool(s) across {servers} server(s) -> {path}"
+    ))?;
+    for finding in withholding {
+        output::note(&format!(
+            "{} withholds that tool. If it is harmless, pin again with --accept and this name.",
+            config.keys.remove_from(&finding)
+        ));
+    }
+    output::note("A running fofa-mcp takes up new pins when it is restarted.");
+    Ok(if servers == survey.servers.len() {
+        Exit::Success
+    } else {
+        Exit::Failed
+    })
+}

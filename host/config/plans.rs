@@ -1,0 +1,196 @@
+//! The parts of `fofa-mcp.toml` that concern plans: components, other servers, topics, the audit.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+
+use super::GuestSpec;
+
+/// The policy's name as a plan.
+pub const FOFA_PLAN: &str = "fofa";
+
+/// Short enough to leave room for a method in a tool's name.
+const MAX_NAME_CHARS: usize = 40;
+
+/// A server that takes longer has hung; no client waits that long.
+const MAX_SERVER_TIMEOUT_SEC: f64 = 600.0;
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlanSpec {
+    path: Option<PathBuf>,
+    sha256: Option<String>,
+    reload: bool,
+    settings: toml::Table,
+    pub enabled: bool,
+    pub expose: bool,
+    quota_mib: f64,
+    /// Made of the first four, once the file has been read.
+    #[serde(skip)]
+    pub guest: GuestSpec,
+}
+
+impl Default for PlanSpec {
+    fn default() -> Self {
+        Self {
+            path: None,
+            sha256: None,
+            reload: true,
+            settings: toml::Table::new(),
+            enabled: true,
+            expose: false,
+            // Some hundred thousand notes.
+            quota_mib: 256.0,
+            guest: GuestSpec::default(),
+        }
+    }
+}
+
+impl PlanSpec {
+    pub(super) fn settle(&mut self, name: &str) -> Result<()> {
+        // It names a file, also where letter case tells no files apart.
+        let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "_-".contains(c);
+        check_name(name, is_allowed, "lower-case letters, digits, `_` or `-`")?;
+        ensure!(self.quota_mib > 0.0, "quota_mib must be above 0");
+        self.guest = GuestSpec {
+            path: self.path.take(),
+            sha256: self.sha256.take(),
+            reload: self.reload,
+            settings: std::mem::take(&mut self.settings),
+        };
+        Ok(())
+    }
+
+    pub fn quota_bytes(&self) -> u64 {
+        (self.quota_mib * f64::from(1 << 20)) as u64
+    }
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerSpec {
+    pub command: Option<String>,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub url: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    pub description: String,
+    pub enabled: bool,
+    pub expose: bool,
+    #[serde(alias = "timeout")]
+    pub timeout_sec: f64,
+}
+
+impl Default for ServerSpec {
+    fn default() -> Self {
+        Self {
+            command: None,
+            args: Vec::new(),
+            env: BTreeMap::new(),
+            url: None,
+            headers: BTreeMap::new(),
+            description: String::new(),
+            enabled: true,
+            expose: false,
+            timeout_sec: 30.0,
+        }
+    }
+}
+
+impl ServerSpec {
+    pub fn is_same_server(&self, other: &Self) -> bool {
+        (&self.command, &self.args, &self.env) == (&other.command, &other.args, &other.env)
+            && (&self.url, &self.headers) == (&other.url, &other.headers)
+    }
+
+    pub(super) fn check(&self, name: &str) -> Result<()> {
+        check_name(
+            name,
+            |c| c.is_alphanumeric() || "._- ".contains(c),
+            "letters, digits, spaces or `._-`",
+        )?;
+        let is_local = self.command.as_ref().is_some_and(|c| !c.trim().is_empty())
+            && self.url.is_none()
+            && self.headers.is_empty();
+        let is_remote = self.url.is_some()
+            && self.command.is_none()
+            && self.args.is_empty()
+            && self.env.is_empty();
+        ensure!(
+            is_local || is_remote,
+            "give either command (with args and env) or url (with headers)"
+        );
+        ensure!(
+            self.timeout_sec > 0.0 && self.timeout_sec <= MAX_SERVER_TIMEOUT_SEC,
+            "timeout_sec must be above 0, up to {MAX_SERVER_TIMEOUT_SEC}"
+        );
+        Ok(())
+    }
+}
+
+/// What it leaves unsaid is allowed.
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TopicSpec {
+    pub allow: Option<Vec<AllowPattern>>,
+    pub inbound: Option<bool>,
+    pub outbound: Option<bool>,
+}
+
+/// `PLAN:METHOD`, with wildcards. `PLAN` alone stands for all its methods.
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct AllowPattern {
+    pub plan: glob::Pattern,
+    pub method: glob::Pattern,
+}
+
+impl TryFrom<String> for AllowPattern {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let (plan, method) = text.split_once(':').unwrap_or((&text, "*"));
+        let parse = |part: &str| {
+            glob::Pattern::new(part.trim())
+                .ok()
+                .filter(|p| !p.as_str().is_empty())
+        };
+        let (plan, method) = parse(plan)
+            .zip(parse(method))
+            .ok_or("a pattern looks like \"files:read_*\"")?;
+        Ok(Self { plan, method })
+    }
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AuditSpec {
+    /// None leaves it to whether a plan or server is configured.
+    pub enabled: Option<bool>,
+    pub path: Option<PathBuf>,
+    /// Keep redacted arguments and results.
+    pub keep_content: bool,
+    /// 0 keeps records for ever.
+    pub retention_days: u16,
+}
+
+impl Default for AuditSpec {
+    fn default() -> Self {
+        Self {
+            enabled: None,
+            path: None,
+            keep_content: false,
+            retention_days: 90,
+        }
+    }
+}
+
+fn check_name(name: &str, is_allowed: impl Fn(char) -> bool, rule: &str) -> Result<()> {
+    ensure!(name != FOFA_PLAN, "that name is the policy's");
+    let is_legal =
+        (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && name.chars().all(is_allowed);
+    ensure!(is_legal, "a name takes 1 to {MAX_NAME_CHARS} {rule}");
+    Ok(())
+}

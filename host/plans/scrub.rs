@@ -1,0 +1,74 @@
+//! Keys in what goes to a plan or comes from another server. One that reads files may have read
+//! `.env`, in any encoding, and MCP carries a file that is taken for binary as base64.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+use crate::keys::Keys;
+use crate::text;
+
+/// Either alphabet, and long enough for the shortest key. It may be wrapped into lines, which an
+/// error's message has joined again.
+static BASE64: LazyLock<Regex> = LazyLock::new(|| {
+    text::regex(r"(?-u)(?:[\w+/-]{20,}[\r\n |]{1,3})+[\w+/-]+={0,2}|[\w+/-]{11,}={0,2}")
+});
+
+/// UTF-16 that was read as UTF-8 has one beside every character, perhaps spelt out since.
+static NUL: LazyLock<Regex> = LazyLock::new(|| text::regex(r"\x00|\\+(?:u0000|u\{0\}|x00)"));
+
+pub fn holds_key(value: &Value, keys: &Keys) -> bool {
+    let mut cleaned = value.clone();
+    remove_keys(&mut cleaned, keys);
+    cleaned != *value
+}
+
+/// The parser has bounded the depth.
+pub fn remove_keys(value: &mut Value, keys: &Keys) {
+    match value {
+        Value::String(text) => *text = without_keys(text, keys),
+        Value::Array(items) => items.iter_mut().for_each(|item| remove_keys(item, keys)),
+        Value::Object(members) => {
+            members.retain(|name, _| without_keys(name, keys) == *name);
+            members
+                .values_mut()
+                .for_each(|member| remove_keys(member, keys));
+        }
+        _ => {}
+    }
+}
+
+/// Text that holds no key comes back as it was.
+pub fn without_keys(text: &str, keys: &Keys) -> String {
+    let text = cleaned(text, keys).map_or(Cow::Borrowed(text), Cow::Owned);
+    let clean_run = |run: &Captures| cleaned_base64(&run[0], keys).unwrap_or_else(|| run[0].into());
+    BASE64.replace_all(&text, clean_run).into_owned()
+}
+
+/// None where it holds no key.
+fn cleaned(text: &str, keys: &Keys) -> Option<String> {
+    let plain = NUL.replace_all(text, "");
+    keys.occur_in(&plain)
+        .then(|| keys.remove_from(&plain).into_owned())
+}
+
+fn cleaned_base64(run: &str, keys: &Keys) -> Option<String> {
+    let digit = |byte| match byte {
+        b'\r' | b'\n' | b' ' | b'|' | b'=' => None,
+        b'-' => Some(b'+'),
+        b'_' => Some(b'/'),
+        other => Some(other),
+    };
+    let digits: Vec<u8> = run.bytes().filter_map(digit).collect();
+    // A word before it may have been taken for its start.
+    (0..4).find_map(|start| {
+        let mut digits = digits.get(start..)?.to_vec();
+        digits.resize(digits.len().next_multiple_of(4), b'A');
+        let bytes = STANDARD.decode(digits).ok()?;
+        cleaned(&String::from_utf8_lossy(&bytes), keys).map(|text| STANDARD.encode(text))
+    })
+}

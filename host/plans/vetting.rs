@@ -1,0 +1,95 @@
+//! Which of a server's tools may be used. This is the whole rule, and it is pure.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::scrub;
+use crate::keys::Keys;
+use crate::upstream::{Listing, RemoteTool};
+use crate::warden::{self, Finding, Lockfile, Severity};
+
+/// Lower findings are matters of style, which honest servers have too.
+pub const WITHHOLDING_SEVERITY: Severity = Severity::Medium;
+
+/// A listing with its findings. Screening takes a while, so it is done once for each.
+pub struct Screened {
+    pub listing: Listing,
+    findings: Vec<Finding>,
+}
+
+impl Screened {
+    pub fn new(server: &str, listing: Listing) -> Self {
+        let mut findings = warden::check_tools(server, &listing);
+        findings.retain(|finding| finding.severity >= WITHHOLDING_SEVERITY);
+        Self { listing, findings }
+    }
+}
+
+/// What the operator has approved of one server.
+#[derive(Clone)]
+pub struct Grant {
+    /// Each tool's hash.
+    pub pins: BTreeMap<String, String>,
+    /// The lockfile as it was at the start, and as it is now.
+    locks: [Arc<Lockfile>; 2],
+}
+
+pub struct Vetted {
+    pub name: String,
+    /// Its definition, or why it is withheld. The reason never quotes the server.
+    pub verdict: Result<Value, String>,
+}
+
+impl Grant {
+    pub fn new(server: &str, lock: &Arc<Lockfile>) -> Self {
+        let pins = lock.servers.get(server).into_iter().flatten();
+        Self {
+            pins: pins
+                .map(|(tool, pin)| (tool.clone(), pin.hash.clone()))
+                .collect(),
+            locks: [lock.clone(), lock.clone()],
+        }
+    }
+
+    /// Drops what `lock` no longer approves, and takes up nothing new.
+    pub fn narrow(&mut self, server: &str, lock: &Arc<Lockfile>) {
+        let now = Self::new(server, lock);
+        self.pins
+            .retain(|tool, hash| now.pins.get(tool) == Some(hash));
+        self.locks[1] = lock.clone();
+    }
+
+    pub fn vet(&self, screened: &Screened, tool: &RemoteTool, keys: &Keys) -> Vetted {
+        let again = "The operator can review it with `fofa-mcp servers pin`, then restart.";
+        let is_accepted = |finding: &Finding| self.locks.iter().all(|lock| lock.accepts(finding));
+        let about_it = screened
+            .findings
+            .iter()
+            .filter(|f| f.location.as_ref() == Some(&tool.name));
+        let rules: Vec<_> = about_it
+            .filter(|f| !is_accepted(f))
+            .map(|f| f.rule)
+            .collect();
+        let verdict = match self.pins.get(&tool.name) {
+            None => Err(format!("it is new, and not pinned. {again}")),
+            Some(hash) if *hash != tool.hash => {
+                Err(format!("it has changed since it was pinned. {again}"))
+            }
+            Some(_) if !rules.is_empty() => Err(format!(
+                "it seems to be poisoned ({}). {again}",
+                rules.join(", ")
+            )),
+            Some(_) => {
+                let mut definition = tool.definition.clone();
+                scrub::remove_keys(&mut definition, keys);
+                Ok(definition)
+            }
+        };
+        Vetted {
+            name: keys.remove_from(&tool.name).into_owned(),
+            verdict,
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! One plan's documents. The schema is a stored format: change it only by a new migration.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::de::IgnoredAny;
+
+use super::{database, search};
+
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE collections (
+        number INTEGER PRIMARY KEY,
+        name TEXT NOT NULL UNIQUE,
+        documents INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE documents (
+        sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+        collection INTEGER NOT NULL REFERENCES collections,
+        id TEXT NOT NULL,
+        created_at TEXT NOT NULL,
+        bytes INTEGER NOT NULL,
+        text TEXT NOT NULL,
+        body TEXT NOT NULL,
+        UNIQUE (collection, id)
+    );
+    CREATE INDEX documents_in_order ON documents (collection, sequence);
+    CREATE VIRTUAL TABLE terms USING fts5(words, content='', contentless_delete=1, tokenize='ascii');
+    CREATE TABLE usage (bytes INTEGER NOT NULL);
+    INSERT INTO usage VALUES (0);
+
+    CREATE TRIGGER document_added AFTER INSERT ON documents BEGIN
+        UPDATE collections SET documents = documents + 1 WHERE number = new.collection;
+        UPDATE usage SET bytes = bytes + new.bytes;
+    END;
+    CREATE TRIGGER document_removed AFTER DELETE ON documents BEGIN
+        UPDATE collections SET documents = documents - 1 WHERE number = old.collection;
+        UPDATE usage SET bytes = bytes - old.bytes;
+        DELETE FROM terms WHERE rowid = old.sequence;
+        DELETE FROM collections WHERE number = old.collection AND documents = 0;
+    END;
+"];
+
+/// Body and text together. More than a model can read in one result.
+const MAX_DOCUMENT_BYTES: usize = 256 << 10;
+
+/// A host name with a short prefix fits.
+const MAX_NAME_BYTES: usize = 300;
+
+/// Counted for each document on top of its content, so that empty ones are not free.
+const OVERHEAD_BYTES: usize = 64;
+
+/// Bounds the host's work for one `find`.
+const MAX_FOUND: u32 = 200;
+const MAX_WORDS: usize = 32;
+const MAX_WORDS_BYTES: usize = 4096;
+
+/// Only the newest matches are ranked, so a search takes as long in any size of store.
+const RANKED_MATCHES: u32 = 500;
+
+pub struct Document {
+    pub id: String,
+    pub body: String,
+    pub created_at: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    /// The plan asked for what it may not have. It can go on.
+    #[error("{0}")]
+    Refused(String),
+    /// The call fails, whatever the plan makes of it.
+    #[error(transparent)]
+    Broken(#[from] rusqlite::Error),
+}
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<()> {
+    if holds {
+        Ok(())
+    } else {
+        Err(StoreError::Refused(otherwise()))
+    }
+}
+
+pub struct Documents {
+    pub(super) connection: Connection,
+    quota_bytes: u64,
+}
+
+impl Documents {
+    pub(super) fn open(path: &Path, quota_bytes: u64) -> anyhow::Result<Self> {
+        let connection = database::open(path, MIGRATIONS)?;
+        // What is acknowledged survives a power cut.
+        connection.pragma_update(None, "synchronous", "FULL")?;
+        Ok(Self {
+            connection,
+            quota_bytes,
+        })
+    }
+
+    fn one<T>(
+        &self,
+        sql: &str,
+        params: impl rusqlite::Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self
+            .connection
+            .prepare_cached(sql)?
+            .query_row(params, read)
+            .optional()?)
+    }
+
+    fn number(&self, sql: &str, params: impl rusqlite::Params) -> Result<i64> {
+        Ok(self.one(sql, params, |row| row.get(0))?.unwrap_or(0))
+    }
+
+    /// 0, which matches nothing, for a collection with no documents.
+    fn collection(&self, name: &str) -> Result<i64> {
+        self.number("SELECT number FROM collections WHERE name = ?", [name])
+    }
+
+    pub fn put(&self, collection: &str, id: String, body: String, text: &str) -> Result<Document> {
+        require(
+            [collection, &id]
+                .iter()
+                .all(|name| (1..=MAX_NAME_BYTES).contains(&name.len())),
+            || format!("a collection's name and an id take 1 to {MAX_NAME_BYTES} bytes"),
+        )?;
+        require(body.len() + text.len() <= MAX_DOCUMENT_BYTES, || {
+            format!("a document takes at most {} KiB", MAX_DOCUMENT_BYTES >> 10)
+        })?;
+        require(serde_json::from_str::<IgnoredAny>(&body).is_ok(), || {
+            "the body is not JSON".to_owned()
+        })?;
+
+        let bytes = (collection.len() + id.len() + body.len() + text.len() + OVERHEAD_BYTES) as i64;
+        let replaced = "SELECT bytes FROM documents WHERE collection = ? AND id = ?";
+        let growth = bytes - self.number(replaced, params![self.collection(collection)?, id])?;
+        let used = self.number("SELECT bytes FROM usage", [])?;
+        require(
+            growth <= 0 || (used + growth).unsigned_abs() <= self.quota_bytes,
+            || {
+                let mib = self.quota_bytes as f64 / f64::from(1 << 20);
+                format!(
+                    "the store is full: its quota is {mib} MiB (quota_mib). Remove something first"
+                )
+            },
+        )?;
+
+        self.remove(collection, &id)?;
+        let sql = |sql| self.connection.prepare_cached(sql);
+        sql("INSERT OR IGNORE INTO collections (name) VALUES (?)")?.execute([collection])?;
+        let number = self.collection(collection)?;
+        let created_at = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+        let sequence = sql("INSERT INTO documents (collection, id, created_at, bytes, text, body) VALUES (?, ?, ?, ?, ?, ?)")?
+            .insert(params![number, id, created_at, bytes, text, body])?;
+        sql("INSERT INTO terms (rowid, words) VALUES (?, ?)")?
+            .execute(params![sequence, search::index_terms(number, text)])?;
+        Ok(Document {
+            id,
+            body,
+            created_at,
+        })
+    }
+
+    pub fn get(&self, collection: &str, id: &str) -> Result<Option<Document>> {
+        let sql = "SELECT id, body, created_at FROM documents WHERE collection = ? AND id = ?";
+        self.one(sql, params![self.collection(collection)?, id], document)
+    }
+
+    pub fn remove(&self, collection: &str, id: &str) -> Result<bool> {
+        let mut delete = self
+            .connection
+            .prepare_cached("DELETE FROM documents WHERE collection = ? AND id = ?")?;
+        Ok(delete.execute(params![self.collection(collection)?, id])? > 0)
+    }
+
+    pub fn count(&self, collection: &str) -> Result<u64> {
+        let count = self.number(
+            "SELECT documents FROM collections WHERE name = ?",
+            [collection],
+        )?;
+        Ok(count.unsigned_abs())
+    }
+
+    pub fn find(
+        &self,
+        collection: &str,
+        words: &str,
+        offset: u32,
+        limit: u32,
+    ) -> Result<Vec<Document>> {
+        require(limit <= MAX_FOUND, || {
+            format!("one find gives at most {MAX_FOUND} documents")
+        })?;
+        require(
+            words.len() <= MAX_WORDS_BYTES && words.split_whitespace().count() <= MAX_WORDS,
+            || format!("a search takes at most {MAX_WORDS} words and {MAX_WORDS_BYTES} bytes"),
+        )?;
+        let collection = self.collection(collection)?;
+        if words.trim().is_empty() {
+            let mut newest = self.connection.prepare_cached(
+                "SELECT id, body, created_at FROM documents WHERE collection = ? \
+                 ORDER BY sequence DESC LIMIT ? OFFSET ?",
+            )?;
+            let found = newest.query_map(params![collection, limit, offset], document)?;
+            return Ok(found.collect::<rusqlite::Result<_>>()?);
+        }
+        let ranked = self
+            .rank(collection, words)?
+            .into_iter()
+            .skip(offset as usize)
+            .take(limit as usize);
+        let by_sequence = "SELECT id, body, created_at FROM documents WHERE sequence = ?";
+        ranked
+            .filter_map(|sequence| self.one(by_sequence, [sequence], document).transpose())
+            .collect()
+    }
+
+    /// Best first, and of equals the newest.
+    fn rank(&self, collection: i64, words: &str) -> Result<Vec<i64>> {
+        let Some(query) = search::query(collection, words) else {
+            return Ok(Vec::new());
+        };
+        let mut newest = self.connection.prepare_cached(
+            "SELECT sequence, text FROM terms JOIN documents ON sequence = terms.rowid \
+             WHERE terms MATCH ? ORDER BY terms.rowid DESC LIMIT ?",
+        )?;
+        let matches = newest.query_map(params![query, RANKED_MATCHES], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })?;
+        let matches: Vec<(i64, String)> = matches.collect::<rusqlite::Result<_>>()?;
+        let average =
+            matches.iter().map(|(_, text)| text.len()).sum::<usize>() as f64 / matches.len() as f64;
+        let words = words.to_lowercase();
+        let mut scored: Vec<_> = matches
+            .iter()
+            .map(|(sequence, text)| (search::score(text, &words, average), *sequence))
+            .collect();
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+        Ok(scored.into_iter().map(|(_, sequence)| sequence).collect())
+    }
+}
+
+fn document(row: &Row) -> rusqlite::Result<Document> {
+    Ok(Document {
+        id: row.get(0)?,
+        body: row.get(1)?,
+        created_at: row.get(2)?,
+    })
+}
