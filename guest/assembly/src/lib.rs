@@ -9,7 +9,7 @@ mod records;
 
 use fofa_plan::{Method, Parameter, Plan};
 
-// These keep the largest result, a full page or a full plan, well within a model's context.
+// These bound the largest results, a full page and a full plan, which a model has to read.
 const MAX_NAME_CHARS: usize = 100;
 const MAX_TEXT_CHARS: usize = 2000;
 const MAX_KEYWORDS: usize = 16;

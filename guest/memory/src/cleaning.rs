@@ -116,8 +116,8 @@ mod tests {
             ("Password: hunter2\nnext", "Password: #\nnext"),
             ("**Password:** hunter2", "**Password:** #"),
             (
-                r#"{"api_key": "a \" b", "n": 1}"#,
-                r##"{"api_key": "#", "n": 1}"##,
+                r#"{"client_secret": "a \" b", "n": 1}"#,
+                r##"{"client_secret": "#", "n": 1}"##,
             ),
             ("'secret' => 'a b'", "'secret' => '#'"),
             ("/v1?key=0a1b&size=1", "/v1?key=#&size=1"),

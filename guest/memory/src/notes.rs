@@ -24,7 +24,11 @@ pub struct Note {
 
 impl Note {
     fn searched_text(&self) -> String {
-        format!("{}\n{}", self.content, self.category)
+        match self.category.as_str() {
+            // Nobody wrote this word, so it finds nothing.
+            DEFAULT_CATEGORY => self.content.clone(),
+            category => format!("{}\n{category}", self.content),
+        }
     }
 }
 
