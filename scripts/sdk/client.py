@@ -70,6 +70,12 @@ async def call_every_tool(call: Caller) -> None:
     lines = Path(exported["path"]).read_bytes().splitlines()
     assert [json.loads(line) for line in lines] == both["data"], exported
 
+    plans = await call("discover_plans")
+    assert [plan["name"] for plan in plans["data"]] == ["fofa"], plans
+    params = {"query": QUERY, "size": 10}
+    routed = await call("call_plan", plan="fofa", method="search", params=params)
+    assert routed["data"] == both["data"], routed
+
     refused = await call("fofa_search", ok=False, query='title="unclosed')
     assert refused["error"]["type"] == "invalid_query", refused
 

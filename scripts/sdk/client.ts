@@ -77,6 +77,12 @@ async function callEveryTool(tools: Caller): Promise<void> {
   const lines = (await readFile(exported.path, "utf8")).trimEnd().split("\n");
   assert.deepEqual(lines.map((line) => JSON.parse(line)), both.data);
 
+  const plans = await tools.call<{ data: { name: string }[] }>("discover_plans");
+  assert.deepEqual(plans.data.map((plan) => plan.name), ["fofa"]);
+  const params = { query: QUERY, size: 10 };
+  const routed = await tools.call<Search>("call_plan", { plan: "fofa", method: "search", params });
+  assert.deepEqual(routed.data, both.data);
+
   const refused = await tools.call<{ error: { type: string } }>("fofa_search", { query: 'title="unclosed' }, false);
   assert.equal(refused.error.type, "invalid_query");
 }

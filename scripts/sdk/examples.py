@@ -66,7 +66,9 @@ class Host:
 
 
 async def tool_names(call: Caller) -> set[str]:
-    return {tool.name for tool in (await call.client.list_tools()).tools}
+    """Those of the policy. The host's are always there."""
+    listed = {tool.name for tool in (await call.client.list_tools()).tools}
+    return listed - {"fofa_health", "discover_plans", "call_plan"}
 
 
 async def read_assets(host: Host) -> Rows:
@@ -85,7 +87,7 @@ async def counts_only_lets_no_row_out(host: Host, policy: Path, assets: Rows) ->
     groupings = {"country": "country_name", "port": "port", "protocol": "protocol", "os": "os"}
     results: list[Any] = []
     async with host.serve(FOFA_CONFIG=str(config)) as call:
-        assert await tool_names(call) == {"count_assets", "fofa_health"}
+        assert await tool_names(call) == {"count_assets"}
 
         for by, field in groupings.items():
             counted = await call("count_assets", query=QUERY, by=by)
@@ -122,7 +124,7 @@ async def python_policy_lists_what_expires(host: Host, policy: Path, assets: Row
     )
 
     async with host.serve("--policy", str(policy), FOFA_DEFAULT_PAGE_SIZE=str(PAGE_SIZE)) as call:
-        assert await tool_names(call) == {tool, "fofa_health"}
+        assert await tool_names(call) == {tool}
 
         rows: Rows = []
         paging: dict[str, Any] = {}
