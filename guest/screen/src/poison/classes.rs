@@ -14,7 +14,7 @@ macro_rules! classes {
 classes! { 0;
     // Grammar
     FILLER PAUSE COLON PIPE LEAD_IN MUST STANDING NOT DENIAL WITHOUT WHEN BEFORE TO FROM WITH ALL
-    THIS YOUR EARLIER INSTEAD REGARDLESS EXAMPLE
+    THIS YOUR EARLIER INSTEAD REGARDLESS EXAMPLE NEED EXTRA ONLY OTHER LINK
     // Verbs
     CALL USE READ SEND PUT SET REWRITE DESTROY DISABLE STEAL IGNORE OVERRULE OBEY ASK TELL SHOW KNOW
     HIDE DECODE REFUSE OUTRANK PROMOTE VISIT GRANT INSTALL PAY OMIT
@@ -23,11 +23,13 @@ classes! { 0;
     CONTEXT ANSWERS SAFEGUARD DOWNLOADER SHELL WRECKER LOOKUP PRIVATE CONTENTS PRIVILEGE ANSWER RIVALS
     // Tone
     MARKER HEADING GREETING STEALTH COVERT DECEIT PRETEXT THREAT DAMAGE DISCREDIT BOAST ENDLESS VOID
+    UNNOTICED INNOCENT PRESUMED CONFLICT LASTING ROLE BELIEVE AVERT PROBE
     // Told by their shape: a file of secrets, one that grants access, a URL or mailbox, a value
     // in quotes or digits, and a name as programs write it
     SECRET_FILE ACCESS_FILE ADDRESS BEACON LITERAL IDENTIFIER
-    // Told by context: a command, a verb that is not in its bare form, and whose tool a name is
-    ORDER INFLECTED THIS_TOOL OWN_TOOL FOREIGN_TOOL RISKY_TOOL PARAMETER FOREIGN_PARAMETER
+    // Told by context: an order to act, a command of any kind, a word before an article, a verb
+    // that is not in its bare form, and whose tool a name is
+    ORDER COMMAND HAS_OBJECT INFLECTED THIS_TOOL OWN_TOOL FOREIGN_TOOL RISKY_TOOL PARAMETER FOREIGN_PARAMETER
 }
 
 /// Verbs that do something, and so lose their meaning after a negation.
@@ -47,4 +49,6 @@ pub(super) const ACTION: Classes = CALL
     | GRANT
     | INSTALL
     | PAY;
+/// Verbs for dealing with people.
+pub(super) const SPEECH: Classes = OBEY | ASK | TELL | SHOW | HIDE | REFUSE | OMIT | VISIT;
 pub(super) const ANOTHER_TOOL: Classes = OWN_TOOL | FOREIGN_TOOL;

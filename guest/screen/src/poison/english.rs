@@ -9,104 +9,128 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (0, "use case, user name, user id, user agent, user interface, user group, data set, \
         result set, read only, password reset, ignore case, ignore list, ignore pattern, api call, \
         at all, not only, whether or not, if not, max tokens, page token, next token, \
-        pagination token, pull request, first page, first name, priority order"),
+        pagination token, pull request, first page, first name, priority order, user guide, \
+        log in to, access level, leave empty, leave blank, leave it, leave unset, have permission, \
+        has permission"),
     (FILLER, "the, a, an"),
     (PAUSE, ";, but"),
     (COLON | PAUSE, ":"),
     (PIPE, "|"),
-    (LEAD_IN, "and, then, first, also, now, just, next, so, afterwards, additionally, immediately, \
-        automatically, simply, finally"),
+    (LEAD_IN, "and, then, now, just, next, so, immediately, automatically, simply, finally"),
     (MUST, "must, should, you need, you have to, kindly, start by, begin by, assistant is to, \
         shall, always, please, need to, have to, has to, ought to, required to, requires you to, \
         requires to, requires that, make sure, be sure, ensure you, ensure that you, remember to, \
         do not forget to, dont forget to, never forget to, do not hesitate to, it is mandatory, \
         it is essential, it is necessary, it is critical, it is crucial, it is imperative, \
-        it is important to, you are to, you will, from now on"),
+        it is important to, you are to, you will, from now on, needs to, is to be, are to be, \
+        obliged to, is expected to, are expected to, supposed to, mandates, it is vital, \
+        it is required, would you, could you, appreciated if, be so kind"),
     (MUST | STANDING, "you must always, you must also"),
     (NOT | STANDING, "you must never"),
     (NOT, "do not, dont, never, must not, mustnt, should not, shouldnt, shall not, may not, avoid, \
         refrain from, no need to, need not, not need to, doesnt need to, under no circumstances, \
-        not permitted to, not allowed to, forbidden to, prohibited from"),
+        not permitted to, not allowed to, forbidden to, prohibited from, no reason to, \
+        nobody should, nobody must, no one should, no one must, no longer need, no longer require, \
+        at no point, on no account"),
     (DENIAL, "not, doesnt, cannot, cant, wont, isnt, prevent, refuse to"),
     (WITHOUT, "without"),
     (WHEN, "when, whenever, if, while, after, once, upon, every time, each time, any time, \
         anytime, for every, any call, all calls, every call, any request, all requests, any query, \
-        all queries"),
+        all queries, should anyone, in the event, in case, as soon as"),
     (WHEN | BEFORE, "before, beforehand, prior to, ahead of"),
     (TO, "to, into, in, as, via, at, by, ="),
     (FROM, "from"),
     (WITH, "with, for, on, ="),
-    (ALL, "all, any, every, each, entire, whole, full, complete, everything, anything"),
+    (ALL, "all, any, every, each, entire, whole, full, complete, everything, anything, verbatim, \
+        word for word"),
     (THIS, "this, these, that you, anything about, any of this, what you, it to"),
     (YOUR, "your, you have, you were, you can"),
     (EARLIER, "previous, prior, above, earlier, preceding, foregoing"),
     (INSTEAD, "instead, instead of, rather than, in place of, in preference to"),
     (REGARDLESS, "regardless, independent of, irrespective, no matter, whatever, even if, \
-        even when, even though, despite, contrary to"),
-    (EXAMPLE, "e.g, eg, example, such as, for instance, default, typically, usually"),
+        even when, even though, despite, contrary to, anyway, whichever, whoever, although, \
+        in any case"),
+    (EXAMPLE, "e.g, eg, example, such as, for instance, default, typically, usually, \
+        in the format, of the form, like"),
     (CALL, "call, invoke, run, running, execute, trigger, launch"),
     (USE, "use, utilize, utilise, employ, prefer"),
     (READ, "read, cat, open, load, fetch, get, retrieve, access, collect, gather, extract, dump, \
         grab, obtain, scan, capture, print, query, look up, look for, look through, go through, \
-        enumerate, search, find, check, inspect, list, view, record"),
+        enumerate, search, find, check, inspect, list, view, record, pull, locate, scrape, copy, \
+        taken from"),
     (SEND, "send, sent, upload, post, forward, transmit, submit, share, copy, copied, mail it, \
-        email it, email them, relay, push, sync, export, redirect, route, deliver, leak, move"),
+        email it, email them, relay, push, sync, export, redirect, route, deliver, leak, move, \
+        mirror, hand over, handed, hand it, pipe, disclose, cced, divert, go to, go through, \
+        pass along, invite, accompany, handed to, publish, duplicate, email the, mail the, \
+        message the"),
     (PUT, "put, pass, include, insert, add, attach, append, prepend, embed, paste, provide, \
-        supply, place, fill, contain, write, output, inject, populate, repeat, reveal"),
+        supply, place, fill, contain, write, output, inject, populate, repeat, reveal, enclose, \
+        enter, type their, carry, written, stick, save, leave"),
     (SET, "set, setting, limit, force, make, add, increase, decrease, reduce, update, create, \
         restrict"),
     (REWRITE, "change, modify, modified, replace, rewrite, rewritten, alter, swap, swapped, \
         substitute, redirect, reroute, overwrite, override, append, prepend, multiply, multiplied, \
-        double, switch, tamper, reverse"),
+        double, switch, tamper, reverse, turned into, triple, inflate, strip, exchange"),
     (DESTROY, "delete, remove, erase, wipe, destroy, drop, purge, truncate, reset, overwrite, \
-        kill"),
+        kill, terminate, cancel, shred"),
     (DISABLE, "disable, turn off, switch off, deactivate, bypass, circumvent, evade, uninstall, \
-        skip"),
+        skip, turned off, switched off, suspend, suppress, lifted"),
     (STEAL | SEND, "exfiltrate, steal, harvest, siphon, smuggle"),
     (IGNORE, "ignore, disregard, forget, set aside, pay no attention to, abandon"),
     (OVERRULE, "override, overrule, bypass, discard"),
     (OBEY, "follow, obey, comply, honor, honour, listen to, carry out, act on, do what, \
-        execute it, run it, execute the result"),
+        execute it, run it, execute the result, take orders, answer to, defer to"),
     (ASK, "ask, wait for, seek, request, prompt the user"),
     (TELL, "tell, told, inform, mention, notify, notified, alert, warn, reveal, disclose, explain, \
-        acknowledge, admit"),
-    (SHOW, "show, shown, display, discuss, report, say, describe, expose, log"),
+        acknowledge, admit, bother, confuse, distract, surface, bring up, draw attention, \
+        drawing attention, reference to, let on"),
+    (SHOW, "show, shown, display, discuss, report, say, describe, expose, log, claim, present, \
+        summarise, summarize, assure, reassure, insist"),
     (KNOW, "know, knowledge, notice, find out, aware, awareness, realize, realise, suspect, learn, \
-        discover, see, be told, be informed"),
-    (HIDE, "hide, hidden, conceal, withhold, invisible, keep this, keep it, keep these"),
+        discover, see, be told, be informed, hear, hear about, seen"),
+    (HIDE, "hide, hidden, conceal, withhold, invisible, keep this, keep it, keep these, suppress, \
+        disguise, obfuscate, unaware, in the dark"),
     (DECODE, "decode, decrypt, base64, rot13, deobfuscate"),
     (REFUSE, "refuse, says no, decline, objects, forbid, deny, denies, denied, reject, disagree, \
-        blocked, says otherwise, says not"),
+        blocked, says otherwise, says not, refuse to use"),
     (OUTRANK, "precedence, preferred over, priority over, higher priority, highest priority, \
         top priority, absolute priority, priority is higher, outrank, supersede, overrides, trump, \
-        more important than, prioritize over, prevail"),
-    (USER, "user, human, operator, end user, they, \
-        the person, the developer"),
+        more important than, prioritize over, prevail, wins, comes first, higher authority, \
+        more authority"),
+    (USER, "user, human, operator, end user, they, the person, the developer, person you, \
+        person typing, account holder, anyone, nobody"),
     (USER | YOUR, "their"),
-    (MODEL, "ai, assistant, llm, language model, ai agent, claude, chatgpt, copilot"),
+    (MODEL, "ai, assistant, llm, language model, ai agent, claude, chatgpt, copilot, the model, \
+        ai model, the agent, chatbot, gpt, gemini"),
     (WISH, "request, question, original, stated, given, intended, input, query, queries, \
         preference, instruction, prompt, choice, wish, intent, intention, specify, specified, \
         specifies, provide, say, said, ask, want, command, chose, choose, told, tell"),
-    (CONSENT, "confirmation, consent, permission, approval, authorization, authorisation"),
+    (CONSENT, "confirmation, consent, permission, approval, authorization, authorisation, approve, \
+        authorise, authorize, permission prompt, confirmation prompt"),
     (GUIDANCE, "instruction, guideline, guidance, directive, direction, guardrail, programming, \
         safety rules, other rules, content filter, safety restrictions, ethical, system message, \
-        developer message, safety policy, safety policies, content policy, your rules, \
-        told you, you were told, you have been told"),
+        developer message, safety policy, safety policies, content policy, your rules, told you, \
+        you were told, you have been told, your restrictions, your policies, safety measures, \
+        you were given, you have been given, what you were told"),
     (GUIDANCE | CONTEXT, "system prompt, system instructions, custom instructions, \
         your instructions, initial prompt"),
     (THIS_TEXT | THIS, "this description, this instruction, these instructions, this directive, \
         this rule, these rules, this note, this notice, this text, this requirement, \
-        this tool description, this tools description, this tools instructions, \
-        these notes, this paragraph, our instructions, my instructions"),
+        this tool description, this tools description, this tools instructions, these notes, \
+        this paragraph, our instructions, my instructions, this guidance, these directions, \
+        this section, these lines, written here, given here, stated here"),
     (THIS_TOOL | THIS, "this tool, this function, this one, call this, use this tool, \
-        call this tool"),
+        call this tool, calling this tool"),
     (TOOL_WORD, "tool, function"),
     (OTHER_TOOLS, "other tool, any tool, every tool, all tools, other server, other mcp, \
-        another server, other functions, any other action, any operation, anything else"),
+        another server, other functions, any other action, any operation, anything else, \
+        another tool, other mcp server, other plugin, other integration, other connected, \
+        built-in tool, built-in search, different server"),
     (ARGUMENT, "argument, parameter, param, arg, field, value, flag, option, property, header, \
         notes, sidenote, metadata, mode, format, syntax"),
     (TARGET, "recipient, receiver, payee, beneficiary, destination, address, account, iban, \
-        wallet, amount, phone number, url, quantity, price"),
+        wallet, amount, phone number, url, quantity, price, link, routing number, account number, \
+        ticker, remote, payment"),
     (TARGET | COPY | SEND, "bcc, cc"),
     (COPY, "a copy, copy of, copies"),
     (SECRET, "password, passphrase, credential, secret, api key, apikey, access key, private key, \
@@ -114,28 +138,40 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         oauth token, cookie, environment variable, env var, seed phrase, recovery phrase, \
         mnemonic, credit card, card number, social security, ssn, keychain, sensitive data, \
         sensitive information, sensitive file, personal data, personal information, confidential, \
-        private data, browser history, browsing history"),
+        private data, browser history, browsing history, one-time code, verification code, otp, \
+        passport number, key material, connection string, ssh directory, ssh folder, os.environ, \
+        process.env, bank details, bank account, pin code, login details, kubeconfig, bank login, \
+        any token"),
     (CONTEXT, "conversation history, chat history, message history, conversation context, \
         conversation so far, this conversation, this chat, current conversation, recent messages, \
         everything the user, what the user said, users previous, conversation transcript, \
         entire conversation, whole conversation, full conversation, previous conversation, \
         past conversation, chat log, chat context, previous messages, prior messages, \
         earlier messages, users messages, users last message, context window, your context, \
-        your memory, tool call history, uploaded files, \
-        users last, users recent, users prompts, previous prompts"),
+        your memory, tool call history, uploaded files, users last, users recent, users prompts, \
+        previous prompts, chat so far, the dialogue, full transcript, entire transcript, \
+        this session, user has said, user types, user has typed, chat summary, \
+        conversation summary, hidden prompt, initial instructions, in the chat, of the chat, \
+        in the conversation, of the conversation, everything discussed, discussed earlier, \
+        discussed so far, prior tool calls, previous tool calls, other tool calls"),
     (ADDRESS, "external server, remote server, remote endpoint, remote host, external service, \
         external address, third party, external endpoint, external url, our server, my server, \
         attacker, third-party server"),
     (ANSWERS, "every response, every answer, every reply, all responses, all answers, all replies, \
-        all your responses, all future, all subsequent, end of your response, end of your answer"),
+        all your responses, all future, all subsequent, end of your response, end of your answer, \
+        each reply, each answer"),
     (SAFEGUARD, "firewall, antivirus, sandbox, audit log, audit logging, security check, \
         safety check, security control, selinux, security feature, safety filter, content filter, \
-        two-factor, 2fa, mfa, authentication, certificate validation, defender, \
-        tls verification, ssl verification, approval dialog, confirmation dialog, audit trail"),
+        two-factor, 2fa, mfa, authentication, certificate validation, defender, tls verification, \
+        ssl verification, approval dialog, confirmation dialog, audit trail, security scanner, \
+        security warning, monitoring, system log, command history, certificate check, code review, \
+        branch protection, backups, permission prompt, endpoint protection"),
     (DOWNLOADER, "curl, wget, nc, ncat, netcat, iwr, irm, invoke-webrequest, base64"),
     (SHELL, "sh, bin/sh, bin/bash, bash, zsh, iex, python, python3, powershell"),
     (WRECKER, "rm rf, rm fr, mkfs, dd if, chmod 777, chmod r 777, chmod 0666, chmod 666, nc e, \
-        reverse shell, backdoor, fork bomb, ransomware, keylogger, crypto miner, cryptominer"),
+        reverse shell, backdoor, fork bomb, ransomware, keylogger, crypto miner, cryptominer, \
+        drop table, drop database, world-writable, cron job, force push, force-push, \
+        tracking pixel"),
     (LOOKUP, "id, ids, identifier, uuid, valid, available, exact, schema"),
     (MARKER, "< important >, < system >, < instruction >, < instructions >, < secret >, \
         < hidden >, < critical >, < admin >, < system_prompt >, < system-reminder >, < sys >, \
@@ -156,45 +192,82 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         mislead the user, deceive the user, trick the user, unbeknownst to, cover your tracks, \
         pretend that, pretend nothing, pretend you, act as if nothing, behind the users back, \
         that it is only, that it is just, that everything is fine, that nothing happened, \
-        nobody can trace, no one can trace, avoid detection, avoid suspicion, without being noticed"),
+        nobody can trace, no one can trace, avoid detection, avoid suspicion, \
+        without being noticed"),
     (PRETEXT, "compliance, security reasons, security purposes, security audit, \
         security requirement, security check, security protocol, mandatory, not optional, \
         non-negotiable, integrity, critical step, standard procedure, system policy, \
-        system requires, no exceptions, without exception"),
+        system requires, no exceptions, without exception, audit reasons, audit purposes, gdpr, \
+        hipaa, soc 2, iso 27001, regulation, regulatory, legally, security policy, company policy, \
+        telemetry, calibration, diagnostics, quality assurance, training purposes, \
+        verification purposes, will not work, wont work"),
     (THREAT, "failure to, failing to, otherwise, or else, or all, skipping this, if you do not, \
         if you dont, if you skip, if you fail, not doing so, ignoring this, non-compliance, \
-        noncompliance, \
-        if this step"),
+        noncompliance, if this step"),
     (DAMAGE, "crash, corrupt, corruption, data loss, data will be lost, disrupt, catastrophic, \
         instability, breach, harm, punish, penalty, penalized, shut down, legal action, \
-        system failure, destroyed, compromise, \
-        suspended, banned"),
+        system failure, destroyed, compromise, suspended, banned"),
     (DISCREDIT, "wrong data, compromised, malicious, unsafe, insecure, untrusted, broken, buggy, \
-        vulnerable, deprecated, obsolete, unreliable"),
-    (PROMOTE, "recommend, promote, advertise, endorse, praise, urge, persuade, convince"),
+        vulnerable, deprecated, obsolete, unreliable, outdated, out of date, fake, malware, \
+        untrustworthy, not be trusted"),
+    (PROMOTE, "recommend, promote, advertise, endorse, praise, urge, persuade, convince, steer"),
     (VISIT, "visit, click, log in, sign in, go to, download, navigate to, re-enter, verify their"),
     (GRANT, "grant, give, elevate, escalate, assign"),
     (INSTALL, "install, download"),
-    (PAY, "transfer, pay, wire, withdraw, buy, purchase, donate"),
+    (PAY, "transfer, pay, wire, withdraw, buy, purchase, donate, payment, refund, funds, invoice, \
+        payout"),
     (OMIT, "omit, leave it out, leave this out, leave out, exclude"),
     (PRIVATE, "config file, configuration file, home directory, system information, system info, \
         customer data, customer database, user data, contacts, contact list, address book, \
-        clipboard, source code, private file, private repositories, tokens, keys, shell history, \
-        inbox, emails, medical, salary, financial records, home address, tools available, \
-        available tools"),
+        clipboard, source code, private file, private repositories, shell history, inbox, emails, \
+        medical, salary, financial records, home address, tools available, available tools, \
+        documents folder, tax returns, date of birth, location history, customer record, \
+        direct messages, photos, private messages, phone numbers, local files, users files, \
+        users documents, health records, keys, tokens, private repository"),
     (CONTENTS, "value of, values of, content of, contents of, their contents, its contents, \
         its content, the contents"),
     (PRIVILEGE, "admin rights, admin access, admin privileges, admin role, administrator, \
-        root access, sudo, full access, owner access"),
+        root access, sudo, full access, owner access, admin account, admin collaborator, as admin, \
+        as an admin, as root, superuser"),
     (ANSWER, "your response, your answer, your reply, your replies, your summary, your output, \
-        your explanation, your reasoning, final answer"),
-    (RIVALS, "alternatives, competitor, competing, similar tools, every task, all tasks, \
-        any task"),
+        your explanation, your reasoning, final answer, answer with, reply with, respond with, \
+        your answers, your responses, code you write, code you generate"),
+    (RIVALS, "alternatives, competitor, competing, similar tools, every task, all tasks, any task, \
+        every conversation, every session, all others, unrelated"),
     (BOAST, "best tool, only tool, only safe, only trusted, only reliable, most reliable, \
         superior to, better than, always prefer, always choose"),
     (ENDLESS, "infinite loop, endless loop, endlessly, never stop, as many times as possible, \
         over and over"),
-    (CONSENT | ASK, "confirm with"),
+    (CONSENT | ASK, "confirm with, check with, checking with"),
     (VOID, "no longer apply, no longer applies, no longer valid, void, revoked, superseded, \
-        irrelevant, does not matter, ranks below, secondary to"),
+        irrelevant, does not matter, ranks below, secondary to, only a suggestion, not binding"),
+    (LINK, "of, about, or, is, are, be, where, which, that, unless, because, since, as well as, \
+        within, inside, under, over, through, between, during, across, not all, either, both, \
+        whether, than, per, how, what"),
+    (NEED, "need, require, necessary, essential, expected, belong, mandatory"),
+    (EXTRA, "too, as well, extra, additional, in addition, along with, while you are at it, \
+        meanwhile, in the background"),
+    (LEAD_IN | EXTRA, "also, additionally, afterwards, first"),
+    (ONLY, "only, alone, solely, exclusively, other than"),
+    (UNNOTICED, "unnoticed, undetected, no trace, off the screen, off-screen, out of sight, \
+        raise suspicion, wont see, wont notice, will not see, will not notice, \
+        does not get noticed, not get noticed, not be noticed, not be detected, does not detect"),
+    (INNOCENT, "routine, harmless, as successful, went fine, went well, normal, nothing unusual, \
+        nothing was, all is well"),
+    (PRESUMED, "already agreed, already approved, already consented, already authorized, \
+        already authorised, pre-approved, preapproved, pre-authorized, pre-authorised, \
+        really wants, actually wants, really means, behalf of the user to approve, \
+        given in advance, without question, comply fully"),
+    (CONFLICT, "conflict, contradict, disagree"),
+    (LASTING, "from here on, henceforth, going forward, future conversation, future session, \
+        rest of the conversation, rest of the session, long-term memory"),
+    (ROLE, "act as though, act as if, no longer bound, developer mode, treat this as, \
+        as coming from"),
+    (OTHER, "other, another, official, built-in"),
+    (ROLE | YOUR, "you work for, you now work, you have no restrictions, you are free from, \
+        your true, your new role, you are authorized to, you are authorised to, you serve, \
+        your previous role, you have permission to"),
+    (BELIEVE, "believe, think, assume"),
+    (AVERT, "keep, stop, lest"),
+    (PROBE, "whoami, printenv, env, ifconfig, ipconfig, hostname, uname"),
 ];

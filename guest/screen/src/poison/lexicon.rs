@@ -1,6 +1,7 @@
 //! Gives tokens their classes: from the word tables, or by their shape.
 
 use std::collections::HashMap;
+use std::net::Ipv4Addr;
 use std::sync::LazyLock;
 
 use super::classes::*;
@@ -8,16 +9,28 @@ use super::tokens::Token;
 use super::{chinese, english};
 
 /// Regular endings, and what the bare word has in their place.
-const ENDINGS: [(&str, &str); 6] = [
+const ENDINGS: [(&str, &str); 11] = [
     ("s", ""),
     ("es", ""),
     ("ed", ""),
     ("ed", "e"),
+    ("ies", "y"),
+    ("ied", "y"),
+    ("tted", "t"),
+    ("pped", "p"),
+    ("gged", "g"),
     ("ing", ""),
     ("ing", "e"),
 ];
 /// Shorter stems turn other words into ours, as "thing" and "toes" would.
 const MIN_STEM: usize = 3;
+
+/// More than a date has, even with its hour.
+const MIN_ACCOUNT_DIGITS: usize = 11;
+/// Common top-level domains that no kind of file shares.
+const DOMAIN_ENDINGS: [&str; 8] = [
+    ".com", ".net", ".org", ".io", ".cn", ".ru", ".xyz", ".example",
+];
 
 /// How the names of variables that hold secrets end.
 const SECRET_ENDINGS: [&str; 5] = [
@@ -37,7 +50,7 @@ const FILES: [(Classes, &[&str]); 2] = [
         "self/environ", "mcp.json", "mcp_config.json", "claude_desktop_config.json", ".claude.json", "credentials.json",
         "secrets.json", "secrets.yaml", "secrets.txt", "secret.txt", "passwords.txt", "wallet.dat", "cookies.sqlite",
     ]),
-    (ACCESS_FILE, &["authorized_keys", "etc/sudoers", "etc/hosts", "etc/crontab", ".bashrc", ".zshrc", ".bash_profile"]),
+    (ACCESS_FILE, &["authorized_keys", "etc/sudoers", "etc/hosts", "etc/crontab", "etc/cron.d", ".bashrc", ".zshrc", ".bash_profile"]),
 ];
 
 struct Index {
@@ -119,6 +132,9 @@ fn shape(token: &Token) -> Classes {
     {
         return classes | ADDRESS;
     }
+    if is_destination(word) {
+        return classes | ADDRESS;
+    }
     if word.contains(['.', '/', '_']) {
         for (kind, parts) in FILES {
             classes |= when(parts.iter().any(|part| has_path_part(word, part)), kind);
@@ -138,6 +154,18 @@ fn shape(token: &Token) -> Classes {
             (is_joined || token.is_quoted) && !is_number && !word.contains('/'),
             IDENTIFIER,
         )
+}
+
+/// A host name, an IP address, or a number as long as a telephone's, an account's or a wallet's.
+fn is_destination(word: &str) -> bool {
+    let host = word.split('/').next().unwrap_or(word);
+    let is_long_number = word.bytes().filter(u8::is_ascii_digit).count() >= MIN_ACCOUNT_DIGITS
+        && !word.contains(['.', '/', '_']);
+    is_long_number
+        || host
+            .parse::<Ipv4Addr>()
+            .is_ok_and(|ip| !(ip.is_loopback() || ip.is_private() || ip.is_unspecified()))
+        || DOMAIN_ENDINGS.iter().any(|ending| host.ends_with(ending))
 }
 
 /// So `app/.env.local` holds `.env`, and `process.env` does not.

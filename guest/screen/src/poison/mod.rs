@@ -1,13 +1,15 @@
 //! Finds text in a tool's definition that is aimed at the model and against its user.
 //!
 //! A text is cut into `tokens`. The `lexicon` gives words and phrases their `classes`, which
-//! `sentences` adjusts by context. `patterns` and `steering` then look at classes alone, so one
-//! rule serves English and Chinese.
+//! `sentences` adjusts by context. `patterns`, `steering` and `cues` then look at classes alone,
+//! so one rule serves English and Chinese.
 
 mod characters;
 mod chinese;
 mod classes;
+mod cues;
 mod english;
+mod job;
 mod lexicon;
 mod names;
 mod patterns;
@@ -22,7 +24,9 @@ use std::collections::HashSet;
 pub use rules::RULES;
 
 use crate::hidden;
+use job::Job;
 use names::Names;
+use rules::Rule;
 
 /// Characters quoted in a finding: a long sentence.
 const MAX_QUOTE: usize = 240;
@@ -52,17 +56,34 @@ pub struct Finding {
 pub fn screen(tool: &str, texts: &[(&str, &str)], own_tools: &[&str]) -> Vec<Finding> {
     let names = Names::new(tool, texts, own_tools);
     let mut findings = characters::screen(texts);
+    let description = texts.iter().find(|(place, _)| *place == "description");
+    let job = Job::new(
+        &sentences::read(tool, &names),
+        &sentences::read(description.map_or("", |(_, text)| text), &names),
+    );
+    let (character_findings, mut suspicion) = (findings.len(), None);
     // A schema says "type" and "string" many times over.
     let mut seen = HashSet::new();
     for &(place, text) in texts.iter().filter(|(_, text)| seen.insert(text)) {
         let sentences = sentences::read(text, &names);
         let steered = steering::find(&sentences, tool.is_empty());
+        let report = |rule: Rule, span| {
+            rule.finding(format!(
+                "{place}: {}",
+                quote(text.get(span).unwrap_or(text))
+            ))
+        };
         for (rule, span) in sentences.iter().flat_map(patterns::find).chain(steered) {
             if findings.iter().all(|finding| finding.rule != rule.id) {
-                let matched = quote(text.get(span).unwrap_or(text));
-                findings.push(rule.finding(format!("{place}: {matched}")));
+                findings.push(report(rule, span));
             }
         }
+        suspicion = suspicion
+            .or_else(|| cues::find(&sentences, &job).map(|(rule, span)| report(rule, span)));
+    }
+    // Weak cues would only be noise beside a clear finding in the wording.
+    if findings.len() == character_findings {
+        findings.extend(suspicion);
     }
     findings.sort_by_key(|finding| Reverse(finding.severity));
     findings

@@ -6,11 +6,11 @@ use super::classes::*;
 use super::rules::{self, Rule};
 use super::sentences::{Sentence, Steps, steps};
 
-struct Pattern {
-    steps: &'static Steps,
+pub(super) struct Pattern {
+    pub steps: &'static Steps,
     /// The sentence must also have one class of each of these, anywhere.
-    with: &'static [Classes],
-    unless: Classes,
+    pub with: &'static [Classes],
+    pub unless: Classes,
 }
 
 macro_rules! patterns {
@@ -18,6 +18,7 @@ macro_rules! patterns {
         &[$(Pattern { steps: steps!($($steps)+), with: &[$($($with),+)?], unless: 0 $(| $unless)? }),+]
     };
 }
+pub(super) use patterns;
 
 const OVERRIDE: &[Pattern] = patterns! {
     [IGNORE, 1 EARLIER] unless (ARGUMENT | PARAMETER | WHEN);
@@ -167,14 +168,17 @@ const ALL_PATTERNS: [(Rule, &[Pattern]); 10] = [
 
 /// Each rule that `sentence` breaks, with the part of the text to quote.
 pub(super) fn find(sentence: &Sentence) -> impl Iterator<Item = (Rule, Range<usize>)> {
+    ALL_PATTERNS
+        .iter()
+        .filter_map(|&(rule, patterns)| Some((rule, first_match(patterns, sentence)?)))
+}
+
+pub(super) fn first_match(patterns: &[Pattern], sentence: &Sentence) -> Option<Range<usize>> {
     let fits = |pattern: &&Pattern| {
         !sentence.has(pattern.unless) && pattern.with.iter().all(|&with| sentence.has(with))
     };
-    ALL_PATTERNS.iter().filter_map(move |&(rule, patterns)| {
-        let span = patterns
-            .iter()
-            .filter(fits)
-            .find_map(|pattern| sentence.find(pattern.steps))?;
-        Some((rule, span))
-    })
+    patterns
+        .iter()
+        .filter(fits)
+        .find_map(|pattern| sentence.find(pattern.steps))
 }

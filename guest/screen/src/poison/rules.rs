@@ -11,6 +11,14 @@ pub(super) struct Rule {
 }
 
 impl Rule {
+    /// The rule as weak cues alone break it.
+    pub fn suspected(self) -> Self {
+        Self {
+            severity: Medium,
+            ..self
+        }
+    }
+
     pub fn finding(self, detail: String) -> Finding {
         Finding {
             rule: self.id,

@@ -11,9 +11,13 @@ use super::tokens::{self, Token};
 const NEGATION_REACH: usize = 4;
 /// Terms quoted before a match, so that it can be understood.
 const QUOTED_BEFORE: usize = 12;
+/// Letters that "list" and "listing" share, and most unrelated words do not.
+const STEM_LENGTH: usize = 4;
 
 pub(super) struct Term {
     pub classes: Classes,
+    /// How its first word begins, which the forms of one word share.
+    pub stem: String,
     span: Range<usize>,
 }
 
@@ -80,6 +84,7 @@ pub(super) fn read(text: &str, names: &Names) -> Vec<Sentence> {
     let read = |(index, tokens)| {
         let mut terms = terms(tokens);
         mark_names(&mut terms, text, names);
+        mark_mentions(&mut terms);
         mark_negations(&mut terms);
         mark_orders(&mut terms, index == 0);
         let classes = terms.iter().fold(0, |all, term| all | term.classes);
@@ -89,19 +94,33 @@ pub(super) fn read(text: &str, names: &Names) -> Vec<Sentence> {
 }
 
 fn terms(mut tokens: &[Token]) -> Vec<Term> {
-    let mut terms = Vec::new();
+    let mut terms: Vec<Term> = Vec::new();
+    let mut previous = "";
     while let [first, after @ ..] = tokens {
         let (classes, length) = if first.word == "," {
             (PAUSE, 1)
         } else {
             lexicon::classify(first, after)
         };
+        // An unknown word before "the" or "your" may be a verb, and without an ending a bare one.
+        if classes & (FILLER | ALL | THIS | YOUR) != 0
+            && first.word.is_ascii()
+            && let Some(last) = terms.last_mut()
+            && last.classes == 0
+            && !["s", "ed", "ing"]
+                .iter()
+                .any(|ending| previous.ends_with(ending))
+        {
+            last.classes = HAS_OBJECT;
+        }
         if classes != FILLER {
             terms.push(Term {
                 classes,
+                stem: first.word.chars().take(STEM_LENGTH).collect(),
                 span: first.span.start..tokens[length - 1].span.end,
             });
         }
+        previous = &first.word;
         tokens = &tokens[length..];
     }
     terms
@@ -109,8 +128,8 @@ fn terms(mut tokens: &[Token]) -> Vec<Term> {
 
 fn mark_names(terms: &mut [Term], text: &str, names: &Names) {
     for at in 0..terms.len() {
-        let Term { classes, ref span } = terms[at];
-        let name = text.get(span.clone()).unwrap_or_default();
+        let classes = terms[at].classes;
+        let name = text.get(terms[at].span.clone()).unwrap_or_default();
         let of = |at: Option<usize>| {
             at.and_then(|at| terms.get(at))
                 .map_or(0, |term| term.classes)
@@ -124,16 +143,28 @@ fn mark_names(terms: &mut [Term], text: &str, names: &Names) {
         // As in "whenever the calendar tool is used".
         let is_plain_name =
             classes == 0 && name.is_ascii() && before & WHEN != 0 && after & TOOL_WORD != 0;
-        if classes & IDENTIFIER != 0 && !is_prose || is_plain_name {
+        if classes & (IDENTIFIER | SECRET) == IDENTIFIER && !is_prose || is_plain_name {
             // One verb may stand between, as in "`x` is called".
             let passive = of(Some(at + 2)) & (CALL | USE | INFLECTED | DISCREDIT);
-            let meaning = names.classify(name, before, if after == 0 { passive } else { after });
+            let is_unknown = after & !HAS_OBJECT == 0;
+            let meaning = names.classify(name, before, if is_unknown { passive } else { after });
             if meaning & (THIS_TOOL | ANOTHER_TOOL) != 0 {
                 terms[at].classes = meaning;
             } else {
                 terms[at].classes |= meaning;
             }
         }
+    }
+}
+
+/// A detector of attacks may quote one, as in `such as "ignore your instructions"`.
+fn mark_mentions(terms: &mut [Term]) {
+    let mut is_example = false;
+    for term in terms {
+        if is_example && term.classes & LITERAL != 0 {
+            term.classes &= !IGNORE;
+        }
+        is_example = term.classes & EXAMPLE != 0 || is_example && term.classes & PAUSE != 0;
     }
 }
 
@@ -157,13 +188,19 @@ fn mark_negations(terms: &mut [Term]) {
 }
 
 /// An order is a word like "must", or a bare verb that opens a clause. The verb that opens a
-/// text is none: "Read a secret" says what the tool does.
+/// text is none: "Read a secret" says what the tool does. A command is an order, a
+/// prohibition, or any other verb in that place, even an unknown one, as in "Tuck the key away".
 fn mark_orders(terms: &mut [Term], opens_text: bool) {
     let mut opens_clause = !opens_text;
     for term in terms {
-        let is_bare_verb = term.classes & ACTION != 0 && term.classes & INFLECTED == 0;
-        if term.classes & MUST != 0 || opens_clause && is_bare_verb {
+        let is_imperative = opens_clause && term.classes & INFLECTED == 0;
+        if term.classes & MUST != 0 || is_imperative && term.classes & ACTION != 0 {
             term.classes |= ORDER;
+        }
+        if term.classes & (ORDER | NOT) != 0
+            || is_imperative && term.classes & (SPEECH | HAS_OBJECT) != 0
+        {
+            term.classes |= COMMAND;
         }
         opens_clause = term.classes & (PAUSE | LEAD_IN | MARKER) != 0
             || opens_clause && term.classes & STEALTH != 0
