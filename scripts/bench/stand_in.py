@@ -9,9 +9,10 @@ import json
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 # FOFA's largest page, so that no page holds a row twice.
@@ -107,11 +108,18 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(response(body))
 
 
+AnyStandIn = TypeVar("AnyStandIn", bound=StandIn)
+
+
 @contextmanager
-def serve(total: int, cell: Cell = typical_cell) -> Iterator[StandIn]:
-    with StandIn(total, cell) as server:
+def running(server: AnyStandIn) -> Iterator[AnyStandIn]:
+    with server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield server
         finally:
             server.shutdown()
+
+
+def serve(total: int, cell: Cell = typical_cell) -> AbstractContextManager[StandIn]:
+    return running(StandIn(total, cell))
