@@ -41,7 +41,7 @@ impl Style {
     ) -> Result<Envelope> {
         let mut given = arguments.as_object().cloned().unwrap_or_default();
         given.retain(|_, value| !value.is_null() && *value != false);
-        let envelope = hub.call(tool, given, Caller::default()).await;
+        let envelope = hub.call(tool, given, Caller::default()).await.parsed();
         let query = arguments["query"].as_str();
         if self.json {
             output::json(&envelope.json)?;

@@ -73,7 +73,8 @@ async fn check_tool(hub: &Hub, tool: &ToolDefinition) -> Verdict {
     let schema = &tool.listing["inputSchema"];
     let verdict = judge(
         &hub.call(&tool.name, sound_arguments(schema), Caller::default())
-            .await,
+            .await
+            .parsed(),
     );
     if matches!(verdict, Verdict::Problem(_)) {
         return verdict;

@@ -138,7 +138,7 @@ impl Export<'_> {
             trace.fpoints = trace.fpoints.saturating_add(page.fpoints);
         });
         let mut next = self.checkpoint.clone();
-        let shaped = rows_of(page.output.data, self.sink.columns());
+        let shaped = rows_of(page.output.data.parse(), self.sink.columns());
         let (shaped_count, taken_before) = (shaped.len(), next.rows_taken);
         let room = usize::try_from(next.limit - next.counts.fetched).unwrap_or(usize::MAX);
         let mut rows: Vec<Row> = shaped.into_iter().skip(taken_before).take(room).collect();

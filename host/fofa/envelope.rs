@@ -45,7 +45,7 @@ pub fn assemble(
         let has_more = page.next_token.is_some();
         let collection = json!({
             "completeness": if page.is_complete { "complete" } else { "bounded" },
-            "records_this_page": output.data.as_array().map_or(0, Vec::len),
+            "records_this_page": output.data.items,
             "records_seen_this_session": budget.results_seen,
             "has_more": has_more,
             "stopped_reason": (!has_more).then_some("no_more_results"),
@@ -59,9 +59,9 @@ pub fn assemble(
     if !output.warnings.is_empty() {
         put("warnings", output.warnings.into());
     }
-    put("data", output.data);
     Answer {
         body,
+        data: Some(output.data),
         columns: output.columns,
     }
 }

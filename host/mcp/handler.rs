@@ -13,6 +13,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use tokio::sync::mpsc;
 
+use super::transport::structured_result;
 use crate::registry::{Caller, Envelope, Hub, Progress};
 
 const REFERENCE_URI: &str = "fofa://reference/";
@@ -151,18 +152,17 @@ impl ServerHandler for Handler {
     }
 }
 
-fn tool_result(mut envelope: Envelope) -> CallToolResult {
-    let as_text = |json: &serde_json::Value| vec![ContentBlock::text(json.to_string())];
+fn tool_result(envelope: Envelope) -> CallToolResult {
+    let as_text = |json: String| vec![ContentBlock::text(json)];
     match (envelope.is_relayed, envelope.error) {
-        // These put the same object in a text block too: clients differ in which they show.
-        (false, None) => CallToolResult::structured(envelope.json),
-        (false, Some(_)) => CallToolResult::structured_error(envelope.json),
+        // As text and as structure: clients differ in which they show.
+        (false, error) => structured_result(envelope.text(), error.is_some()),
         (true, None) => {
-            let result = envelope.json["data"].take();
-            CallToolResult::deserialize(&result)
-                .unwrap_or_else(|_| CallToolResult::success(as_text(&result)))
+            let result = &envelope.json["data"];
+            CallToolResult::deserialize(result)
+                .unwrap_or_else(|_| CallToolResult::success(as_text(result.to_string())))
         }
         // A client would hold structured content against the tool's own `outputSchema`.
-        (true, Some(_)) => CallToolResult::error(as_text(&envelope.json)),
+        (true, Some(_)) => CallToolResult::error(as_text(envelope.text())),
     }
 }

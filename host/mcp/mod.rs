@@ -2,6 +2,7 @@
 
 mod handler;
 mod input;
+mod transport;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,6 +16,7 @@ use crate::registry::Hub;
 use crate::signals;
 use handler::Handler;
 use input::Input;
+use transport::Stdio;
 
 /// Calls look at the files themselves; this only lets an idle client hear of a change.
 const IDLE_WATCH_INTERVAL: Duration = Duration::from_secs(1);
@@ -41,7 +43,7 @@ pub async fn serve(hub: Arc<Hub>) -> Result<()> {
 }
 
 async fn converse(hub: Arc<Hub>, input: Input) -> Result<()> {
-    match Handler::new(hub).serve((input, tokio::io::stdout())).await {
+    match Handler::new(hub).serve(Stdio::new(input)).await {
         Ok(service) => drop(service.waiting().await?),
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         // rmcp's own message would quote what the client sent.

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::guests::json;
+use crate::guests::json::{self, CheckedJson};
 use crate::sandbox::Shaped;
 use crate::text;
 
@@ -36,7 +36,7 @@ const MAX_WARNING_CHARS: usize = 1000;
 const MAX_COLUMNS: usize = 256;
 
 pub struct Output {
-    pub data: Value,
+    pub data: CheckedJson,
     pub columns: Vec<String>,
     pub summary: Map<String, Value>,
     pub details: Map<String, Value>,
@@ -49,12 +49,12 @@ impl Output {
         if shaped.columns.len() > MAX_COLUMNS {
             return Err(format!("it named more than {MAX_COLUMNS} columns"));
         }
-        for part in [&shaped.data, &shaped.summary, &shaped.details] {
+        for part in [&shaped.summary, &shaped.details] {
             json::check_size(part)?;
         }
         let warnings = shaped.warnings.iter().take(MAX_WARNINGS);
         Ok(Self {
-            data: serde_json::from_str(&shaped.data).map_err(|_| "its `data` is not JSON")?,
+            data: CheckedJson::new(shaped.data)?,
             summary: object("summary", &shaped.summary, HOST_SUMMARY_KEYS)?,
             details: object("details", &shaped.details, HOST_KEYS)?,
             warnings: warnings

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::config::Config;
 use crate::failure::{Failure, Kind};
+use crate::guests::json::CheckedJson;
 
 /// It rises when a result key changes its meaning.
 pub const RESULT_SCHEMA_VERSION: u32 = 1;
@@ -11,6 +12,8 @@ pub const RESULT_SCHEMA_VERSION: u32 = 1;
 /// A successful call's own keys.
 pub struct Answer {
     pub body: Map<String, Value>,
+    /// A policy's `data`, which stays text for as long as it can.
+    pub data: Option<CheckedJson>,
     /// The keys of each row, where `data` is a list of rows.
     pub columns: Vec<String>,
 }
@@ -23,13 +26,16 @@ impl Answer {
         };
         Self {
             body,
+            data: None,
             columns: Vec::new(),
         }
     }
 }
 
 pub struct Envelope {
+    /// Without a policy's `data`, until [`Self::parsed`].
     pub json: Value,
+    data: Option<CheckedJson>,
     pub columns: Vec<String>,
     pub error: Option<Kind>,
     /// `data` is another server's result, to be passed on by itself.
@@ -37,6 +43,23 @@ pub struct Envelope {
 }
 
 impl Envelope {
+    /// The whole result, as compact JSON.
+    pub fn text(&self) -> String {
+        let json = self.json.to_string();
+        match (&self.data, json.strip_suffix('}')) {
+            (Some(data), Some(open)) => [open, r#","data":"#, data.as_str(), "}"].concat(),
+            _ => json,
+        }
+    }
+
+    /// With the whole result in `json`.
+    pub fn parsed(mut self) -> Self {
+        if let Some(data) = self.data.take() {
+            self.json["data"] = data.parse();
+        }
+        self
+    }
+
     /// The error's message, if there is one.
     pub fn message(&self) -> String {
         self.json["error"]["message"]
@@ -66,6 +89,7 @@ impl Envelope {
         json.extend(answer.body);
         Self {
             json: json.into(),
+            data: answer.data,
             columns: answer.columns,
             error,
             is_relayed: false,

@@ -116,6 +116,7 @@ impl Hub {
         let mut envelope = Envelope::seal(&context.ids.request, task_id, result, &self.config);
         envelope.is_relayed = route.is_relayed;
         if let (Some(audit), Ok(Some(record))) = (audit, record) {
+            envelope = envelope.parsed();
             audit.close_record(record, closing, &envelope.json).await;
         }
         envelope

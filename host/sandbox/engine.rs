@@ -23,10 +23,7 @@ impl Sandbox {
         config
             .epoch_interruption(true)
             .max_wasm_stack(limits::STACK_BYTES)
-            // The default reserves 4 GiB a memory, which fails under `ulimit -v`.
-            .memory_reservation(limits::MEMORY_BYTES as u64)
             .memory_may_move(false)
-            .memory_guard_size(64 << 10)
             // A fault is reported by its cause alone, so nothing is spent on backtraces.
             .wasm_backtrace_max_frames(None)
             .generate_address_map(false)
@@ -35,6 +32,13 @@ impl Sandbox {
                     .inspect_err(|error| tracing::warn!("going on without a code cache: {error}"))
                     .ok()
             }));
+        // By default each memory reserves 4 GiB of addresses, which spares the guest's code every
+        // bounds check, but fails under `ulimit -v`.
+        if is_address_space_limited() {
+            config
+                .memory_reservation(limits::MEMORY_BYTES as u64)
+                .memory_guard_size(limits::SMALL_GUARD_BYTES);
+        }
         let engine = Engine::new(&config)?;
         Ok(Self {
             ticker: Arc::new(Ticker::start(engine.clone())?),
@@ -42,6 +46,17 @@ impl Sandbox {
             time_limit,
         })
     }
+}
+
+#[cfg(unix)]
+fn is_address_space_limited() -> bool {
+    use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+    !getrlimit(Resource::RLIMIT_AS).is_ok_and(|(soft, _)| soft == RLIM_INFINITY)
+}
+
+#[cfg(not(unix))]
+fn is_address_space_limited() -> bool {
+    false
 }
 
 /// The cache holds native code that is run unchecked, so only its owner may enter it.

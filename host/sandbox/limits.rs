@@ -6,8 +6,11 @@ use wasmtime::{ResourceLimiter, Result, bail};
 /// shaped copy, and the slack of a growing buffer.
 pub const MEMORY_BYTES: usize = 256 << 20;
 
-/// Toolchains use one; a composed component has one more. Each reserves [`MEMORY_BYTES`] of
-/// address space.
+/// One WebAssembly page around each memory, where addresses are scarce.
+pub const SMALL_GUARD_BYTES: u64 = 64 << 10;
+
+/// Toolchains use one; a composed component has one more. Where address space is limited, each
+/// reserves [`MEMORY_BYTES`] of it.
 const MEMORIES: usize = 2;
 
 /// Instances of one guest at a time. With [`MEMORIES`], a guest reserves 2 GiB at worst, so the
