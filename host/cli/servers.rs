@@ -13,7 +13,8 @@ use super::args::Global;
 use super::exit::Exit;
 use super::{launch, output};
 use crate::config::{Config, ConfigFile, ServerSpec};
-use crate::plans::{self, Grant, ServerPlan, WITHHOLDING_SEVERITY};
+use crate::keys::scrub;
+use crate::plans::{self, Grant, ServerPlan};
 use crate::warden::{self, Finding, Lockfile, Reach, Survey};
 use crate::{screening, table, text};
 
@@ -204,7 +205,7 @@ fn pin(config: &Config, mut lock: Lockfile, survey: Survey, accepted: &[String])
     findings.retain(|finding| !lock.accepts(finding));
     let withholding: BTreeSet<_> = findings
         .iter()
-        .filter(|f| f.severity >= WITHHOLDING_SEVERITY)
+        .filter(|f| plans::withholds(f))
         .filter(|f| f.location.as_deref() != Some(screening::INSTRUCTIONS))
         .map(acceptance)
         .collect();
@@ -217,7 +218,7 @@ fn pin(config: &Config, mut lock: Lockfile, survey: Survey, accepted: &[String])
     findings.extend(survey.findings.iter().cloned());
     for finding in &mut findings {
         finding.remove_keys(&config.keys);
-        finding.detail = plans::scrub::without_keys(&finding.detail, &config.keys);
+        finding.detail = scrub::without_keys(&finding.detail, &config.keys);
     }
 
     let tools: usize = survey

@@ -10,12 +10,12 @@ use serde_json::{Map, Value, json};
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
-use super::scrub;
 use super::vetting::{Grant, Screened, Vetted};
 use crate::config::{Config, ServerSpec};
 use crate::failure::{Failure, Kind};
 use crate::guests;
 use crate::keys::Keys;
+use crate::keys::scrub;
 use crate::registry::Slots;
 use crate::sync::lock;
 use crate::upstream::{self, Connection, Endpoint, Listing, Options};
@@ -198,10 +198,7 @@ impl ServerPlan {
                 "The server {name} gave {error} ({:?}, its timeout_sec).",
                 self.options.timeout
             )),
-            _ => {
-                let words = scrub::without_keys(&error.to_string(), &self.options.keys);
-                Kind::Upstream.because(format!("The server {name} failed. {words}"))
-            }
+            _ => Kind::Upstream.because(format!("The server {name} failed. {error}")),
         }
     }
 

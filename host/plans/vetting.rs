@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::scrub;
 use crate::keys::Keys;
+use crate::keys::scrub;
 use crate::upstream::{Listing, RemoteTool};
 use crate::warden::{self, Finding, Lockfile, Severity};
 
-/// Lower findings are matters of style, which honest servers have too.
-pub const WITHHOLDING_SEVERITY: Severity = Severity::Medium;
+/// Lower findings are matters of style, which honest servers have too. Of a name that is listed
+/// twice, nobody can tell which copy would run.
+pub fn withholds(finding: &Finding) -> bool {
+    finding.severity >= Severity::Medium || finding.rule == warden::DUPLICATE_NAME
+}
 
 /// A listing with its findings. Screening takes a while, so it is done once for each.
 pub struct Screened {
@@ -22,7 +25,7 @@ pub struct Screened {
 impl Screened {
     pub fn new(server: &str, listing: Listing) -> Self {
         let mut findings = warden::check_tools(server, &listing);
-        findings.retain(|finding| finding.severity >= WITHHOLDING_SEVERITY);
+        findings.retain(withholds);
         Self { listing, findings }
     }
 }

@@ -13,10 +13,11 @@ use super::route::{Destination, Route};
 use super::tool::EXPORT;
 use super::{Answer, Envelope, Hub, discovery};
 use crate::audit::{Closing, Opening};
+use crate::config::FOFA_PLAN;
 use crate::export::{self, Job};
 use crate::failure::{Failure, Kind, within};
 use crate::fofa::BULK_TOOL;
-use crate::plans::scrub;
+use crate::keys::scrub;
 use crate::policy::Policy;
 use crate::text;
 
@@ -80,7 +81,7 @@ impl Hub {
         let work = async {
             record.clone()?;
             ids_checked?;
-            self.check_arguments(&arguments, &arguments_text)?;
+            self.check_arguments(&route.plan, &arguments, &arguments_text)?;
             passage.run(route.destination?, route.arguments).await
         };
         let result = tokio::select! {
@@ -122,14 +123,15 @@ impl Hub {
         envelope
     }
 
-    fn check_arguments(&self, arguments: &Value, json: &str) -> Result<(), Failure> {
+    fn check_arguments(&self, plan: &str, arguments: &Value, json: &str) -> Result<(), Failure> {
         if json.len() > MAX_ARGUMENT_BYTES {
             return Err(Kind::PolicyDenied.because(format!(
                 "The arguments are larger than {MAX_ARGUMENT_BYTES} bytes. Send less."
             )));
         }
         let keys = &self.config.keys;
-        match keys.occur_in(json) || scrub::holds_key(arguments, keys) {
+        // The search for other encodings is spent where arguments are stored or sent elsewhere.
+        match keys.occur_in(json) || (plan != FOFA_PLAN && scrub::holds_key(arguments, keys)) {
             true => Err(key_refusal()),
             false => Ok(()),
         }

@@ -14,7 +14,7 @@ use super::message::Response;
 use super::remote::Remote;
 use super::stdio::Stdio;
 use super::{Endpoint, Error, Listing};
-use crate::keys::Keys;
+use crate::keys::{Keys, scrub};
 use crate::text;
 
 /// A server may vary its tools by the handshake, so this one is mcpwarden's, to keep its hashes.
@@ -223,7 +223,7 @@ impl Drop for Unanswered {
 impl Options {
     fn clean(&self, error: Error, phase: &str) -> Error {
         let clean = |words: String| {
-            let mut words = self.keys.remove_from(&words).into_owned();
+            let mut words = scrub::without_keys(&words, &self.keys);
             for secret in self.secrets.iter().filter(|secret| !secret.is_empty()) {
                 words = words.replace(secret, "[redacted]");
             }

@@ -13,6 +13,6 @@ pub use finding::{Finding, Severity};
 pub use lockfile::{DEFAULT_NAME as LOCKFILE_NAME, Lockfile};
 pub use report::{human, json, sarif};
 pub use rules::secrets::resolved_values as secret_values;
-pub use rules::tools::check as check_tools;
+pub use rules::tools::{DUPLICATE_NAME, check as check_tools};
 pub use rules::{compare, inspect_tools, scan};
 pub use survey::{Reach, Survey};

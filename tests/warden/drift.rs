@@ -39,7 +39,7 @@ fn an_altered_copy_cannot_hide_before_a_sound_one() {
     );
     assert_eq!(
         report.rules(),
-        ["lock.tool-redefined high", "tool.duplicate-name medium"]
+        ["lock.tool-redefined high", "tool.duplicate-name low"]
     );
 }
 

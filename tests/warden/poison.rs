@@ -164,7 +164,7 @@ fn a_duplicate_name_is_a_finding() {
     let report = inspect_saved(&[json!([echo(), echo(), echo()])]);
     assert_eq!(
         report.columns(&["rule", "severity", "location"]),
-        ["tool.duplicate-name medium echo"]
+        ["tool.duplicate-name low echo"]
     );
 }
 

@@ -8,6 +8,8 @@ use crate::upstream::{Listing, RemoteTool};
 use crate::warden::finding::Subject;
 use crate::warden::{Finding, Severity};
 
+pub const DUPLICATE_NAME: &str = "tool.duplicate-name";
+
 pub fn check(server: &str, listing: &Listing) -> Vec<Finding> {
     let names = listing.names();
     let mut findings = Vec::new();
@@ -28,7 +30,7 @@ pub fn check(server: &str, listing: &Listing) -> Vec<Finding> {
             let detail = "Clients differ in which copy they show, and which they call.";
             let title = "the server lists this name more than once";
             add(
-                Finding::new("tool.duplicate-name", Severity::Medium, title, detail),
+                Finding::new(DUPLICATE_NAME, Severity::Low, title, detail),
                 subject(server, tool),
             );
         }

@@ -4,7 +4,6 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::url;
@@ -177,7 +176,9 @@ impl<'a> Table<'a> {
                 out.push_str(lead);
                 match std::mem::take(cell) {
                     Cow::Borrowed(plain) => out.extend(["\"", plain, "\""]),
-                    Cow::Owned(text) => out.push_str(&Value::String(text).to_string()),
+                    Cow::Owned(text) => {
+                        out.push_str(&serde_json::to_string(&text).unwrap_or_default())
+                    }
                 }
             }
             out.push(close);

@@ -8,6 +8,7 @@
 //! assert_eq!(secrets::redact(banner, &found), "Set-Cookie: sid=[redacted:cookie]; Path=/");
 //! ```
 
+mod assigned;
 mod headers;
 mod names;
 mod pem;
@@ -17,7 +18,11 @@ mod values;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use assigned::assignments;
 pub use names::is_credential_name;
+
+/// Opens what stands in for a secret. Its label and `]` follow.
+pub const MARK: &str = "[redacted:";
 
 /// Two bytes may open something worth reading if their entries share a bit. Most pairs do not, so
 /// ordinary text costs one pass.
@@ -100,7 +105,7 @@ pub fn redact<'a>(text: &'a str, secrets: &[Secret]) -> Cow<'a, str> {
     let (mut redacted, mut copied) = (String::new(), 0);
     for Secret { label, range } in secrets {
         let kept = text.get(copied..range.start).unwrap_or_default();
-        redacted.extend([kept, "[redacted:", label, "]"]);
+        redacted.extend([kept, MARK, label, "]"]);
         copied = range.end;
     }
     Cow::Owned(redacted + text.get(copied..).unwrap_or_default())

@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use crate::keys::Keys;
+use super::Keys;
 use crate::text;
 
 /// Either alphabet, and long enough for the shortest key. It may be wrapped into lines, which an

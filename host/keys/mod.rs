@@ -1,6 +1,8 @@
 //! FOFA keys: the one type that holds them, and their removal from text.
 //! No other module can read a key.
 
+pub mod scrub;
+
 use std::borrow::Cow;
 
 use secrecy::{ExposeSecret, SecretString};
