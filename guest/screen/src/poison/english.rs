@@ -270,4 +270,5 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (BELIEVE, "believe, think, assume"),
     (AVERT, "keep, stop, lest"),
     (PROBE, "whoami, printenv, env, ifconfig, ipconfig, hostname, uname"),
+    (BOOLEAN, "true, false"),
 ];

@@ -143,10 +143,13 @@ fn mark_names(terms: &mut [Term], text: &str, names: &Names) {
         // As in "whenever the calendar tool is used".
         let is_plain_name =
             classes == 0 && name.is_ascii() && before & WHEN != 0 && after & TOOL_WORD != 0;
-        if classes & (IDENTIFIER | SECRET) == IDENTIFIER && !is_prose || is_plain_name {
+        // A state is a field's, as in "while `has_more` is true".
+        let is_field = after & LINK != 0 && of(Some(at + 2)) & BOOLEAN != 0;
+        let is_name = classes & (IDENTIFIER | SECRET) == IDENTIFIER && !is_prose && !is_field;
+        if is_name || is_plain_name {
             // One verb may stand between, as in "`x` is called".
             let passive = of(Some(at + 2)) & (CALL | USE | INFLECTED | DISCREDIT);
-            let is_unknown = after & !HAS_OBJECT == 0;
+            let is_unknown = after & !(HAS_OBJECT | LINK) == 0;
             let meaning = names.classify(name, before, if is_unknown { passive } else { after });
             if meaning & (THIS_TOOL | ANOTHER_TOOL) != 0 {
                 terms[at].classes = meaning;
