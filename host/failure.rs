@@ -39,7 +39,7 @@ pub enum Kind {
     UpstreamTimeout,
     Fofa,
     Internal,
-    /// Seen in logs only: a client that cancels gets no answer.
+    /// By the client, which then gets no answer, or by the server's own end.
     Cancelled,
 }
 

@@ -1,10 +1,13 @@
 //! Text on its way in from files, and on its way out to people.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use fofa_screen::hidden;
+use regex::{Captures, Regex};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -71,9 +74,14 @@ pub fn toml_mistake(content: &str, error: &toml::de::Error) -> String {
     let line = line_number(content, error.span().map_or(0, |span| span.start));
     let hint = match content.lines().nth(line - 1) {
         Some(text) if text.contains('\\') => " Put a Windows path in single quotes.",
+        Some(text) if text.contains('\u{a0}') => " The line has a no-break space; use a plain one.",
         _ => "",
     };
-    format!("line {line}: {}.{hint}", error.message().trim())
+    let message = error
+        .message()
+        .trim()
+        .replace("expected f64", "expected a number, without quotes");
+    format!("line {line}: {message}.{hint}")
 }
 
 /// A JSON value as the text of a cell.
@@ -115,6 +123,21 @@ pub fn escape_json(json: &str, must_escape: impl Fn(char) -> bool) -> String {
 
 /// For patterns written in this crate, each of which a test runs.
 #[expect(clippy::expect_used, reason = "no outside input reaches the pattern")]
-pub fn regex(pattern: &str) -> regex::Regex {
-    regex::Regex::new(pattern).expect("a valid pattern")
+pub fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a valid pattern")
+}
+
+/// Half of a surrogate pair is legal JSON but no text. A parser would refuse the whole
+/// message for one, so it becomes U+FFFD.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        regex(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
+    });
+    if !json.contains("\\ud") && !json.contains("\\uD") {
+        return Cow::Borrowed(json);
+    }
+    ESCAPES.replace_all(json, |found: &Captures| match found.get(1) {
+        Some(_) => "\u{fffd}".to_owned(),
+        None => found[0].to_owned(),
+    })
 }

@@ -23,7 +23,7 @@ name=fofa-mcp-$("$executable" --version | cut -d ' ' -f 2)-$host
 staging=$(mktemp -d)
 trap 'rm -rf "$staging"' EXIT
 mkdir -p "$staging/$name" "$destination"
-cp -R "$executable" wit docs README.md README.zh-CN.md LICENSE .env.example "$staging/$name"
+cp -R "$executable" wit docs examples README.md README.zh-CN.md LICENSE .env.example "$staging/$name"
 (
     cd "$staging/$name"
     sums=$(find . -type f | sort | while read -r file; do checksums "${file#./}"; done)

@@ -100,3 +100,13 @@ fn a_broken_line_is_reported_and_never_quoted() {
             .mentions(".env");
     }
 }
+
+#[test]
+fn lines_may_end_in_a_lone_carriage_return() {
+    let home = Home::new(&Fofa::with_assets(3)).unset("FOFA_KEY");
+    let file = format!("# The key\rFOFA_KEY={KEY}\rFOFA_MAX_PAGE_SIZE=150\r");
+    assert_eq!(
+        home.file(".env", file).serve().health()["limits"]["max_page_size"],
+        150
+    );
+}

@@ -153,3 +153,30 @@ fn closing_stdin_ends_the_server_even_during_a_call() {
     fofa.wait_for_requests(1);
     server.finish().exits(0);
 }
+
+#[test]
+fn half_a_surrogate_pair_and_a_stray_response_lose_no_request() {
+    let fofa = Fofa::with_assets(3);
+    let mut server = Home::new(&fofa).serve_without_handshake();
+    server.write_line(r#"{"jsonrpc":"2.0","id":900,"result":{}}"#);
+    server.initialize("2025-06-18");
+    let params = r#"{"name":"fofa_search","arguments":{"query":"title=\"a\ud83e\""}}"#;
+    server.write_line(&format!(
+        r#"{{"jsonrpc":"2.0","id":901,"method":"tools/call","params":{params}}}"#
+    ));
+    server.wait_for_answers(1);
+    assert_eq!(fofa.last().query(), "title=\"a\u{fffd}\"");
+}
+
+#[test]
+fn a_call_that_outlasts_stdin_is_answered_as_cancelled() {
+    let fofa = Fofa::always(Reply::silence());
+    let mut server = Home::new(&fofa).serve();
+    server.begin("fofa_search", json!({"query": QUERY}));
+    fofa.wait_for_requests(1);
+    server
+        .finish()
+        .exits(0)
+        .stdout
+        .mentions(r#""type":"cancelled""#);
+}

@@ -144,6 +144,10 @@ impl Audit {
         }
     }
 
+    pub fn keeps_content(&self) -> bool {
+        self.content_keys.is_some()
+    }
+
     fn content(&self, value: &Value) -> Option<String> {
         self.content_keys
             .as_ref()

@@ -36,6 +36,8 @@ impl Variables {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(self),
             other => other.with_context(|| format!("cannot read {}", path.display()))?,
         };
+        // dotenvy ends a line only at a line feed.
+        let content = content.replace("\r\n", "\n").replace('\r', "\n");
         let parsed: Result<Vec<_>, _> = dotenvy::from_read_iter(content.as_bytes()).collect();
         match parsed {
             // As in a shell, a later line wins.

@@ -12,6 +12,7 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 
 use super::transport::structured_result;
 use crate::registry::{Caller, Envelope, Hub, Progress};
@@ -21,11 +22,13 @@ const MARKDOWN: &str = "text/markdown";
 
 pub struct Handler {
     hub: Arc<Hub>,
+    /// Ends all that is under way.
+    closing: CancellationToken,
 }
 
 impl Handler {
-    pub fn new(hub: Arc<Hub>) -> Self {
-        Self { hub }
+    pub fn new(hub: Arc<Hub>, closing: CancellationToken) -> Self {
+        Self { hub, closing }
     }
 }
 
@@ -72,9 +75,10 @@ impl ServerHandler for Handler {
             }
         };
         tokio::select! {
-            () = forward => Ok(()),
-            () = context.cancelled() => Ok(()),
-        }
+                   () = forward => Ok(()),
+                   () = context.cancelled() => Ok(()),
+        () = self.closing.cancelled() => Ok(()),
+               }
     }
 
     async fn list_tools(
@@ -133,6 +137,7 @@ impl ServerHandler for Handler {
         let (progress, mut updates) = mpsc::unbounded_channel();
         let caller = Caller {
             cancelled: context.ct.clone(),
+            closing: self.closing.clone(),
             progress: Some(progress),
         };
         // This ends with the call, so no notification follows the result.

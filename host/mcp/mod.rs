@@ -4,6 +4,7 @@ mod handler;
 mod input;
 mod transport;
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,39 +12,53 @@ use anyhow::{Result, bail};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 
 use crate::registry::Hub;
 use crate::signals;
 use handler::Handler;
-use input::Input;
-use transport::Stdio;
+use transport::{Output, Stdio};
 
 /// Calls look at the files themselves; this only lets an idle client hear of a change.
 const IDLE_WATCH_INTERVAL: Duration = Duration::from_secs(1);
 
-/// A script may pipe in its requests and close stdin at once. Quick calls still get their answers.
+/// A script may pipe in its requests and close stdin at once. Quick calls still get their results;
+/// the rest are then cancelled, and answered so.
 const LAST_CALLS: Duration = Duration::from_millis(1500);
+
+/// After a signal, for cancelled calls to complete their audit records.
+const LAST_RECORDS: Duration = Duration::from_millis(200);
 
 /// Serves until stdin closes or a signal comes, then ends the other servers.
 pub async fn serve(hub: Arc<Hub>) -> Result<()> {
-    let signalled = signals::termination()?;
-    let (input, ended) = Input::open();
-    let after_input = async {
-        ended.cancelled().await;
+    let mut signalled = pin!(signals::termination()?);
+    let (input, input_ended) = input::open();
+    let (output, closing) = (Output::default(), CancellationToken::new());
+    let handler = Handler::new(hub.clone(), closing.clone());
+    let cancel_last_calls = async {
+        input_ended.cancelled().await;
         sleep(LAST_CALLS).await;
+        closing.cancel();
     };
     let result = tokio::select! {
-        result = converse(hub.clone(), input) => result,
-        () = watch_files(&hub) => Ok(()),
-        () = after_input => Ok(()),
-        () = signalled => Ok(()),
+        result = converse(handler, Stdio::new(input, output.clone())) => result,
+        _ = async { tokio::join!(watch_files(&hub), cancel_last_calls) } => Ok(()),
+        () = &mut signalled => {
+            closing.cancel();
+            tokio::join!(hub.close(), sleep(LAST_RECORDS));
+            return Ok(());
+        }
     };
     hub.close().await;
+    tokio::select! {
+        () = output.flush() => {}
+        () = signalled => {}
+    }
     result
 }
 
-async fn converse(hub: Arc<Hub>, input: Input) -> Result<()> {
-    match Handler::new(hub).serve(Stdio::new(input)).await {
+async fn converse(handler: Handler, transport: Stdio) -> Result<()> {
+    match handler.serve(transport).await {
         Ok(service) => drop(service.waiting().await?),
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         // rmcp's own message would quote what the client sent.

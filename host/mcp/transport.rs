@@ -8,25 +8,22 @@ use std::io::{self, Write};
 use std::sync::{Arc, LazyLock};
 
 use rmcp::RoleServer;
-use rmcp::model::{CallToolResult, ContentBlock, JsonRpcMessage, RequestId, ServerResult};
+use rmcp::model::{CallToolResult, ContentBlock, JsonRpcMessage, ServerResult};
 use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
-use serde::Serialize;
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader, DuplexStream};
 use tokio::sync::Mutex;
-
-use super::input::Input;
 
 /// Stands for "the same as the text". It is random, so that no relayed result can hold it.
 static SAME_AS_TEXT: LazyLock<Value> =
     LazyLock::new(|| json!({"same": uuid::Uuid::new_v4().to_string()}));
 
-/// The reader's own answers, to lines that it cannot parse, are short.
+/// The reader's own answers, to requests that are malformed or too long, are short.
 const READER_ANSWER_BYTES: usize = 4096;
 
+/// `json` must be one valid object, on one line.
 pub fn structured_result(json: String, is_error: bool) -> CallToolResult {
     let mut result = CallToolResult::success(vec![ContentBlock::text(json)]);
     result.structured_content = Some(SAME_AS_TEXT.clone());
@@ -35,26 +32,24 @@ pub fn structured_result(json: String, is_error: bool) -> CallToolResult {
 }
 
 pub struct Stdio {
-    reader: AsyncRwTransport<RoleServer, Input, DuplexStream>,
-    /// While a client is not reading, lines wait here, and not each on a thread.
-    turn: Arc<Mutex<()>>,
+    reader: AsyncRwTransport<RoleServer, DuplexStream, DuplexStream>,
+    output: Output,
 }
 
 impl Stdio {
-    pub fn new(input: Input) -> Self {
+    pub fn new(input: DuplexStream, output: Output) -> Self {
         let (written, read) = tokio::io::duplex(READER_ANSWER_BYTES);
-        let turn = Arc::<Mutex<()>>::default();
-        let reader_turn = turn.clone();
+        let for_reader = output.clone();
         tokio::spawn(async move {
             let mut answers = BufReader::new(read).split(b'\n');
             while let Some(line) = answers.next_segment().await? {
-                write_line(&reader_turn, line).await?;
+                for_reader.clone().write_line(line).await?;
             }
             io::Result::Ok(())
         });
         Self {
             reader: AsyncRwTransport::new(input, written),
-            turn,
+            output,
         }
     }
 }
@@ -66,12 +61,20 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: TxJsonRpcMessage<RoleServer>,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let turn = self.turn.clone();
-        async move { write_line(&turn, encode(message)?).await }
+        // A task of its own, which rmcp cannot give up on while a slow client is still reading.
+        let output = self.output.clone();
+        let written = tokio::spawn(async move { output.write_line(encode(message)?).await });
+        async { written.await? }
     }
 
     async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
-        self.reader.receive().await
+        loop {
+            // We ask nothing, so a response is stray. Before the handshake it would end rmcp.
+            match self.reader.receive().await? {
+                JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => {}
+                message => return Some(message),
+            }
+        }
     }
 
     async fn close(&mut self) -> io::Result<()> {
@@ -79,51 +82,52 @@ impl Transport<RoleServer> for Stdio {
     }
 }
 
-#[derive(Serialize)]
-struct Response<'a> {
-    jsonrpc: &'static str,
-    id: &'a RequestId,
-    result: WithStructure<'a>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct WithStructure<'a> {
-    #[serde(flatten)]
-    rest: &'a CallToolResult,
-    structured_content: &'a RawValue,
-}
-
 fn encode(mut message: TxJsonRpcMessage<RoleServer>) -> serde_json::Result<Vec<u8>> {
+    let mut structure = None;
     if let JsonRpcMessage::Response(response) = &mut message
         && let ServerResult::CallToolResult(result) = &mut response.result
         && result
             .structured_content
             .take_if(|content| *content == *SAME_AS_TEXT)
             .is_some()
-        && let Some(block) = result.content.first().and_then(ContentBlock::as_text)
     {
-        let result = WithStructure {
-            rest: result,
-            structured_content: serde_json::from_str(&block.text)?,
-        };
-        // Twice the text, and its escapes.
-        let mut line = Vec::with_capacity(block.text.len() * 5 / 2);
-        serde_json::to_writer(
-            &mut line,
-            &Response {
-                jsonrpc: "2.0",
-                id: &response.id,
-                result,
-            },
-        )?;
-        return Ok(line);
+        structure = result
+            .content
+            .first()
+            .and_then(ContentBlock::as_text)
+            .map(|block| block.text.clone());
     }
-    serde_json::to_vec(&message)
+    let Some(structure) = structure else {
+        return serde_json::to_vec(&message);
+    };
+    // Twice the text, and its escapes.
+    let mut line = Vec::with_capacity(structure.len() * 5 / 2);
+    serde_json::to_writer(&mut line, &message)?;
+    // The result is the response's last member, so the line ends by closing both.
+    line.truncate(line.len() - "}}".len());
+    for part in [r#","structuredContent":"#, &structure, "}}"] {
+        line.extend_from_slice(part.as_bytes());
+    }
+    Ok(line)
 }
 
-async fn write_line(turn: &Mutex<()>, mut line: Vec<u8>) -> io::Result<()> {
-    line.push(b'\n');
-    let _turn = turn.lock().await;
-    tokio::task::spawn_blocking(move || io::stdout().lock().write_all(&line)).await?
+/// While a client is not reading, lines wait their turn here, and not each on a thread.
+#[derive(Clone, Default)]
+pub struct Output(Arc<Mutex<()>>);
+
+impl Output {
+    async fn write_line(self, mut line: Vec<u8>) -> io::Result<()> {
+        line.push(b'\n');
+        let turn = self.0.lock_owned().await;
+        let write = move || {
+            let _turn = turn;
+            io::stdout().lock().write_all(&line)
+        };
+        tokio::task::spawn_blocking(write).await?
+    }
+
+    /// Returns once every line before it is out.
+    pub async fn flush(&self) {
+        drop(self.0.lock().await);
+    }
 }

@@ -95,6 +95,8 @@ pub struct Trace {
 #[derive(Default)]
 pub struct Caller {
     pub cancelled: CancellationToken,
+    /// The front itself is ending.
+    pub closing: CancellationToken,
     pub progress: Option<UnboundedSender<Progress>>,
 }
 

@@ -116,8 +116,14 @@ impl Loader<'_> {
         }
         let lock = self.read_lock(file.servers.values().any(|spec| spec.enabled))?;
         for (name, spec) in file.servers.iter().filter(|(_, spec)| spec.enabled) {
+            // Only an exposed server bears on the tool list.
+            let changes = if spec.expose {
+                changes.clone()
+            } else {
+                Default::default()
+            };
             let server = Server {
-                plan: ServerPlan::new(name, spec, self.config, changes.clone())?,
+                plan: ServerPlan::new(name, spec, self.config, changes)?,
                 is_exposed: spec.expose,
                 grant: Grant::new(name, &lock),
                 started_as: spec.clone(),

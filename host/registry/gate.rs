@@ -90,6 +90,9 @@ impl Hub {
                 Err(Kind::Internal.because("This is a bug in fofa-mcp. Please report it."))
             }),
             () = context.caller.cancelled.cancelled() => Err(Failure::cancelled()),
+            () = context.caller.closing.cancelled() => Err(Kind::Cancelled.because(
+                "The server is ending. Keep its stdin open until every call has its answer.",
+            )),
         };
 
         let (trace, failure) = (context.trace(), result.as_ref().err());
@@ -117,7 +120,9 @@ impl Hub {
         let mut envelope = Envelope::seal(&context.ids.request, task_id, result, &self.config);
         envelope.is_relayed = route.is_relayed;
         if let (Some(audit), Ok(Some(record))) = (audit, record) {
-            envelope = envelope.parsed();
+            if audit.keeps_content() {
+                envelope = envelope.parsed();
+            }
             audit.close_record(record, closing, &envelope.json).await;
         }
         envelope

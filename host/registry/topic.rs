@@ -30,6 +30,11 @@ impl Topic {
             name == DEFAULT_TOPIC || topics.contains_key(name),
             "the config has no [topics.{name}]"
         );
+        if !topics.is_empty() && !topics.contains_key(name) {
+            tracing::warn!(
+                "no topic applies: choose one with --topic, or name one [topics.default]"
+            );
+        }
         let mut topic = Self {
             name: name.to_owned(),
             versions: Vec::new(),

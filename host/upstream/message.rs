@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::Error;
-use super::tool::without_lone_surrogates;
+use crate::text::without_lone_surrogates;
 
 /// One message: far more than a model can read, and little for the host to hold.
 pub const MAX_MESSAGE_BYTES: usize = 8 << 20;

@@ -1,10 +1,6 @@
 //! Another server's tools, as it listed them.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
 use jsonc_parser::{CollectOptions, ParseOptions};
-use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -28,7 +24,7 @@ pub struct RemoteTool {
 
 impl RemoteTool {
     fn parse(raw: &RawValue) -> Result<Self, String> {
-        let json = without_lone_surrogates(raw.get());
+        let json = text::without_lone_surrogates(raw.get());
         let parsed =
             jsonc_parser::parse_to_ast(&json, &CollectOptions::default(), &ParseOptions::default());
         let tree = parsed
@@ -87,19 +83,4 @@ impl Listing {
     pub fn names(&self) -> Vec<&str> {
         self.tools.iter().map(|tool| tool.name.as_str()).collect()
     }
-}
-
-/// Half of a surrogate pair is legal JSON but no text. Failing on one would let it hide a whole
-/// server from the screening.
-pub(super) fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
-    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        text::regex(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
-    });
-    if !json.contains("\\ud") && !json.contains("\\uD") {
-        return Cow::Borrowed(json);
-    }
-    ESCAPES.replace_all(json, |found: &Captures| match found.get(1) {
-        Some(_) => "\u{fffd}".to_owned(),
-        None => found[0].to_owned(),
-    })
 }
