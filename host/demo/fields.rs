@@ -161,16 +161,12 @@ fn icp(asset: &Asset) -> String {
 
 fn header(asset: &Asset) -> String {
     let server = asset.machine.platform.server;
-    web(
-        asset,
-        |Site {
-             status, headers, ..
-         }| {
-            format!(
-                "HTTP/1.1 {status}\r\nServer: {server}\r\nContent-Type: text/html; charset=utf-8\r\n{headers}"
-            )
-        },
-    )
+    web(asset, |site| {
+        let (status, headers) = (&site.status, &site.headers);
+        format!(
+            "HTTP/1.1 {status}\r\nServer: {server}\r\nContent-Type: text/html; charset=utf-8\r\n{headers}"
+        )
+    })
 }
 
 fn banner(asset: &Asset) -> String {

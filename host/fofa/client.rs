@@ -56,17 +56,16 @@ impl Client {
             _ => (settings.max_response_bytes, "FOFA_MAX_RESPONSE_BYTES"),
         };
         let status = response.status();
-        let bytes = http::read_body(response, max_bytes)
-            .await
-            .map_err(|error| {
-                match error {
+        let explain = |error| match error {
             BodyError::Broken(cause) => self.unreachable(&cause),
             BodyError::TooLarge => Kind::ResponseTooLarge.because(format!(
                 "FOFA's reply is larger than {max_bytes} bytes ({setting}). Ask for fewer rows, \
                  fewer fields or less detail."
             )),
-        }
-            })?;
+        };
+        let bytes = http::read_body(response, max_bytes)
+            .await
+            .map_err(explain)?;
         let (body, _, _) = encoding_rs::UTF_8.decode(&bytes);
         let body = self.config.keys.remove_from(&body).into_owned();
         drop(bytes);

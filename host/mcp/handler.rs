@@ -75,10 +75,10 @@ impl ServerHandler for Handler {
             }
         };
         tokio::select! {
-                   () = forward => Ok(()),
-                   () = context.cancelled() => Ok(()),
-        () = self.closing.cancelled() => Ok(()),
-               }
+            () = forward => Ok(()),
+            () = context.cancelled() => Ok(()),
+            () = self.closing.cancelled() => Ok(()),
+        }
     }
 
     async fn list_tools(

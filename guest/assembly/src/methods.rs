@@ -106,12 +106,13 @@ pub fn query_assemblies(arguments: &Arguments) -> Result<Value> {
 
 pub fn query_plans(arguments: &Arguments) -> Result<Value> {
     let (plans, has_more) = page(&PLANS, arguments)?;
-    let outline = |Stored {
-                       id,
-                       body,
-                       created_at,
-                   }: Stored<Plan>| {
-        json!({"id": id, "name": body.name, "step_count": body.steps.len(), "created_at": created_at})
+    let outline = |plan: Stored<Plan>| {
+        json!({
+            "id": plan.id,
+            "name": plan.body.name,
+            "step_count": plan.body.steps.len(),
+            "created_at": plan.created_at,
+        })
     };
     Ok(json!({"plans": Value::from_iter(plans.into_iter().map(outline)), "has_more": has_more}))
 }
