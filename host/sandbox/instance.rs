@@ -1,6 +1,8 @@
 //! One run of a guest: its store, its deadline, and how it can fail.
 
-use tokio::sync::Semaphore;
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use wasmtime::component::ResourceTable;
 use wasmtime::{Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
@@ -62,40 +64,44 @@ fn empty_wasi() -> (WasiCtx, ResourceTable) {
 /// Runs one guest's calls, a few at a time.
 pub struct Runner {
     sandbox: Sandbox,
-    slots: Semaphore,
+    slots: Arc<Semaphore>,
 }
 
 impl Runner {
     pub fn new(sandbox: &Sandbox) -> Self {
         Self {
             sandbox: sandbox.clone(),
-            slots: Semaphore::new(limits::CONCURRENT_INSTANCES),
+            slots: Arc::new(Semaphore::new(limits::CONCURRENT_INSTANCES)),
         }
     }
 
-    /// As [`Self::run_now`], once it is this call's turn.
-    pub async fn run<T, F>(
+    /// Runs `work` once it is this call's turn.
+    pub async fn run<T>(
         &self,
         max_output_bytes: usize,
-        work: impl FnOnce(Store<State>) -> F,
-    ) -> Result<T, Fault>
-    where
-        F: Future<Output = wasmtime::Result<T>>,
-    {
-        let _slot = self.slots.acquire().await;
-        self.run_now(max_output_bytes, work).await
+        work: impl AsyncFnOnce(&mut Store<State>) -> wasmtime::Result<T>,
+    ) -> Result<T, Fault> {
+        let slot = self.slots.clone().acquire_owned().await.ok();
+        self.run_in(slot, max_output_bytes, work).await
+    }
+
+    /// Runs `work` out of turn.
+    pub async fn run_now<T>(
+        &self,
+        max_output_bytes: usize,
+        work: impl AsyncFnOnce(&mut Store<State>) -> wasmtime::Result<T>,
+    ) -> Result<T, Fault> {
+        self.run_in(None, max_output_bytes, work).await
     }
 
     /// Hands `work` a new store, and drops it at the deadline. The deadline is on the wall clock,
     /// since epochs alone do not end a guest that sleeps.
-    pub async fn run_now<T, F>(
+    async fn run_in<T>(
         &self,
+        slot: Option<OwnedSemaphorePermit>,
         max_output_bytes: usize,
-        work: impl FnOnce(Store<State>) -> F,
-    ) -> Result<T, Fault>
-    where
-        F: Future<Output = wasmtime::Result<T>>,
-    {
+        work: impl AsyncFnOnce(&mut Store<State>) -> wasmtime::Result<T>,
+    ) -> Result<T, Fault> {
         let _ticking = self.sandbox.ticker.keep_ticking();
 
         let mut store = Store::new(&self.sandbox.engine, State::default());
@@ -110,11 +116,21 @@ impl Runner {
         });
 
         let limit = self.sandbox.time_limit;
-        match tokio::time::timeout(limit, work(store)).await {
-            Ok(result) => result.map_err(|error| Fault::of(&error, max_output_bytes)),
-            Err(_) => Err(Fault(format!(
-                "it ran out of time after {limit:?} (FOFA_GUEST_TIMEOUT_SEC)"
-            ))),
-        }
+        let output = tokio::time::timeout(limit, work(&mut store))
+            .await
+            .map_err(|_| {
+                Fault(format!(
+                    "it ran out of time after {limit:?} (FOFA_GUEST_TIMEOUT_SEC)"
+                ))
+            })?
+            .map_err(|error| Fault::of(&error, max_output_bytes))?;
+
+        // Unmapping a guest's memory is a tenth of a search, so it waits until the request or the
+        // result has left. The memory keeps its slot until then.
+        tokio::spawn(async move {
+            tokio::task::yield_now().await;
+            drop((store, slot));
+        });
+        Ok(output)
     }
 }

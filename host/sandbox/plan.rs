@@ -39,9 +39,9 @@ impl PlanGuest {
     }
 
     pub async fn describe(&self, settings: &String) -> Result<Result<Manifest, Refusal>, Fault> {
-        let describe = |mut store| async move {
-            let guest = self.linked.instantiate_async(&mut store).await?;
-            guest.call_describe(&mut store, settings).await
+        let describe = async |store: &mut Store<State>| {
+            let guest = self.linked.instantiate_async(&mut *store).await?;
+            guest.call_describe(store, settings).await
         };
         self.runner.run_now(OUTPUT_BYTES, describe).await
     }
@@ -52,10 +52,10 @@ impl PlanGuest {
         call: &Call,
         session: Session,
     ) -> Result<(Result<String, Refusal>, Option<Session>), Fault> {
-        let invoke = |mut store: Store<State>| async move {
+        let invoke = async |store: &mut Store<State>| {
             store.data_mut().session = Some(session);
-            let guest = self.linked.instantiate_async(&mut store).await?;
-            let result = guest.call_invoke(&mut store, call).await?;
+            let guest = self.linked.instantiate_async(&mut *store).await?;
+            let result = guest.call_invoke(&mut *store, call).await?;
             Ok((result, store.data_mut().session.take()))
         };
         self.runner.run(OUTPUT_BYTES, invoke).await

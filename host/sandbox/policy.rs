@@ -1,6 +1,7 @@
 //! A component of the world `policy`.
 
 use anyhow::{Result, anyhow};
+use wasmtime::Store;
 
 use super::component::{Compiled, cause};
 use super::instance::{Fault, Runner, State};
@@ -43,9 +44,9 @@ impl PolicyGuest {
         settings: &String,
         limits: Limits,
     ) -> Result<Result<Manifest, Refusal>, Fault> {
-        let describe = |mut store| async move {
-            let guest = self.linked.instantiate_async(&mut store).await?;
-            guest.call_describe(&mut store, settings, limits).await
+        let describe = async |store: &mut Store<State>| {
+            let guest = self.linked.instantiate_async(&mut *store).await?;
+            guest.call_describe(store, settings, limits).await
         };
         // Every call waits for a swap, so a swap must not queue behind calls that are stuck.
         self.runner.run_now(OUTPUT_BYTES, describe).await
@@ -56,9 +57,9 @@ impl PolicyGuest {
         call: &Call,
         limits: Limits,
     ) -> Result<Result<Step, Refusal>, Fault> {
-        let prepare = |mut store| async move {
-            let guest = self.linked.instantiate_async(&mut store).await?;
-            guest.call_prepare(&mut store, call, limits).await
+        let prepare = async |store: &mut Store<State>| {
+            let guest = self.linked.instantiate_async(&mut *store).await?;
+            guest.call_prepare(store, call, limits).await
         };
         self.runner.run(OUTPUT_BYTES, prepare).await
     }
@@ -70,11 +71,9 @@ impl PolicyGuest {
         sent: &Request,
         reply: &String,
     ) -> Result<Result<Shaped, Refusal>, Fault> {
-        let shape = |mut store| async move {
-            let guest = self.linked.instantiate_async(&mut store).await?;
-            guest
-                .call_shape(&mut store, call, limits, sent, reply)
-                .await
+        let shape = async |store: &mut Store<State>| {
+            let guest = self.linked.instantiate_async(&mut *store).await?;
+            guest.call_shape(store, call, limits, sent, reply).await
         };
         let max_output = match limits.max_result_bytes {
             Some(_) => OUTPUT_BYTES,
@@ -89,9 +88,9 @@ impl PolicyGuest {
         sent: &Request,
         rejection: &Rejection,
     ) -> Result<Option<String>, Fault> {
-        let advise = |mut store| async move {
-            let guest = self.linked.instantiate_async(&mut store).await?;
-            guest.call_advise(&mut store, call, sent, rejection).await
+        let advise = async |store: &mut Store<State>| {
+            let guest = self.linked.instantiate_async(&mut *store).await?;
+            guest.call_advise(store, call, sent, rejection).await
         };
         self.runner.run(OUTPUT_BYTES, advise).await
     }
