@@ -1,13 +1,11 @@
 //! Text on its way in from files, and on its way out to people.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::LazyLock;
 
 use fofa_screen::hidden;
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -125,19 +123,4 @@ pub fn escape_json(json: &str, must_escape: impl Fn(char) -> bool) -> String {
 #[expect(clippy::expect_used, reason = "no outside input reaches the pattern")]
 pub fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")
-}
-
-/// Half of a surrogate pair is legal JSON but no text. A parser would refuse the whole
-/// message for one, so it becomes U+FFFD.
-pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
-    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        regex(r"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
-    });
-    if !json.contains("\\ud") && !json.contains("\\uD") {
-        return Cow::Borrowed(json);
-    }
-    ESCAPES.replace_all(json, |found: &Captures| match found.get(1) {
-        Some(_) => "\u{fffd}".to_owned(),
-        None => found[0].to_owned(),
-    })
 }

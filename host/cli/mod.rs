@@ -39,7 +39,7 @@ fn run_to_end(cli: Cli) -> Result<Exit> {
         .enable_all()
         .build()?;
     let result = runtime.block_on(run(cli));
-    // A read of stdin cannot be cancelled, and an orderly shutdown would wait for it.
+    // An orderly shutdown would wait for a write to a client that has stopped reading.
     runtime.shutdown_background();
     result
 }

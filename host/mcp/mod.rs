@@ -32,7 +32,7 @@ const LAST_RECORDS: Duration = Duration::from_millis(200);
 /// Serves until stdin closes or a signal comes, then ends the other servers.
 pub async fn serve(hub: Arc<Hub>) -> Result<()> {
     let mut signalled = pin!(signals::termination()?);
-    let (input, input_ended) = input::open();
+    let (input, input_ended) = input::open()?;
     let (output, closing) = (Output::default(), CancellationToken::new());
     let handler = Handler::new(hub.clone(), closing.clone());
     let cancel_last_calls = async {

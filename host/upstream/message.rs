@@ -1,11 +1,11 @@
 //! One JSON-RPC message from a server.
 
+use fofa_screen::surrogates;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::Error;
-use crate::text::without_lone_surrogates;
 
 /// One message: far more than a model can read, and little for the host to hold.
 pub const MAX_MESSAGE_BYTES: usize = 8 << 20;
@@ -42,7 +42,7 @@ struct Message<'a> {
 impl Incoming {
     pub fn parse(bytes: &[u8]) -> Self {
         let text = String::from_utf8_lossy(bytes);
-        let text = without_lone_surrogates(text.trim_start_matches('\u{feff}'));
+        let text = surrogates::mend(text.trim_start_matches('\u{feff}'));
         // serde would also read a struct from an array.
         let message = serde_json::from_str::<Message>(&text).ok();
         let Some(message) = message.filter(|_| text.trim_start().starts_with('{')) else {

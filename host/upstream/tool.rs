@@ -1,5 +1,6 @@
 //! Another server's tools, as it listed them.
 
+use fofa_screen::surrogates;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::Deserialize;
 use serde_json::Value;
@@ -24,7 +25,7 @@ pub struct RemoteTool {
 
 impl RemoteTool {
     fn parse(raw: &RawValue) -> Result<Self, String> {
-        let json = text::without_lone_surrogates(raw.get());
+        let json = surrogates::mend(raw.get());
         let parsed =
             jsonc_parser::parse_to_ast(&json, &CollectOptions::default(), &ParseOptions::default());
         let tree = parsed

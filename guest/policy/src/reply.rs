@@ -44,32 +44,3 @@ pub(crate) fn text(cell: &RawValue) -> Cow<'_, str> {
         None => json.to_owned().into(),
     }
 }
-
-/// `json` with U+FFFD for each half of a surrogate pair that stands alone, as where FOFA has cut a
-/// title inside an emoji. The JSON parser would refuse the whole reply for one.
-pub(crate) fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
-    const ESCAPE_LEN: usize = r"\ufffd".len();
-    let unit = |at: usize| {
-        let digits = json.get(at..at + ESCAPE_LEN)?.strip_prefix(r"\u")?;
-        u16::from_str_radix(digits, 16).ok()
-    };
-    let (mut mended, mut next) = (Cow::Borrowed(json), 0);
-    for (at, _) in json.match_indices('\\') {
-        if at < next {
-            continue;
-        }
-        next = match unit(at) {
-            Some(0xD800..=0xDBFF) if matches!(unit(at + ESCAPE_LEN), Some(0xDC00..=0xDFFF)) => {
-                at + 2 * ESCAPE_LEN
-            }
-            Some(0xD800..=0xDFFF) => {
-                mended
-                    .to_mut()
-                    .replace_range(at..at + ESCAPE_LEN, r"\ufffd");
-                at + ESCAPE_LEN
-            }
-            _ => at + r"\\".len(),
-        };
-    }
-    mended
-}

@@ -7,3 +7,4 @@ pub mod orders;
 #[cfg(feature = "poison")]
 pub mod poison;
 pub mod secrets;
+pub mod surrogates;
