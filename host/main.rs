@@ -21,6 +21,7 @@ mod sandbox;
 mod screening;
 mod signals;
 mod store;
+mod surrogates;
 mod sync;
 mod table;
 mod text;

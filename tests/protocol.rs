@@ -1,5 +1,9 @@
 //! MCP itself: both lifecycles, the tool list, cancellation and shutdown.
 
+use std::io::Write;
+use std::sync::mpsc;
+use std::thread;
+
 use crate::support::*;
 
 /// A server whose timeouts lie beyond the hang guard.
@@ -179,4 +183,54 @@ fn a_call_that_outlasts_stdin_is_answered_as_cancelled() {
         .exits(0)
         .stdout
         .mentions(r#""type":"cancelled""#);
+}
+
+#[test]
+fn a_long_request_is_answered_wherever_its_emoji_fall() {
+    let mut server = Home::new(&Fofa::with_assets(0)).serve();
+    let emoji = r"\ud83e\udd80".repeat(300_000);
+    for shift in [0, 3, 6, 9] {
+        let arguments = format!(r#"{{"query":"{}{emoji}"}}"#, "a".repeat(shift));
+        let params = format!(r#"{{"name":"fofa_search","arguments":{arguments}}}"#);
+        let response = server.request_verbatim("tools/call", &params);
+        Text::of(&response["result"]).mentions("arguments are larger");
+    }
+}
+
+#[test]
+fn json_that_is_past_the_parsers_limits_is_refused_by_id() {
+    let mut server = Home::new(&Fofa::with_assets(1)).serve();
+    let deep = format!("{}{}", "[".repeat(200), "]".repeat(200));
+    for (value, cause) in [("1e999", "out of range"), (&deep, "recursion limit")] {
+        let params = format!(r#"{{"name":"fofa_search","arguments":{{"size":{value}}}}}"#);
+        let error = &server.request_verbatim("tools/call", &params)["error"];
+        assert_eq!(error["code"], -32600);
+        Text::of(&error["message"]).mentions(cause);
+    }
+    server.search(json!({})).ok();
+}
+
+#[test]
+fn closing_stdout_ends_the_server_while_stdin_stays_open() {
+    let fofa = Fofa::with_assets(1);
+    let home = Home::new(&fofa);
+    let (input, mut requests) = std::io::pipe().unwrap();
+    let (_, output) = std::io::pipe().unwrap();
+    let params = without_handshake(json!({}));
+    let request = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": params});
+    writeln!(requests, "{request}").unwrap();
+    let mut command = home.command(&[]);
+    let (ended, end) = mpsc::channel();
+    thread::spawn(move || ended.send(command.stdin(input).stdout(output).output().unwrap()));
+    assert!(end.recv_timeout(HANG_GUARD).unwrap().status.success());
+}
+
+#[cfg(unix)]
+#[test]
+fn stdin_that_cannot_be_read_is_named_as_the_cause() {
+    let fofa = Fofa::with_assets(0);
+    let home = Home::new(&fofa);
+    let folder = std::fs::File::open(home.path("")).unwrap();
+    let output = home.command(&[]).stdin(folder).output().unwrap();
+    Text(String::from_utf8(output.stderr).unwrap()).mentions("stdin cannot be read");
 }

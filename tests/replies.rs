@@ -35,6 +35,14 @@ fn each_code_has_its_type_and_keeps_fofas_words() {
 }
 
 #[test]
+fn an_error_that_was_cut_inside_an_emoji_keeps_its_code() {
+    let reply = Reply::raw(r#"{"error":true,"errmsg":"[45012] too fast \ud83e"}"#);
+    let (outcome, sent) = search_against(reply);
+    outcome.fails("rate_limit").mentions("too fast \u{fffd}");
+    assert_eq!(sent, 3);
+}
+
+#[test]
 fn a_field_above_the_plan_is_named_with_the_plan_that_it_needs() {
     let (outcome, _) = search_against(Reply::error("[820001] 没有权限搜索product字段"));
     outcome

@@ -13,6 +13,7 @@ use crate::failure::{Failure, Kind};
 use crate::http::{self, BodyError};
 use crate::keys::ApiKey;
 use crate::sandbox::Request;
+use crate::surrogates;
 
 pub struct Client {
     config: Arc<Config>,
@@ -67,6 +68,7 @@ impl Client {
             .await
             .map_err(explain)?;
         let (body, _, _) = encoding_rs::UTF_8.decode(&bytes);
+        let body = surrogates::mend(&body);
         let body = self.config.keys.remove_from(&body).into_owned();
         drop(bytes);
         Reply::parse(status, body)

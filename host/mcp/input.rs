@@ -1,41 +1,76 @@
-//! Stdin, a line at a time, mended where rmcp would drop a request without an answer.
+//! Stdin, a line at a time, mended or refused where rmcp would drop a request without an answer.
 
 use std::io::{self, BufRead, Read};
 use std::thread;
 
-use fofa_screen::surrogates;
+use rmcp::model::{ErrorData, RequestId, ServerJsonRpcMessage};
+use rmcp::transport::async_rw::DEFAULT_MAX_LINE_LENGTH;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
 use tokio::io::{AsyncWriteExt, DuplexStream};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-/// Room for the largest arguments. A longer line goes on in pieces, for rmcp to refuse.
-const MAX_PIECE_BYTES: u64 = 2 << 20;
+use super::output::Output;
+use crate::surrogates;
+
+/// A line that rmcp takes must be mended whole. A longer one goes on in pieces, for rmcp to refuse.
+const MAX_PIECE_BYTES: u64 = DEFAULT_MAX_LINE_LENGTH as u64;
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// The lines, and word of their end.
-pub fn open() -> io::Result<(DuplexStream, CancellationToken)> {
-    let (lines, mended) = tokio::io::duplex(BUFFER_BYTES);
+pub fn open(output: Output) -> io::Result<(DuplexStream, CancellationToken)> {
+    let (mut lines, mended) = tokio::io::duplex(BUFFER_BYTES);
     let ended = CancellationToken::new();
     let (guard, runtime) = (ended.clone().drop_guard(), Handle::current());
     // tokio's own stdin would wake a thread for the next read, while a call waits to start.
     thread::Builder::new().name("stdin".into()).spawn(move || {
         let _guard = guard;
-        forward(lines, &runtime)
+        // A write fails only when the server is ending anyway.
+        let _ = runtime.block_on(forward(&mut lines, output));
     })?;
     Ok((mended, ended))
 }
 
-fn forward(mut lines: DuplexStream, runtime: &Handle) -> io::Result<()> {
-    let mut stdin = io::stdin().lock();
-    let mut send = |text: &str| runtime.block_on(lines.write_all(text.as_bytes()));
-    loop {
-        let mut piece = Vec::new();
-        let mut source = stdin.by_ref().take(MAX_PIECE_BYTES);
-        if source.read_until(b'\n', &mut piece)? == 0 {
-            // The last line may lack its end.
-            return send("\n");
-        }
+/// This has its thread to itself, so it may block.
+async fn forward(lines: &mut DuplexStream, output: Output) -> io::Result<()> {
+    while let Some(piece) = read_piece() {
+        let piece = String::from_utf8_lossy(&piece);
         // JavaScript sends half a surrogate pair for a string that was cut inside an emoji.
-        send(&surrogates::mend(&String::from_utf8_lossy(&piece)))?;
+        let piece = surrogates::mend(&piece);
+        match refusal(&piece) {
+            Some(refusal) => {
+                let line = serde_json::to_vec(&refusal)?;
+                output.clone().write_line(line).await?;
+            }
+            None => lines.write_all(piece.as_bytes()).await?,
+        }
     }
+    // The last line may lack its end.
+    lines.write_all(b"\n").await
+}
+
+fn read_piece() -> Option<Vec<u8>> {
+    let mut piece = Vec::new();
+    let mut stdin = io::stdin().lock().take(MAX_PIECE_BYTES);
+    if let Err(error) = stdin.read_until(b'\n', &mut piece) {
+        tracing::error!("stdin cannot be read: {error}");
+        return None;
+    }
+    (!piece.is_empty()).then_some(piece)
+}
+
+/// For a request that is JSON, but nested too deeply or with a number out of range.
+fn refusal(line: &str) -> Option<ServerJsonRpcMessage> {
+    #[derive(Deserialize)]
+    struct Request {
+        id: RequestId,
+        #[serde(rename = "method")]
+        _method: IgnoredAny,
+    }
+    let cause = serde_json::from_str::<Value>(line).err()?;
+    let request: Request = serde_json::from_str(line).ok()?;
+    let error = ErrorData::invalid_request(format!("The request cannot be read: {cause}."), None);
+    Some(ServerJsonRpcMessage::error(error, Some(request.id)))
 }

@@ -2,6 +2,7 @@
 
 mod handler;
 mod input;
+mod output;
 mod transport;
 
 use std::pin::pin;
@@ -17,7 +18,8 @@ use tokio_util::sync::CancellationToken;
 use crate::registry::Hub;
 use crate::signals;
 use handler::Handler;
-use transport::{Output, Stdio};
+use output::Output;
+use transport::Stdio;
 
 /// Calls look at the files themselves; this only lets an idle client hear of a change.
 const IDLE_WATCH_INTERVAL: Duration = Duration::from_secs(1);
@@ -26,14 +28,21 @@ const IDLE_WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// the rest are then cancelled, and answered so.
 const LAST_CALLS: Duration = Duration::from_millis(1500);
 
-/// After a signal, for cancelled calls to complete their audit records.
+/// After a sudden stop, for cancelled calls to complete their audit records.
 const LAST_RECORDS: Duration = Duration::from_millis(200);
 
-/// Serves until stdin closes or a signal comes, then ends the other servers.
+/// Serves until stdin or stdout closes or a signal comes, then ends the other servers.
 pub async fn serve(hub: Arc<Hub>) -> Result<()> {
-    let mut signalled = pin!(signals::termination()?);
-    let (input, input_ended) = input::open()?;
     let (output, closing) = (Output::default(), CancellationToken::new());
+    let signalled = signals::termination()?;
+    let mut stopped = pin!(async {
+        tokio::select! {
+            () = signalled => {}
+            // More calls would spend quota on answers that nobody can read.
+            () = output.broken() => {}
+        }
+    });
+    let (input, input_ended) = input::open(output.clone())?;
     let handler = Handler::new(hub.clone(), closing.clone());
     let cancel_last_calls = async {
         input_ended.cancelled().await;
@@ -43,7 +52,7 @@ pub async fn serve(hub: Arc<Hub>) -> Result<()> {
     let result = tokio::select! {
         result = converse(handler, Stdio::new(input, output.clone())) => result,
         _ = async { tokio::join!(watch_files(&hub), cancel_last_calls) } => Ok(()),
-        () = &mut signalled => {
+        () = &mut stopped => {
             closing.cancel();
             tokio::join!(hub.close(), sleep(LAST_RECORDS));
             return Ok(());
@@ -52,7 +61,7 @@ pub async fn serve(hub: Arc<Hub>) -> Result<()> {
     hub.close().await;
     tokio::select! {
         () = output.flush() => {}
-        () = signalled => {}
+        () = stopped => {}
     }
     result
 }

@@ -4,8 +4,8 @@
 //! tree, and building, writing and freeing that tree would take a third of a search's time. So
 //! the text is written in both places.
 
-use std::io::{self, Write};
-use std::sync::{Arc, LazyLock};
+use std::io;
+use std::sync::LazyLock;
 
 use rmcp::RoleServer;
 use rmcp::model::{CallToolResult, ContentBlock, JsonRpcMessage, ServerResult};
@@ -14,7 +14,8 @@ use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader, DuplexStream};
-use tokio::sync::Mutex;
+
+use super::output::Output;
 
 /// Stands for "the same as the text". It is random, so that no relayed result can hold it.
 static SAME_AS_TEXT: LazyLock<Value> =
@@ -109,25 +110,4 @@ fn encode(mut message: TxJsonRpcMessage<RoleServer>) -> serde_json::Result<Vec<u
         line.extend_from_slice(part.as_bytes());
     }
     Ok(line)
-}
-
-/// While a client is not reading, lines wait their turn here, and not each on a thread.
-#[derive(Clone, Default)]
-pub struct Output(Arc<Mutex<()>>);
-
-impl Output {
-    async fn write_line(self, mut line: Vec<u8>) -> io::Result<()> {
-        line.push(b'\n');
-        let turn = self.0.lock_owned().await;
-        let write = move || {
-            let _turn = turn;
-            io::stdout().lock().write_all(&line)
-        };
-        tokio::task::spawn_blocking(write).await?
-    }
-
-    /// Returns once every line before it is out.
-    pub async fn flush(&self) {
-        drop(self.0.lock().await);
-    }
 }

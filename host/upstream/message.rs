@@ -1,11 +1,11 @@
 //! One JSON-RPC message from a server.
 
-use fofa_screen::surrogates;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::Error;
+use crate::surrogates;
 
 /// One message: far more than a model can read, and little for the host to hold.
 pub const MAX_MESSAGE_BYTES: usize = 8 << 20;

@@ -1,13 +1,12 @@
 //! Another server's tools, as it listed them.
 
-use fofa_screen::surrogates;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::canonical;
-use crate::text;
+use crate::{surrogates, text};
 
 /// The largest real servers have a few hundred.
 const MAX_TOOLS: usize = 5000;

@@ -123,6 +123,17 @@ impl Server {
         self.response(pending)
     }
 
+    /// For `params` that serde_json would not write. The id comes last, as from the TypeScript SDK.
+    #[track_caller]
+    pub fn request_verbatim(&mut self, method: &str, params: &str) -> Value {
+        self.last_id += 1;
+        let id = self.last_id;
+        self.write_line(&format!(
+            r#"{{"method":"{method}","params":{params},"jsonrpc":"2.0","id":{id}}}"#
+        ));
+        self.response(Pending(id))
+    }
+
     #[track_caller]
     pub fn write_line(&mut self, line: &str) {
         self.process.write_line(line);

@@ -32,7 +32,7 @@ pub use outcome::{Outcome, Text, assert_includes};
 pub use process::Exit;
 pub use reply::Reply;
 pub use serde_json::{Value, json};
-pub use sync::Gate;
+pub use sync::{Gate, HANG_GUARD};
 
 /// An ordinary low-risk query.
 pub const QUERY: &str = r#"domain="example.com""#;

@@ -48,7 +48,6 @@ pub fn prepare(call: &Call, limits: &Limits) -> Result<Step, Refusal> {
 pub fn shape(call: &Call, limits: &Limits, sent: &Request, reply: &str) -> Result<Shaped, Refusal> {
     let (job, arguments, settings) = read(call)?;
     let output = Output::new(&settings, limits)?;
-    let reply = &*fofa_screen::surrogates::mend(reply);
     match (job, sent) {
         (Job::Search(style), Request::Search(sent)) => {
             SearchCall::read(style, &arguments, &settings, limits)?.shape(sent, reply, output)

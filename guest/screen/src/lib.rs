@@ -7,4 +7,3 @@ pub mod orders;
 #[cfg(feature = "poison")]
 pub mod poison;
 pub mod secrets;
-pub mod surrogates;

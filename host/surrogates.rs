@@ -4,12 +4,6 @@
 use std::borrow::Cow;
 
 /// `json` with U+FFFD for each half that stands alone.
-///
-/// ```
-/// let json = r#"["\ud83e\udd80", "\ud83e", "\\ud83e"]"#;
-/// let mended = r#"["\ud83e\udd80", "\ufffd", "\\ud83e"]"#;
-/// assert_eq!(fofa_screen::surrogates::mend(json), mended);
-/// ```
 pub fn mend(json: &str) -> Cow<'_, str> {
     const ESCAPE_LEN: usize = r"\ufffd".len();
     let unit = |at: usize| {
