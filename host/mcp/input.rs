@@ -21,29 +21,26 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 /// The lines, and word of their end.
 pub fn open(output: Output) -> io::Result<(DuplexStream, CancellationToken)> {
-    let (mut lines, mended) = tokio::io::duplex(BUFFER_BYTES);
+    let (lines, mended) = tokio::io::duplex(BUFFER_BYTES);
     let ended = CancellationToken::new();
     let (guard, runtime) = (ended.clone().drop_guard(), Handle::current());
     // tokio's own stdin would wake a thread for the next read, while a call waits to start.
     thread::Builder::new().name("stdin".into()).spawn(move || {
         let _guard = guard;
         // A write fails only when the server is ending anyway.
-        let _ = runtime.block_on(forward(&mut lines, output));
+        let _ = runtime.block_on(forward(lines, output));
     })?;
     Ok((mended, ended))
 }
 
 /// This has its thread to itself, so it may block.
-async fn forward(lines: &mut DuplexStream, output: Output) -> io::Result<()> {
+async fn forward(mut lines: DuplexStream, output: Output) -> io::Result<()> {
     while let Some(piece) = read_piece() {
         let piece = String::from_utf8_lossy(&piece);
         // JavaScript sends half a surrogate pair for a string that was cut inside an emoji.
         let piece = surrogates::mend(&piece);
         match refusal(&piece) {
-            Some(refusal) => {
-                let line = serde_json::to_vec(&refusal)?;
-                output.clone().write_line(line).await?;
-            }
+            Some(refusal) => output.write_line(serde_json::to_vec(&refusal)?).await?,
             None => lines.write_all(piece.as_bytes()).await?,
         }
     }

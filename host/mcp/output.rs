@@ -14,9 +14,9 @@ pub struct Output {
 }
 
 impl Output {
-    pub async fn write_line(self, mut line: Vec<u8>) -> io::Result<()> {
+    pub async fn write_line(&self, mut line: Vec<u8>) -> io::Result<()> {
         line.push(b'\n');
-        let turn = self.turn.lock_owned().await;
+        let turn = self.turn.clone().lock_owned().await;
         let write = move || {
             let _turn = turn;
             io::stdout().lock().write_all(&line)

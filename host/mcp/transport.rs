@@ -44,7 +44,7 @@ impl Stdio {
         tokio::spawn(async move {
             let mut answers = BufReader::new(read).split(b'\n');
             while let Some(line) = answers.next_segment().await? {
-                for_reader.clone().write_line(line).await?;
+                for_reader.write_line(line).await?;
             }
             io::Result::Ok(())
         });
