@@ -1,22 +1,22 @@
 #!/usr/bin/env bash
 # Builds a release archive for this platform, and prints its path.
 #
-#   scripts/package.sh [FOLDER]    by default target/dist
+#   scripts/package.sh [FOLDER]    by default target/packages
 set -euo pipefail
 
 destination=${1:+$(mkdir -p "$1" && cd "$1" && pwd)}
 cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
 target_dir=${CARGO_TARGET_DIR:-$PWD/target}
-destination=${destination:-$target_dir/dist}
+destination=${destination:-$target_dir/packages}
 
 checksums() {
     # macOS has only the second.
     if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
 }
 
-cargo build --release --locked >&2
+cargo build --profile dist --locked >&2
 host=$(rustc -vV | sed -n 's/^host: //p')
-executable=$target_dir/release/fofa-mcp
+executable=$target_dir/dist/fofa-mcp
 [[ $host == *windows* ]] && executable+=.exe
 name=fofa-mcp-$("$executable" --version | cut -d ' ' -f 2)-$host
 

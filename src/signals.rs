@@ -18,7 +18,7 @@ pub fn interruption() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// Also completes when the terminal closes. For whatever has children to end.
+/// Also completes when the terminal closes. It is for whatever has children to end.
 #[cfg(unix)]
 pub fn termination() -> io::Result<impl Future<Output = ()>> {
     let (interrupted, mut hangup) = (interruption()?, signal(SignalKind::hangup())?);

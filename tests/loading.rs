@@ -222,6 +222,23 @@ fn the_code_cache_is_private_and_optional() {
     assert_eq!(attempt("taken"), None);
 }
 
+#[test]
+fn a_damaged_entry_of_the_code_cache_is_compiled_again() {
+    let home = home().env("FOFA_CODE_CACHE", "cache");
+    let start = || home.run(&["health"]).exits(0).stderr;
+    start().omits("damaged");
+    let mut entries = std::fs::read_dir(home.path("cache/compiled-guests")).unwrap();
+    let entry = entries.next().unwrap().unwrap().path();
+    let sound = std::fs::read(&entry).unwrap();
+    let mut flipped = sound.clone();
+    flipped[sound.len() / 4] ^= 1;
+    for damaged in [&flipped[..], &sound[..10]] {
+        std::fs::write(&entry, damaged).unwrap();
+        start().mentions("damaged");
+        start().omits("damaged");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_config_file_that_is_a_dangling_link_stops_the_start() {

@@ -2,6 +2,11 @@
 
 // Lets clippy see that the helpers are test code too.
 #![cfg(test)]
+#![allow(
+    clippy::disallowed_methods,
+    clippy::disallowed_macros,
+    reason = "the tests write the keys that the program must not"
+)]
 
 mod support;
 

@@ -1,16 +1,18 @@
 //! `fofa-mcp audit`.
 
+use std::time::SystemTime;
+
 use anyhow::Result;
 use clap::Args;
+use fofa_base::{table, text};
+use fofa_gate::config::ConfigFile;
+use fofa_store::audit::{self, Filter};
 
 use super::args::Global;
 use super::exit::Exit;
 use super::{launch, output};
-use crate::audit::{self, Filter};
-use crate::config::ConfigFile;
-use crate::{table, text};
 
-/// About a screenful.
+/// This many rows fill about a screen.
 const TABLE_ROWS: u32 = 50;
 
 const COLUMNS: [&str; 8] = [
@@ -26,29 +28,69 @@ const COLUMNS: [&str; 8] = [
 
 #[derive(Args)]
 pub struct AuditArgs {
-    #[command(flatten)]
-    filter: Filter,
+    /// Only this plan
+    #[arg(long)]
+    plan: Option<String>,
+    /// Only this method
+    #[arg(long)]
+    method: Option<String>,
+    /// Only calls that ended so
+    #[arg(long, value_parser = audit::OUTCOMES)]
+    outcome: Option<String>,
+    /// Only this task_id
+    #[arg(long, alias = "task-id", value_name = "ID")]
+    task: Option<String>,
+    /// Only this request_id
+    #[arg(long, alias = "request-id", value_name = "ID")]
+    request: Option<String>,
+    /// Only calls since then: 2h, 7d, 2026-01-31, or a time in UTC
+    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    since: Option<SystemTime>,
+    /// Only the newest so many [default: all as JSON, 50 in a table]
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<u32>,
     /// Print one JSON record a line
     #[arg(long)]
     json: bool,
 }
 
+fn moment(text: &str) -> Result<SystemTime, &'static str> {
+    let ago = humantime::parse_duration(text).ok();
+    let time = ago.map(|ago| {
+        SystemTime::now()
+            .checked_sub(ago)
+            .unwrap_or(SystemTime::UNIX_EPOCH)
+    });
+    let time = time.or_else(|| humantime::parse_rfc3339_weak(text).ok());
+    let time = time.or_else(|| humantime::parse_rfc3339_weak(&format!("{text} 00:00:00")).ok());
+    time.ok_or("give a span such as 2h or 7d, or a date such as 2026-01-31")
+}
+
 /// The global `--topic` is a filter here.
-pub async fn run(global: &Global, AuditArgs { mut filter, json }: AuditArgs) -> Result<Exit> {
+pub async fn run(global: &Global, args: AuditArgs) -> Result<Exit> {
     let config = launch::config(global).await?;
-    let path = audit::path(&config, &ConfigFile::read(&config.file, &config.keys)?);
+    let path = config.audit_path(&ConfigFile::read(&config.file)?);
     if !path.exists() {
         output::note(&format!("nothing has been recorded in {}", path.display()));
         return Ok(Exit::Success);
     }
-    let topic = global.topic.as_deref();
-    if json {
-        audit::read(&path, &filter, topic, |record| Ok(output::json(&record)?))?;
+    let mut filter = Filter {
+        plan: args.plan,
+        method: args.method,
+        outcome: args.outcome,
+        task: args.task,
+        request: args.request,
+        topic: global.topic.clone(),
+        since: args.since,
+        limit: args.limit,
+    };
+    if args.json {
+        audit::read(&path, &filter, |record| Ok(output::json(&record)?))?;
         return Ok(Exit::Success);
     }
     filter.limit.get_or_insert(TABLE_ROWS);
     let (columns, mut rows) = (COLUMNS.map(str::to_owned), Vec::new());
-    audit::read(&path, &filter, topic, |record| {
+    audit::read(&path, &filter, |record| {
         rows.push(text::cells(&record, &columns));
         Ok(())
     })?;

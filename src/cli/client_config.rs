@@ -4,12 +4,12 @@ use std::path::{Path, absolute};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
+use fofa_gate::config::home;
 use serde_json::json;
 
 use super::args::Global;
 use super::exit::Exit;
 use super::output;
-use crate::config::home;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Client {

@@ -1,9 +1,16 @@
 //! `fofa-mcp export`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use fofa_api::MAX_BULK_PAGE_SIZE;
+use fofa_base::tool::EXPORT;
+use fofa_base::{BudgetLimits, Caller, Cause, ErrorKind, Progress, text};
+use fofa_export::{DEFAULT_PAGE_SIZE, Existing, Format, Job, Query};
+use fofa_gate::Envelope;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 use tokio::sync::mpsc;
@@ -11,13 +18,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::args::Global;
 use super::exit::Exit;
-use super::{input, launch, outcome, output};
-use crate::config::BudgetLimits;
-use crate::export::{self, DEFAULT_PAGE_SIZE, Existing, Format, Job, Query};
-use crate::failure::Kind;
-use crate::fofa::MAX_BULK_PAGE_SIZE;
-use crate::registry::{Caller, Envelope, Hub, Progress};
-use crate::{signals, text};
+use super::launch::{self, Local};
+use super::{input, outcome, output};
+use crate::signals;
 
 #[derive(Args)]
 pub struct ExportArgs {
@@ -30,7 +33,7 @@ pub struct ExportArgs {
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
     /// The file's format, whatever its extension
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = format_parser())]
     format: Option<Format>,
     /// Columns, separated by commas
     #[arg(long, short, value_name = "A,B")]
@@ -39,7 +42,7 @@ pub struct ExportArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     limit: Option<u64>,
     /// Drop rows that repeat these columns
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B")]
     dedupe: Vec<String>,
     /// The most F-points to spend in this run [default: FOFA_MAX_ESTIMATED_FPOINTS]
     #[arg(long, value_name = "N")]
@@ -62,6 +65,15 @@ pub struct ExportArgs {
     force: bool,
 }
 
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    let names = [
+        "csv".into(),
+        PossibleValue::new("jsonl").alias("ndjson"),
+        "xlsx".into(),
+    ];
+    PossibleValuesParser::new(names).try_map(|name| Format::named(&name).ok_or("no such format"))
+}
+
 pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
     let mut config = launch::config(global).await?;
     config.require_key()?;
@@ -69,8 +81,8 @@ pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
         fpoints: args.max_fpoints.unwrap_or(config.settings.budget.fpoints),
         ..BudgetLimits::NONE
     };
-    let job = args.into_job()?;
-    let hub = Hub::start(config).await?;
+    let job = Arc::new(args.into_job()?);
+    let local = Local::start(config).await?;
     // With stdout there is nothing to put in order, and a signal may end the process as usual.
     if job.path.is_some() {
         let (signalled, stop) = (signals::interruption()?, job.stop.clone());
@@ -82,10 +94,11 @@ pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
     let (progress, updates) = mpsc::unbounded_channel();
     let caller = Caller {
         progress: Some(progress),
-        ..Caller::default()
+        attachment: Some(job.clone()),
+        ..local.caller()
     };
     let (envelope, ()) = tokio::join!(
-        hub.export(&job, caller),
+        local.gate.call(EXPORT, job.as_arguments(), caller),
         show_progress(updates, job.path.is_some())
     );
     Ok(report(&job, &envelope))
@@ -107,7 +120,7 @@ impl ExportArgs {
         Ok(Job {
             queries: match self.queries {
                 Some(list) => input::file_or_stdin(&list)
-                    .and_then(|content| export::parse_query_list(&content))
+                    .and_then(|content| fofa_export::parse_query_list(&content))
                     .with_context(|| format!("cannot use {}", list.display()))?,
                 None => vec![Query {
                     text: input::query(self.query)?,
@@ -122,7 +135,7 @@ impl ExportArgs {
             dedupe: self
                 .dedupe
                 .iter()
-                .map(|field| field.trim().to_owned())
+                .flat_map(|list| fofa_arguments::split_list(list))
                 .collect(),
             format,
             path,
@@ -156,10 +169,11 @@ async fn show_progress(mut updates: mpsc::UnboundedReceiver<Progress>, is_wanted
 }
 
 fn report(job: &Job, envelope: &Envelope) -> Exit {
-    if let Some(kind) = envelope.error {
+    if let Some(failure) = &envelope.failure {
+        let kind = failure.kind;
         let typed = job.queries.first().filter(|query| query.line.is_none());
         outcome::print_error(envelope, typed.map(|query| query.text.as_str()));
-        if kind == Kind::Storage
+        if kind == ErrorKind::Storage
             && job.existing == Existing::Refuse
             && job.path.as_ref().is_some_and(|path| path.is_file())
         {
@@ -168,17 +182,17 @@ fn report(job: &Job, envelope: &Envelope) -> Exit {
                 "--resume carries on with the file, and --force replaces it",
             );
         }
-        if envelope.message().contains("FOFA_MAX_ESTIMATED_FPOINTS") {
+        if failure.cause == Some(Cause::FpointBudget) {
             output::remark("hint", "here, --max-fpoints sets that budget");
         }
         return match kind {
-            Kind::Storage => Exit::Unusable,
-            Kind::Cancelled => Exit::Interrupted,
+            ErrorKind::Storage => Exit::Unusable,
+            ErrorKind::Cancelled => Exit::Interrupted,
             _ => Exit::Failed,
         };
     }
     let summary = &envelope.json["summary"];
-    let (reason, way_on, exit) = match summary["stopped_reason"].as_str().unwrap_or_default() {
+    let (reason, advice, exit) = match summary["stopped_reason"].as_str().unwrap_or_default() {
         "no_more_results" => ("no more results", "", Exit::Success),
         "closed_pipe" => return Exit::Success,
         "limit" => (
@@ -203,7 +217,7 @@ fn report(job: &Job, envelope: &Envelope) -> Exit {
     if summary["can_resume"] == true {
         output::remark(
             "hint",
-            &format!("to go on, run the same command with --resume{way_on}"),
+            &format!("to go on, run the same command with --resume{advice}"),
         );
     }
     exit

@@ -6,10 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use fofa_base::text;
 
 use super::exit::Exit;
 use super::output;
-use crate::text;
 
 /// Icons are a few kilobytes.
 const MAX_ICON_BYTES: u64 = 16 << 20;

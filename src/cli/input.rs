@@ -4,8 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-
-use crate::text;
+use fofa_base::text;
 
 pub fn file_or_stdin(path: &Path) -> Result<String> {
     Ok(match path == Path::new("-") {

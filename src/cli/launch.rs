@@ -1,30 +1,60 @@
-//! From flags and settings to a running hub.
+//! From flags and settings to a running gate.
+
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-
+use fofa_base::{Caller, Principal};
+use fofa_gate::config::{Config, PolicyChoice, home};
+use fofa_gate::{Envelope, Gate};
+use serde_json::{Map, Value};
 use tracing::level_filters::LevelFilter;
 
 use super::args::Global;
-use crate::config::{Config, PolicyChoice};
-use crate::registry::Hub;
-use crate::{demo, logging};
+use crate::logging;
 
-/// A hub that can reach FOFA.
-pub async fn hub(global: &Global) -> Result<Hub> {
-    let config = config(global).await?;
-    config.require_key()?;
-    Hub::start(config).await
+/// The gate, and its one principal: whoever started this process.
+pub struct Local {
+    pub gate: Arc<Gate>,
+    pub principal: Arc<Principal>,
 }
 
-/// A hub for commands that never reach FOFA.
-pub async fn keyless_hub(global: &Global) -> Result<Hub> {
-    Hub::start(config(global).await?).await
+impl Local {
+    pub async fn start(config: Config) -> Result<Self> {
+        let topic = config.topic.clone();
+        let gate = Arc::new(Gate::start(config).await?);
+        Ok(Self {
+            principal: gate.principal(&topic)?,
+            gate,
+        })
+    }
+
+    pub fn caller(&self) -> Caller {
+        Caller::new(self.principal.clone())
+    }
+
+    pub async fn call(&self, tool: &str, arguments: Map<String, Value>) -> Envelope {
+        let envelope = self.gate.call(tool, arguments, self.caller()).await;
+        envelope.parsed()
+    }
+}
+
+/// Starts a gate that can reach FOFA.
+pub async fn with_key(global: &Global) -> Result<Local> {
+    let config = config(global).await?;
+    config.require_key()?;
+    Local::start(config).await
+}
+
+/// Starts a gate for a command that need not reach FOFA.
+pub async fn keyless(global: &Global) -> Result<Local> {
+    Local::start(config(global).await?).await
 }
 
 pub async fn config(global: &Global) -> Result<Config> {
+    let home = home::find()?;
     let mut config = match global.demo {
-        true => Config::load_without_keys()?,
-        false => Config::load()?,
+        true => Config::load_without_keys(&home)?,
+        false => Config::load(&home)?,
     };
     if global.demo {
         start_demo(&mut config).await?;
@@ -42,12 +72,12 @@ pub async fn config(global: &Global) -> Result<Config> {
     };
     logging::start(config.settings.log_level.unwrap_or(default_level));
     for warning in &config.warnings {
-        tracing::warn!("{}", config.keys.remove_from(warning));
+        tracing::warn!("{warning}");
     }
     Ok(config)
 }
 
 pub async fn start_demo(config: &mut Config) -> Result<()> {
-    let api_base = demo::start().await.context("cannot start the demo")?;
-    config.use_demo(api_base, demo::KEY)
+    let api_base = fofa_demo::start().await.context("cannot start the demo")?;
+    config.use_demo(api_base, fofa_demo::KEY)
 }

@@ -19,12 +19,11 @@ mod views;
 mod warden;
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::{mcp, signals, table};
+use crate::{mcp, signals};
 use args::{Cli, Command};
 use exit::Exit;
 
@@ -48,9 +47,11 @@ async fn run(mut cli: Cli) -> Result<Exit> {
     cli.global.is_serving = cli.command.is_none();
     let global = &cli.global;
     match cli.command {
-        None => mcp::serve(Arc::new(launch::hub(global).await?))
-            .await
-            .map(|()| Exit::Success),
+        None => {
+            let local = launch::with_key(global).await?;
+            mcp::serve(local.gate, local.principal).await?;
+            Ok(Exit::Success)
+        }
         Some(Command::Query(command)) => query::run(global, command).await,
         Some(Command::Export(args)) => export::run(global, args).await,
         Some(Command::Warden(command)) => interruptible(warden::run(command)).await,
@@ -65,7 +66,7 @@ async fn run(mut cli: Cli) -> Result<Exit> {
     }
 }
 
-/// For commands that start servers. Dropping the work kills them, which a signal alone would not:
+/// Runs a command that starts servers. Dropping the work kills them, which a signal alone would not:
 /// each has a process group of its own.
 async fn interruptible(work: impl Future<Output = Result<Exit>>) -> Result<Exit> {
     let signalled = signals::termination()?;

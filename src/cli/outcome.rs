@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use clap::Args;
+use fofa_base::{ErrorKind, text};
+use fofa_gate::Envelope;
 use serde_json::Value;
 
 use super::exit::Exit;
+use super::launch::Local;
 use super::output;
-use crate::failure::Kind;
-use crate::registry::{Caller, Envelope, Hub};
-use crate::text;
 
 /// Messages speak of a tool's arguments. These are the flags that stand for them.
 const FLAG_HINTS: [(&str, &str); 3] = [
@@ -34,19 +34,19 @@ impl Style {
     /// Calls `tool` with those `arguments` that are set, and prints the result with `view`.
     pub async fn call(
         &self,
-        hub: &Hub,
+        local: &Local,
         tool: &str,
         arguments: Value,
         view: impl FnOnce(&Envelope) -> Result<()>,
     ) -> Result<Envelope> {
         let mut given = arguments.as_object().cloned().unwrap_or_default();
         given.retain(|_, value| !value.is_null() && *value != false);
-        let envelope = hub.call(tool, given, Caller::default()).await.parsed();
+        let envelope = local.call(tool, given).await;
         let query = arguments["query"].as_str();
         if self.json {
             output::json(&envelope.json)?;
             print_quoting_hint(&envelope, query);
-        } else if envelope.error.is_some() {
+        } else if envelope.error().is_some() {
             print_error(&envelope, query);
         } else {
             view(&envelope)?;
@@ -57,7 +57,7 @@ impl Style {
 }
 
 pub fn exit(envelope: Envelope) -> Exit {
-    envelope.error.map_or(Exit::Success, |_| Exit::Failed)
+    envelope.error().map_or(Exit::Success, |_| Exit::Failed)
 }
 
 pub fn print_error(envelope: &Envelope, query: Option<&str>) {
@@ -72,9 +72,9 @@ pub fn print_error(envelope: &Envelope, query: Option<&str>) {
     print_quoting_hint(envelope, query);
 }
 
-/// Only for a mistake in the query itself, whose message quotes it.
+/// The hint is only for a mistake in the query itself, whose message quotes it.
 fn print_quoting_hint(envelope: &Envelope, query: Option<&str>) {
-    if envelope.error == Some(Kind::InvalidQuery)
+    if envelope.error() == Some(ErrorKind::InvalidQuery)
         && let Some(query) = query.filter(|query| envelope.message().contains(query))
     {
         hint_at_lost_quotes(query);

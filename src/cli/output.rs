@@ -1,28 +1,23 @@
 //! Writing to a terminal or a pipe. `println!` would panic when the pipe closes.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 
+use fofa_base::{output, text};
 use fofa_screen::hidden;
 use serde_json::Value;
 
-use crate::text;
-
-/// A screenful or two.
+/// A remark may fill a screen or two.
 pub const MAX_REMARK_CHARS: usize = 4000;
 
 pub fn line(text: impl Display) -> io::Result<()> {
-    writeln!(io::stdout().lock(), "{text}")
+    output::stdout(format!("{text}\n").as_bytes())
 }
 
 /// A line on stderr, for a person.
 pub fn note(message: &str) {
-    // With stderr closed there is nobody to tell.
-    let _ = writeln!(
-        io::stderr(),
-        "{}",
-        text::harmless(message, MAX_REMARK_CHARS)
-    );
+    let line = text::harmless(message, MAX_REMARK_CHARS) + "\n";
+    output::stderr(line.as_bytes());
 }
 
 pub fn remark(label: &str, message: &str) {

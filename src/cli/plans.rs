@@ -4,14 +4,15 @@ use std::io;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use fofa_base::tool::{CALL_PLAN, DISCOVER_PLANS};
+use fofa_base::{table, text};
+use fofa_gate::Envelope;
 use serde_json::{Value, json};
 
 use super::args::Global;
 use super::exit::Exit;
 use super::outcome::{self, Style};
 use super::{launch, output};
-use crate::registry::{CALL_PLAN, DISCOVER_PLANS, Envelope};
-use crate::{table, text};
 
 #[derive(Args)]
 pub struct PlansArgs {
@@ -69,10 +70,10 @@ async fn call_tool(
     arguments: Value,
     view: fn(&Envelope) -> Result<()>,
 ) -> Result<Exit> {
-    let hub = launch::keyless_hub(global).await?;
+    let local = launch::keyless(global).await?;
     super::interruptible(async {
-        let envelope = style.call(&hub, tool, arguments, view).await;
-        hub.close().await;
+        let envelope = style.call(&local, tool, arguments, view).await;
+        local.gate.close().await;
         envelope.map(outcome::exit)
     })
     .await

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
+use fofa_base::table;
+use fofa_gate::config::Config;
 use serde_json::{Value, json};
 
 use super::args::Global;
 use super::exit::Exit;
-use super::{launch, output, policy_check, table};
-use crate::config::Config;
-use crate::registry::Hub;
-use crate::sandbox;
+use super::launch::{self, Local};
+use super::{output, policy_check};
 
 #[derive(Subcommand)]
 pub enum PolicyCommand {
@@ -52,27 +52,27 @@ pub async fn run(global: &Global, command: PolicyCommand) -> Result<Exit> {
 }
 
 async fn show(config: Config, as_json: bool) -> Result<Exit> {
-    let time_limit = config.settings.guest_timeout;
-    let policy = Hub::start(config).await?.deployment().await.policy.clone();
+    let time_limit = config.settings.sandbox.time_limit;
+    let policy = Local::start(config).await?.gate.policy().await;
     let tools = &policy.description.tools;
     let mut report = policy.report();
-    report["imports"] = policy.guest.imports.clone().into();
+    report["imports"] = policy.imports().into();
     let limits = json!({
         "seconds_per_step": time_limit.as_secs_f64(),
-        "memory_bytes": sandbox::MEMORY_BYTES,
-        "output_bytes": sandbox::OUTPUT_BYTES,
+        "memory_bytes": fofa_sandbox::MEMORY_BYTES,
+        "output_bytes": fofa_sandbox::OUTPUT_BYTES,
         "default_page_size": policy.limits.default_page_size,
         "max_page_size": policy.limits.max_page_size,
         "max_query_length": policy.limits.max_query_length,
         "max_result_bytes": policy.limits.max_result_bytes,
     });
     if as_json {
-        report["tools"] = tools.iter().map(|tool| tool.listing.clone()).collect();
+        report["tools"] = policy.description.listings().into();
         report["limits"] = limits;
         output::json(&report)?;
         return Ok(Exit::Success);
     }
-    if policy.guest.imports.is_empty() {
+    if policy.imports().is_empty() {
         report["imports"] = Value::from("none");
     }
     let tool_rows = tools

@@ -2,16 +2,16 @@
 //! and with careless ones.
 
 use anyhow::Result;
+use fofa_base::tool::HOST_ARGUMENTS;
+use fofa_base::{BudgetLimits, Cause, ErrorKind, ToolDefinition, text};
+use fofa_gate::Envelope;
+use fofa_gate::config::Config;
 use fofa_screen::poison::Severity;
 use serde_json::{Map, Value, json};
 
 use super::exit::Exit;
+use super::launch::Local;
 use super::output;
-use crate::config::{BudgetLimits, Config};
-use crate::failure::Kind;
-use crate::fofa::NOT_SENT;
-use crate::registry::{Caller, Envelope, HOST_ARGUMENTS, Hub, ToolDefinition};
-use crate::text;
 
 /// A verdict is a line or two.
 const MAX_VERDICT_CHARS: usize = 400;
@@ -20,22 +20,22 @@ type Arguments = Map<String, Value>;
 
 enum Verdict {
     Works,
-    /// The policy's right, as for a sample outside its scope.
+    /// The policy is within its rights, as with a sample outside its scope.
     Refused(String),
     Problem(String),
 }
 
 pub async fn run(mut config: Config) -> Result<Exit> {
     config.settings.budget = BudgetLimits::NONE;
-    config.settings.request_gap = None;
-    let hub = match Hub::start(config).await {
-        Ok(hub) => hub,
+    config.settings.fofa.request_gap = None;
+    let local = match Local::start(config).await {
+        Ok(local) => local,
         Err(error) => {
             print("problem", "loading", &format!("{error:#}"))?;
             return Ok(Exit::Failed);
         }
     };
-    let policy = hub.deployment().await.policy.clone();
+    let policy = local.gate.policy().await;
     let mut problems = 0;
     for (place, finding) in policy.description.findings() {
         let is_grave = finding.severity >= Severity::High;
@@ -44,7 +44,7 @@ pub async fn run(mut config: Config) -> Result<Exit> {
         problems += usize::from(is_grave);
     }
     for tool in &policy.description.tools {
-        let verdict = check_tool(&hub, tool).await;
+        let verdict = check_tool(&local, tool).await;
         match &verdict {
             Verdict::Works => print("ok", &tool.name, "")?,
             Verdict::Refused(why) => print("refused", &tool.name, why)?,
@@ -69,20 +69,16 @@ fn print(label: &str, subject: &str, detail: &str) -> Result<()> {
     Ok(output::line(line.trim_end())?)
 }
 
-async fn check_tool(hub: &Hub, tool: &ToolDefinition) -> Verdict {
+async fn check_tool(local: &Local, tool: &ToolDefinition) -> Verdict {
     let schema = &tool.listing["inputSchema"];
-    let verdict = judge(
-        &hub.call(&tool.name, sound_arguments(schema), Caller::default())
-            .await
-            .parsed(),
-    );
+    let verdict = judge(&local.call(&tool.name, sound_arguments(schema)).await);
     if matches!(verdict, Verdict::Problem(_)) {
         return verdict;
     }
     let mistyped = properties(schema).map(|(name, _)| (name.clone(), json!({"odd": [null]})));
     for (what, arguments) in [("no", Map::new()), ("mistyped", mistyped.collect())] {
-        let envelope = hub.call(&tool.name, arguments, Caller::default()).await;
-        if envelope.error == Some(Kind::PolicyFault) {
+        let envelope = local.call(&tool.name, arguments).await;
+        if envelope.error() == Some(ErrorKind::PolicyFault) {
             return Verdict::Problem(format!("with {what} arguments: {}", envelope.message()));
         }
     }
@@ -91,13 +87,18 @@ async fn check_tool(hub: &Hub, tool: &ToolDefinition) -> Verdict {
 
 fn judge(envelope: &Envelope) -> Verdict {
     let message = envelope.message();
-    let reached_fofa = !envelope.json["error"]["account"].is_null();
-    match envelope.error {
-        None => judge_columns(envelope),
-        Some(Kind::PolicyFault | Kind::Configuration | Kind::Internal) => Verdict::Problem(message),
-        Some(Kind::PolicyDenied) if !message.starts_with(NOT_SENT) => Verdict::Refused(message),
-        Some(Kind::InvalidQuery | Kind::InvalidField) if !reached_fofa => Verdict::Refused(message),
-        Some(_) => Verdict::Problem(message),
+    let Some(failure) = &envelope.failure else {
+        return judge_columns(envelope);
+    };
+    let is_policys_refusal = match failure.kind {
+        ErrorKind::PolicyDenied => failure.cause != Some(Cause::RequestPastLimits),
+        // With an account, the refusal is FOFA's.
+        ErrorKind::InvalidQuery | ErrorKind::InvalidField => failure.account.is_none(),
+        _ => false,
+    };
+    match is_policys_refusal {
+        true => Verdict::Refused(message),
+        false => Verdict::Problem(message),
     }
 }
 

@@ -63,9 +63,9 @@ pub struct Asked {
 }
 
 pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
-    let hub = &match command {
-        QueryCommand::Check(_) | QueryCommand::Health(_) => launch::keyless_hub(global).await?,
-        _ => launch::hub(global).await?,
+    let local = &match command {
+        QueryCommand::Check(_) | QueryCommand::Health(_) => launch::keyless(global).await?,
+        _ => launch::with_key(global).await?,
     };
     let envelope = match command {
         QueryCommand::Search {
@@ -80,7 +80,7 @@ pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
             });
             asked
                 .style
-                .call(hub, "fofa_search", arguments, views::search)
+                .call(local, "fofa_search", arguments, views::search)
                 .await?
         }
         QueryCommand::Stats { asked, top } => {
@@ -88,7 +88,7 @@ pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
             let arguments = json!({"query": query, "fields": asked.fields, "top_n": top});
             asked
                 .style
-                .call(hub, "fofa_stats", arguments, views::stats)
+                .call(local, "fofa_stats", arguments, views::stats)
                 .await?
         }
         QueryCommand::Check(asked) => {
@@ -96,7 +96,7 @@ pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
             let arguments = json!({"query": query, "fields": asked.fields});
             let envelope = asked
                 .style
-                .call(hub, "fofa_check_query", arguments, views::check)
+                .call(local, "fofa_check_query", arguments, views::check)
                 .await?;
             if envelope.json["data"]["valid"] == false {
                 if query.ends_with('=') {
@@ -112,16 +112,18 @@ pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
             style,
         } => {
             let arguments = json!({"host": host, "detail": detail});
-            style.call(hub, "fofa_host", arguments, views::host).await?
+            style
+                .call(local, "fofa_host", arguments, views::host)
+                .await?
         }
         QueryCommand::Account(style) => {
             style
-                .call(hub, "fofa_account_info", json!({}), views::data)
+                .call(local, "fofa_account_info", json!({}), views::data)
                 .await?
         }
         QueryCommand::Health(style) => {
             style
-                .call(hub, "fofa_health", json!({}), views::health)
+                .call(local, "fofa_health", json!({}), views::health)
                 .await?
         }
     };

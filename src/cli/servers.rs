@@ -6,17 +6,18 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
+use fofa_base::{Provider, Status, screening, table, text};
+use fofa_gate::config::{Config, ConfigFile, ServerSection};
+use fofa_keys::scrub;
+use fofa_upstream::pins::{self, Finding, Grant, Lockfile};
+use fofa_upstream::{PinnedServer, Server};
+use fofa_warden::{self as warden, Reach, Survey};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::args::Global;
 use super::exit::Exit;
 use super::{launch, output};
-use crate::config::{Config, ConfigFile, ServerSpec};
-use crate::keys::scrub;
-use crate::plans::{self, Grant, ServerPlan};
-use crate::warden::{self, Finding, Lockfile, Reach, Survey};
-use crate::{screening, table, text};
 
 #[derive(Subcommand)]
 pub enum ServersCommand {
@@ -41,7 +42,7 @@ pub enum ServersCommand {
 
 pub async fn run(global: &Global, command: ServersCommand) -> Result<Exit> {
     let config = launch::config(global).await?;
-    let file = ConfigFile::read(&config.file, &config.keys)?;
+    let file = ConfigFile::read(&config.file)?;
     let lock = Lockfile::load(&config.lockfile)?.unwrap_or_default();
     match command {
         ServersCommand::List { json } => list(&config, &file, Arc::new(lock), json).await,
@@ -65,11 +66,8 @@ async fn list(
     let states = file
         .servers
         .iter()
-        .map(|(name, spec)| state(config, name, spec, Grant::new(name, &lock)));
-    let states = join_all(states)
-        .await
-        .into_iter()
-        .collect::<Result<Vec<_>>>()?;
+        .map(|(name, section)| state(config, name, section, Grant::new(name, &lock)));
+    let states = join_all(states).await;
     if as_json {
         output::json(&states.into())?;
         return Ok(Exit::Success);
@@ -111,30 +109,31 @@ async fn list(
     Ok(Exit::Success)
 }
 
-async fn state(config: &Config, name: &str, spec: &ServerSpec, grant: Grant) -> Result<Value> {
-    if !spec.enabled || grant.pins.is_empty() {
-        return Ok(
-            json!({"name": name, "state": if spec.enabled { "not pinned" } else { "disabled" }}),
-        );
+async fn state(config: &Config, name: &str, section: &ServerSection, grant: Grant) -> Value {
+    if !section.enabled {
+        return json!({"name": name, "state": "disabled"});
     }
-    let plan = ServerPlan::new(name, spec, config, Default::default())?;
-    let failure = plan.refresh().await.err();
-    plan.close().await;
-    let Some(Ok(tools)) = plan.known_tools(&grant) else {
-        return Ok(
-            json!({"name": name, "state": "failed", "error": failure.map(|f| f.shown_message())}),
-        );
-    };
-    let usable = tools
-        .iter()
-        .filter(|tool| tool.verdict.is_ok())
-        .map(|tool| tool.name.as_str());
-    let withheld = tools.iter().filter_map(|tool| {
-        Some(json!({"name": tool.name, "reason": tool.verdict.as_ref().err()?}))
-    });
-    Ok(
-        json!({"name": name, "state": "ready", "tools": usable.collect::<Value>(), "withheld": withheld.collect::<Value>()}),
-    )
+    let server = Server::new(
+        section.settings(name, &config.file.path),
+        Default::default(),
+    );
+    let server = PinnedServer { server, grant };
+    let refreshed = server.refresh().await;
+    server.close().await;
+    match (refreshed, server.status()) {
+        (Err(failure), _) => {
+            json!({"name": name, "state": "failed", "error": failure.shown_message()})
+        }
+        (_, Some(Status::Running { withheld })) => {
+            let tools: Value = server
+                .methods()
+                .iter()
+                .map(|tool| tool["name"].clone())
+                .collect();
+            json!({"name": name, "state": "ready", "tools": tools, "withheld": withheld})
+        }
+        _ => json!({"name": name, "state": "not pinned"}),
+    }
 }
 
 async fn survey(
@@ -151,13 +150,13 @@ async fn survey(
             path.display()
         );
     }
-    let is_chosen = |name: &String, spec: &ServerSpec| {
-        names.contains(name) || (names.is_empty() && spec.enabled)
+    let is_chosen = |name: &String, section: &ServerSection| {
+        names.contains(name) || (names.is_empty() && section.enabled)
     };
     let chosen: Vec<_> = file
         .servers
         .iter()
-        .filter(|(name, spec)| is_chosen(name, spec))
+        .filter(|(name, section)| is_chosen(name, section))
         .collect();
     ensure!(
         !chosen.is_empty(),
@@ -166,20 +165,19 @@ async fn survey(
     );
     let entries = chosen
         .iter()
-        .map(|(name, spec)| plans::entry(name, spec, path));
+        .map(|(name, section)| section.settings(name, path).entry);
     let reach = Reach {
         timeout: Duration::from_secs_f64(
             chosen
                 .iter()
-                .map(|(_, spec)| spec.timeout_sec)
+                .map(|(_, section)| section.timeout_sec)
                 .fold(0.0, f64::max),
         ),
         timeout_setting: "timeout_sec",
         allows_critical,
         allows_remote: true,
-        keys: config.keys.clone(),
     };
-    Ok(Survey::of(&entries.collect::<Result<Vec<_>>>()?, &reach).await)
+    Ok(Survey::of(&entries.collect::<Vec<_>>(), &reach).await)
 }
 
 /// A finding as `--accept` names it.
@@ -205,7 +203,7 @@ fn pin(config: &Config, mut lock: Lockfile, survey: Survey, accepted: &[String])
     findings.retain(|finding| !lock.accepts(finding));
     let withholding: BTreeSet<_> = findings
         .iter()
-        .filter(|f| plans::withholds(f))
+        .filter(|f| pins::withholds(f))
         .filter(|f| f.location.as_deref() != Some(screening::INSTRUCTIONS))
         .map(acceptance)
         .collect();
@@ -217,15 +215,14 @@ fn pin(config: &Config, mut lock: Lockfile, survey: Survey, accepted: &[String])
     );
     findings.extend(survey.findings.iter().cloned());
     for finding in &mut findings {
-        finding.remove_keys(&config.keys);
-        finding.detail = scrub::without_keys(&finding.detail, &config.keys);
+        finding.detail = scrub::without_keys(&finding.detail);
     }
 
     let tools: usize = survey
         .reached()
         .map(|(server, listing)| lock.pin(&server.label, listing))
         .sum();
-    lock.save(&config.lockfile, &config.keys)?;
+    lock.save(&config.lockfile)?;
 
     output::line(format_args!("\n{}\n", warden::human(&findings)))?;
     let (servers, path) = (survey.reached().count(), config.lockfile.display());
@@ -234,8 +231,8 @@ fn pin(config: &Config, mut lock: Lockfile, survey: Survey, accepted: &[String])
     ))?;
     for finding in withholding {
         output::note(&format!(
-            "{} withholds that tool. If it is harmless, pin again with --accept and this name.",
-            config.keys.remove_from(&finding)
+            "{finding} withholds that tool. If it is harmless, pin again with --accept and this \
+             name."
         ));
     }
     output::note("A running fofa-mcp takes up new pins when it is restarted.");

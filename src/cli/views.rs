@@ -1,11 +1,12 @@
 //! Results as people read them. A policy may leave out any key, so none is counted on.
 
 use anyhow::Result;
+use fofa_base::table;
+use fofa_base::text::{self, cell};
+use fofa_gate::Envelope;
 use serde_json::Value;
 
-use super::{outcome, output, table};
-use crate::registry::Envelope;
-use crate::text::{self, cell};
+use super::{outcome, output};
 
 /// The longest bar leaves room for a title on an 80-column terminal.
 const BAR_WIDTH: f64 = 30.0;

@@ -1,7 +1,9 @@
-//! Turns MCP requests into calls on the hub.
+//! Turns MCP requests into calls on the gate.
 
 use std::sync::Arc;
 
+use fofa_base::{Caller, Principal, Progress, SERVICE_NAME};
+use fofa_gate::{Envelope, Gate};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
@@ -14,21 +16,51 @@ use serde::Deserialize;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::transport::structured_result;
-use crate::registry::{Caller, Envelope, Hub, Progress};
-
 const REFERENCE_URI: &str = "fofa://reference/";
 const MARKDOWN: &str = "text/markdown";
 
+/// Makes a result that holds the envelope as text and as structure: clients differ in which they show.
+pub type ResultBuilder = fn(Envelope) -> CallToolResult;
+
+/// Serves one principal, over any transport.
 pub struct Handler {
-    hub: Arc<Hub>,
-    /// Ends all that is under way.
+    gate: Arc<Gate>,
+    principal: Arc<Principal>,
+    /// Cancelling this ends all that is under way.
     closing: CancellationToken,
+    build_result: ResultBuilder,
 }
 
 impl Handler {
-    pub fn new(hub: Arc<Hub>, closing: CancellationToken) -> Self {
-        Self { hub, closing }
+    pub fn new(gate: Arc<Gate>, principal: Arc<Principal>, closing: CancellationToken) -> Self {
+        Self {
+            gate,
+            principal,
+            closing,
+            build_result: whole_result,
+        }
+    }
+
+    /// Lets a transport that has a quicker way to put the same result on the wire use it.
+    pub fn with_result_builder(self, build_result: ResultBuilder) -> Self {
+        Self {
+            build_result,
+            ..self
+        }
+    }
+
+    fn tool_result(&self, envelope: Envelope) -> CallToolResult {
+        let as_text = |json: String| vec![ContentBlock::text(json)];
+        match (envelope.is_relayed, envelope.error()) {
+            (false, _) => (self.build_result)(envelope),
+            (true, None) => {
+                let result = &envelope.json["data"];
+                CallToolResult::deserialize(result)
+                    .unwrap_or_else(|_| CallToolResult::success(as_text(result.to_string())))
+            }
+            // A client would hold structured content against the tool's own `outputSchema`.
+            (true, Some(_)) => CallToolResult::error(as_text(envelope.text())),
+        }
     }
 }
 
@@ -41,16 +73,13 @@ impl ServerHandler for Handler {
                 .enable_resources()
                 .build(),
         )
-        .with_server_info(Implementation::new(
-            env!("CARGO_PKG_NAME"),
-            env!("CARGO_PKG_VERSION"),
-        ))
-        .with_instructions(self.hub.instructions())
+        .with_server_info(Implementation::new(SERVICE_NAME, env!("CARGO_PKG_VERSION")))
+        .with_instructions(self.gate.instructions())
     }
 
     /// Clients that shake hands are told of changes unasked.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let mut changes = self.hub.subscribe();
+        let mut changes = self.gate.subscribe();
         tokio::spawn(async move {
             while changes.changed().await.is_ok()
                 && context.peer.notify_tool_list_changed().await.is_ok()
@@ -67,7 +96,7 @@ impl ServerHandler for Handler {
 
     /// Clients of revision 2026-07-28 subscribe to them.
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut changes = self.hub.subscribe();
+        let mut changes = self.gate.subscribe();
         let forward = async {
             while changes.changed().await.is_ok() {
                 // It fails where the client did not ask for this kind.
@@ -86,7 +115,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.hub.tools().await.into_iter();
+        let tools = self.gate.tools(&self.principal).await.into_iter();
         let tools = tools.filter_map(|tool| serde_json::from_value(tool).ok());
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
@@ -96,7 +125,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let policy = self.hub.deployment().await.policy.clone();
+        let policy = self.gate.policy().await;
         let resources = policy.description.references.iter().map(|reference| {
             Resource::new(
                 format!("{REFERENCE_URI}{}", reference.name),
@@ -113,7 +142,7 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let policy = self.hub.deployment().await.policy.clone();
+        let policy = self.gate.policy().await;
         let name = request.uri.strip_prefix(REFERENCE_URI);
         let reference = policy
             .description
@@ -139,6 +168,7 @@ impl ServerHandler for Handler {
             cancelled: context.ct.clone(),
             closing: self.closing.clone(),
             progress: Some(progress),
+            ..Caller::new(self.principal.clone())
         };
         // This ends with the call, so no notification follows the result.
         let forward_progress = async {
@@ -150,24 +180,22 @@ impl ServerHandler for Handler {
             }
         };
         let (envelope, ()) = tokio::join!(
-            self.hub.call(&request.name, arguments, caller),
+            self.gate.call(&request.name, arguments, caller),
             forward_progress
         );
-        Ok(tool_result(envelope).into())
+        Ok(self.tool_result(envelope).into())
     }
 }
 
-fn tool_result(envelope: Envelope) -> CallToolResult {
-    let as_text = |json: String| vec![ContentBlock::text(json)];
-    match (envelope.is_relayed, envelope.error) {
-        // As text and as structure: clients differ in which they show.
-        (false, error) => structured_result(envelope.text(), error.is_some()),
-        (true, None) => {
-            let result = &envelope.json["data"];
-            CallToolResult::deserialize(result)
-                .unwrap_or_else(|_| CallToolResult::success(as_text(result.to_string())))
-        }
-        // A client would hold structured content against the tool's own `outputSchema`.
-        (true, Some(_)) => CallToolResult::error(as_text(envelope.text())),
-    }
+/// The result without its structured content.
+pub fn text_result(envelope: &Envelope) -> CallToolResult {
+    let mut result = CallToolResult::success(vec![ContentBlock::text(envelope.text())]);
+    result.is_error = Some(envelope.failure.is_some());
+    result
+}
+
+fn whole_result(envelope: Envelope) -> CallToolResult {
+    let mut result = text_result(&envelope);
+    result.structured_content = Some(envelope.parsed().json);
+    result
 }

@@ -1,8 +1,9 @@
-//! Stdin, a line at a time, mended or refused where rmcp would drop a request without an answer.
+//! Stdin, a line at a time, repaired or refused where rmcp would drop a request without an answer.
 
 use std::io::{self, BufRead, Read};
 use std::thread;
 
+use fofa_base::surrogates;
 use rmcp::model::{ErrorData, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::async_rw::DEFAULT_MAX_LINE_LENGTH;
 use serde::Deserialize;
@@ -13,15 +14,14 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use super::output::Output;
-use crate::surrogates;
 
-/// A line that rmcp takes must be mended whole. A longer one goes on in pieces, for rmcp to refuse.
+/// A line that rmcp takes must be repaired whole. A longer one goes on in pieces, for rmcp to refuse.
 const MAX_PIECE_BYTES: u64 = DEFAULT_MAX_LINE_LENGTH as u64;
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// The lines, and word of their end.
 pub fn open(output: Output) -> io::Result<(DuplexStream, CancellationToken)> {
-    let (lines, mended) = tokio::io::duplex(BUFFER_BYTES);
+    let (lines, repaired) = tokio::io::duplex(BUFFER_BYTES);
     let ended = CancellationToken::new();
     let (guard, runtime) = (ended.clone().drop_guard(), Handle::current());
     // tokio's own stdin would wake a thread for the next read, while a call waits to start.
@@ -30,7 +30,7 @@ pub fn open(output: Output) -> io::Result<(DuplexStream, CancellationToken)> {
         // A write fails only when the server is ending anyway.
         let _ = runtime.block_on(forward(lines, output));
     })?;
-    Ok((mended, ended))
+    Ok((repaired, ended))
 }
 
 /// This has its thread to itself, so it may block.
@@ -38,7 +38,7 @@ async fn forward(mut lines: DuplexStream, output: Output) -> io::Result<()> {
     while let Some(piece) = read_piece() {
         let piece = String::from_utf8_lossy(&piece);
         // JavaScript sends half a surrogate pair for a string that was cut inside an emoji.
-        let piece = surrogates::mend(&piece);
+        let piece = surrogates::repair(&piece);
         match refusal(&piece) {
             Some(refusal) => output.write_line(serde_json::to_vec(&refusal)?).await?,
             None => lines.write_all(piece.as_bytes()).await?,
@@ -58,7 +58,7 @@ fn read_piece() -> Option<Vec<u8>> {
     (!piece.is_empty()).then_some(piece)
 }
 
-/// For a request that is JSON, but nested too deeply or with a number out of range.
+/// The answer to a request that is JSON, but nested too deeply or with a number out of range.
 fn refusal(line: &str) -> Option<ServerJsonRpcMessage> {
     #[derive(Deserialize)]
     struct Request {

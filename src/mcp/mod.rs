@@ -3,6 +3,8 @@
 mod handler;
 mod input;
 mod output;
+#[cfg(test)]
+mod tests;
 mod transport;
 
 use std::pin::pin;
@@ -10,12 +12,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use rmcp::ServiceExt;
+use fofa_base::Principal;
+use fofa_gate::Gate;
 use rmcp::service::ServerInitializeError;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::registry::Hub;
 use crate::signals;
 use handler::Handler;
 use output::Output;
@@ -28,11 +30,11 @@ const IDLE_WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// the rest are then cancelled, and answered so.
 const LAST_CALLS: Duration = Duration::from_millis(1500);
 
-/// After a sudden stop, for cancelled calls to complete their audit records.
+/// After a sudden stop, cancelled calls have this long to complete their audit records.
 const LAST_RECORDS: Duration = Duration::from_millis(200);
 
 /// Serves until stdin or stdout closes or a signal comes, then ends the other servers.
-pub async fn serve(hub: Arc<Hub>) -> Result<()> {
+pub async fn serve(gate: Arc<Gate>, principal: Arc<Principal>) -> Result<()> {
     let (output, closing) = (Output::default(), CancellationToken::new());
     let signalled = signals::termination()?;
     let mut stopped = pin!(async {
@@ -43,7 +45,7 @@ pub async fn serve(hub: Arc<Hub>) -> Result<()> {
         }
     });
     let (input, input_ended) = input::open(output.clone())?;
-    let handler = Handler::new(hub.clone(), closing.clone());
+    let handler = Handler::new(gate.clone(), principal, closing.clone());
     let cancel_last_calls = async {
         input_ended.cancelled().await;
         sleep(LAST_CALLS).await;
@@ -51,14 +53,14 @@ pub async fn serve(hub: Arc<Hub>) -> Result<()> {
     };
     let result = tokio::select! {
         result = converse(handler, Stdio::new(input, output.clone())) => result,
-        _ = async { tokio::join!(watch_files(&hub), cancel_last_calls) } => Ok(()),
+        _ = async { tokio::join!(watch_files(&gate), cancel_last_calls) } => Ok(()),
         () = &mut stopped => {
             closing.cancel();
-            tokio::join!(hub.close(), sleep(LAST_RECORDS));
+            tokio::join!(gate.close(), sleep(LAST_RECORDS));
             return Ok(());
         }
     };
-    hub.close().await;
+    gate.close().await;
     tokio::select! {
         () = output.flush() => {}
         () = stopped => {}
@@ -67,7 +69,7 @@ pub async fn serve(hub: Arc<Hub>) -> Result<()> {
 }
 
 async fn converse(handler: Handler, transport: Stdio) -> Result<()> {
-    match handler.serve(transport).await {
+    match transport.serve(handler).await {
         Ok(service) => drop(service.waiting().await?),
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         // rmcp's own message would quote what the client sent.
@@ -76,9 +78,9 @@ async fn converse(handler: Handler, transport: Stdio) -> Result<()> {
     Ok(())
 }
 
-async fn watch_files(hub: &Hub) {
+async fn watch_files(gate: &Gate) {
     loop {
         sleep(IDLE_WATCH_INTERVAL).await;
-        hub.deployment().await;
+        gate.reload().await;
     }
 }

@@ -1,6 +1,6 @@
 //! Stdout, a line at a time.
 
-use std::io::{self, Write};
+use std::io;
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
@@ -19,7 +19,7 @@ impl Output {
         let turn = self.turn.clone().lock_owned().await;
         let write = move || {
             let _turn = turn;
-            io::stdout().lock().write_all(&line)
+            fofa_base::output::stdout(&line)
         };
         let written = tokio::task::spawn_blocking(write).await?;
         written.inspect_err(|_| self.broken.cancel())

@@ -7,28 +7,29 @@
 use std::io;
 use std::sync::LazyLock;
 
-use rmcp::RoleServer;
+use fofa_gate::Envelope;
 use rmcp::model::{CallToolResult, ContentBlock, JsonRpcMessage, ServerResult};
-use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
+use rmcp::service::{RunningService, RxJsonRpcMessage, ServerInitializeError, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{RoleServer, ServiceExt};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader, DuplexStream};
 
+use super::handler::{Handler, text_result};
 use super::output::Output;
 
-/// Stands for "the same as the text". It is random, so that no relayed result can hold it.
+/// This stands for "the same as the text". It is random, so that no relayed result can hold it.
 static SAME_AS_TEXT: LazyLock<Value> =
     LazyLock::new(|| json!({"same": uuid::Uuid::new_v4().to_string()}));
 
 /// The reader's own answers, to requests that are malformed or too long, are short.
 const READER_ANSWER_BYTES: usize = 4096;
 
-/// `json` must be one valid object, on one line.
-pub fn structured_result(json: String, is_error: bool) -> CallToolResult {
-    let mut result = CallToolResult::success(vec![ContentBlock::text(json)]);
+/// Only [`encode`] can finish this result, so it never leaves this file for another transport.
+fn unfinished_result(envelope: Envelope) -> CallToolResult {
+    let mut result = text_result(&envelope);
     result.structured_content = Some(SAME_AS_TEXT.clone());
-    result.is_error = Some(is_error);
     result
 }
 
@@ -52,6 +53,16 @@ impl Stdio {
             reader: AsyncRwTransport::new(input, written),
             output,
         }
+    }
+
+    pub async fn serve(
+        self,
+        handler: Handler,
+    ) -> Result<RunningService<RoleServer, Handler>, ServerInitializeError> {
+        handler
+            .with_result_builder(unfinished_result)
+            .serve(self)
+            .await
     }
 }
 

@@ -7,8 +7,7 @@ pub const AUDIT_V1: &str = include_str!("../../fixtures/databases-v1/audit.sql")
 
 pub fn with_database(home: Home, name: &str, sql: &str) -> Home {
     let home = home.file(name, "");
-    let database = rusqlite::Connection::open(home.path(name)).unwrap();
-    database.execute_batch(sql).unwrap();
+    fofa_store::run_script(&home.path(name), sql).unwrap();
     home
 }
 

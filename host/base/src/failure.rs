@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use fofa_arguments::ArgumentError;
 use serde::Serialize;
 
 use crate::text;
@@ -10,7 +11,7 @@ use crate::text;
 const MAX_MESSAGE_CHARS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ErrorKind {
     RateLimit,
     Network,
     /// The call's deadline passed. To the caller it is a network error.
@@ -31,19 +32,20 @@ pub enum Kind {
     /// A file or the database cannot be used.
     Storage,
     UnknownTool,
-    /// From a plan: a mistake in its arguments, or something that it does not hold.
+    /// A plan refuses its arguments.
     InvalidArgument,
+    /// A plan does not hold what it was asked for.
     NotFound,
-    /// From another MCP server.
+    /// Another MCP server failed.
     Upstream,
     UpstreamTimeout,
     Fofa,
     Internal,
-    /// By the client, which then gets no answer, or by the server's own end.
+    /// The client cancelled the call, and gets no answer; or the server is ending.
     Cancelled,
 }
 
-impl Kind {
+impl ErrorKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::RateLimit => "rate_limit",
@@ -86,11 +88,12 @@ impl Kind {
             message: message.into(),
             account: None,
             rejection: None,
+            cause: None,
         }
     }
 }
 
-impl Serialize for Kind {
+impl Serialize for ErrorKind {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
     }
@@ -99,33 +102,66 @@ impl Serialize for Kind {
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
-    pub kind: Kind,
-    /// Says what to do next.
+    pub kind: ErrorKind,
+    /// The message says what to do next.
     pub message: String,
     /// The label of the account on which it failed.
     pub account: Option<String>,
     /// FOFA's own answer, where it gave one.
-    pub rejection: Option<crate::sandbox::Rejection>,
+    pub rejection: Option<Rejection>,
+    pub cause: Option<Cause>,
+}
+
+/// An error that FOFA answered with.
+#[derive(Clone, Debug)]
+pub struct Rejection {
+    /// The number in FOFA's message, such as 820001.
+    pub code: Option<i32>,
+    pub message: String,
+}
+
+/// The failures that code must tell from others of their kind. No code reads a message's wording.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The request would pass the budget of F-points.
+    FpointBudget,
+    /// The policy made a request that breaks the host's own limits.
+    RequestPastLimits,
+}
+
+impl From<ArgumentError> for Failure {
+    fn from(error: ArgumentError) -> Self {
+        ErrorKind::InvalidQuery.because(error.to_string())
+    }
 }
 
 impl Failure {
+    pub fn caused_by(mut self, cause: Cause) -> Self {
+        self.cause = Some(cause);
+        self
+    }
+
+    pub fn no_such_argument(name: &str) -> Self {
+        ErrorKind::InvalidQuery.because(format!("This tool has no argument `{name}`."))
+    }
+
     pub fn cancelled() -> Self {
-        Kind::Cancelled.because("The call was cancelled.")
+        ErrorKind::Cancelled.because("The call was cancelled.")
     }
 
     pub fn no_such_plan(plan: &str) -> Self {
-        Kind::UnknownTool.because(format!(
+        ErrorKind::UnknownTool.because(format!(
             "There is no plan named `{plan}`. discover_plans lists them."
         ))
     }
 
     pub fn no_such_method(plan: &str, method: &str) -> Self {
-        Kind::UnknownTool.because(format!(
+        ErrorKind::UnknownTool.because(format!(
             "The plan {plan} has no method `{method}`. discover_plans lists its methods."
         ))
     }
 
-    /// Bounded, and with nothing hidden in it.
+    /// The message as it may be shown: bounded, and with no key or hidden character in it.
     pub fn shown_message(&self) -> String {
         text::harmless(&self.message, MAX_MESSAGE_CHARS)
     }
@@ -137,7 +173,7 @@ pub async fn within<T>(
     work: impl Future<Output = Result<T, Failure>>,
 ) -> Result<T, Failure> {
     tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
-        Err(Kind::OutOfTime.because(format!(
+        Err(ErrorKind::OutOfTime.because(format!(
             "No answer within {limit:?} (FOFA_MAX_CALL_SECONDS). Try again later, or with fewer \
              calls at once."
         )))

@@ -6,11 +6,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::output;
+
 pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let draft = path.with_added_extension(format!("{}.tmp", std::process::id()));
     let write = || {
         let mut file = File::create(&draft)?;
-        file.write_all(content)?;
+        file.write_all(&output::bytes_without_keys(content))?;
         file.sync_data()?;
         std::fs::rename(&draft, path)
     };

@@ -1,7 +1,7 @@
-//! A guest's JSON, checked without building a tree of it.
+//! JSON from a guest or another server, checked without building a tree of it.
 
 use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// Parsed, a tiny value takes fifty times its text. This is 10,000 rows of 35 fields, a key and a
 /// cell each, and about 150 MB at worst.
@@ -13,7 +13,7 @@ const MAX_PLAIN_DEPTH: usize = 8;
 /// JSON that is valid, compact, and readable by any parser.
 pub struct CheckedJson {
     text: String,
-    /// 0 unless it is a list.
+    /// The length of the JSON if it is a list, else 0.
     pub items: usize,
 }
 
@@ -49,13 +49,21 @@ impl CheckedJson {
     }
 }
 
+/// The members of a JSON object. Any other value has none.
+pub fn members(object: Value) -> Map<String, Value> {
+    match object {
+        Value::Object(members) => members,
+        _ => Map::new(),
+    }
+}
+
 /// Bounds what parsing `json` may cost the host.
 pub fn check_size(json: &str) -> Result<(), String> {
     Outline::of(json).map(drop)
 }
 
 struct Outline {
-    /// Shallow, and only strings and punctuation, with no escaped surrogate that might be alone.
+    /// The JSON is shallow, has only strings and punctuation, and escapes no surrogate.
     is_plain: bool,
     top_commas: usize,
 }

@@ -2,7 +2,7 @@
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::failure::{Failure, Kind};
+use crate::{ErrorKind, Failure};
 
 /// Each call in flight may hold a whole reply. No agent has a use for more at once.
 const MAX_CALLS_IN_FLIGHT: usize = 256;
@@ -18,7 +18,7 @@ impl Default for Slots {
 impl Slots {
     pub fn take(&self) -> Result<SemaphorePermit<'_>, Failure> {
         self.0.try_acquire().map_err(|_| {
-            Kind::RateLimit.because(format!(
+            ErrorKind::RateLimit.because(format!(
                 "{MAX_CALLS_IN_FLIGHT} calls are in flight already. Wait for some to end."
             ))
         })

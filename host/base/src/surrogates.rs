@@ -4,13 +4,13 @@
 use std::borrow::Cow;
 
 /// `json` with U+FFFD for each half that stands alone.
-pub fn mend(json: &str) -> Cow<'_, str> {
+pub fn repair(json: &str) -> Cow<'_, str> {
     const ESCAPE_LEN: usize = r"\ufffd".len();
     let unit = |at: usize| {
         let digits = json.get(at..at + ESCAPE_LEN)?.strip_prefix(r"\u")?;
         u16::from_str_radix(digits, 16).ok()
     };
-    let (mut mended, mut next) = (Cow::Borrowed(json), 0);
+    let (mut repaired, mut next) = (Cow::Borrowed(json), 0);
     for (at, _) in json.match_indices('\\') {
         if at < next {
             continue;
@@ -20,7 +20,7 @@ pub fn mend(json: &str) -> Cow<'_, str> {
                 at + 2 * ESCAPE_LEN
             }
             Some(0xD800..=0xDFFF) => {
-                mended
+                repaired
                     .to_mut()
                     .replace_range(at..at + ESCAPE_LEN, r"\ufffd");
                 at + ESCAPE_LEN
@@ -28,5 +28,5 @@ pub fn mend(json: &str) -> Cow<'_, str> {
             _ => at + r"\\".len(),
         };
     }
-    mended
+    repaired
 }

@@ -9,10 +9,12 @@ use regex::Regex;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use crate::output;
+
 /// Settings, query lists and client configs are far smaller; a larger file is the wrong file.
 const MAX_TEXT_FILE_BYTES: u64 = 64 << 20;
 
-/// Enough to tell the queries of one log apart.
+/// This many digits tell the queries of one log apart.
 const FINGERPRINT_DIGITS: usize = 12;
 
 /// Reads a text file as people save them: UTF-8, or UTF-16 with a byte order mark.
@@ -45,13 +47,15 @@ pub fn line_number(text: &str, offset: usize) -> usize {
 
 /// Outside text, cut to `max_chars` and with its hidden characters spelt out.
 pub fn harmless(text: &str, max_chars: usize) -> String {
+    // Keys go first: no writer would recognise one that has been cut, or wrapped in a table.
+    let text = &*output::without_keys(text);
     match text.char_indices().nth(max_chars) {
         Some((cut, _)) => format!("{}…", hidden::escape(&text[..cut])),
         None => hidden::escape(text).into_owned(),
     }
 }
 
-/// As [`harmless`], and unable to start a line of its own.
+/// [`harmless`] text that cannot start a line of its own.
 pub fn one_line(text: &str, max_chars: usize) -> String {
     harmless(&text.replace(['\r', '\n', '\t'], " "), max_chars)
 }
@@ -60,15 +64,15 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-/// Stands for a query or arguments in a log, without showing them.
+/// A short digest, which stands for a query or arguments in a log without showing them.
 pub fn fingerprint(text: &str) -> String {
     let mut digest = sha256(text);
     digest.truncate(FINGERPRINT_DIGITS);
     digest
 }
 
-/// The parser's own message would quote the line, which may hold a secret.
-pub fn toml_mistake(content: &str, error: &toml::de::Error) -> String {
+/// Describes a TOML error. The parser's own message would quote the line, which may hold a secret.
+pub fn toml_error(content: &str, error: &toml::de::Error) -> String {
     let line = line_number(content, error.span().map_or(0, |span| span.start));
     let hint = match content.lines().nth(line - 1) {
         Some(text) if text.contains('\\') => " Put a Windows path in single quotes.",
@@ -119,7 +123,7 @@ pub fn escape_json(json: &str, must_escape: impl Fn(char) -> bool) -> String {
     escaped
 }
 
-/// For patterns written in this crate, each of which a test runs.
+/// Compiles a pattern that is written in the host's source, and that a test runs.
 #[expect(clippy::expect_used, reason = "no outside input reaches the pattern")]
 pub fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")

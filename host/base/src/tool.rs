@@ -2,9 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::sandbox;
-
-/// Reported by `fofa_health`. It rises when an argument changes its meaning.
+/// `fofa_health` reports this version, which rises when an argument changes its meaning.
 pub const TOOL_SCHEMA_VERSION: u32 = 1;
 
 pub const HEALTH: &str = "fofa_health";
@@ -15,6 +13,9 @@ pub const CALL_PLAN: &str = "call_plan";
 /// No guest may take these names.
 pub const HOST_TOOLS: [&str; 4] = [HEALTH, EXPORT, DISCOVER_PLANS, CALL_PLAN];
 pub const HOST_ARGUMENTS: [&str; 4] = ["request_id", "task_id", "next_token", "cursor_page"];
+
+/// The policy's name as a plan.
+pub const FOFA_PLAN: &str = "fofa";
 
 /// The longest tool name that every client takes.
 pub const MAX_NAME_CHARS: usize = 60;
@@ -27,23 +28,30 @@ pub fn is_legal_name(name: &str) -> bool {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolDefinition {
     pub name: String,
-    /// It takes `next_token` and `cursor_page`.
+    /// The tool takes `next_token` and `cursor_page`.
     pub resumes: bool,
     /// The entry in `tools/list`.
     pub listing: Value,
 }
 
 impl ToolDefinition {
-    pub fn of_guest(tool: &sandbox::Tool, mut schema: Map<String, Value>) -> Self {
+    /// A guest's tool, with the host's arguments added to its schema.
+    pub fn of_guest(
+        name: &str,
+        description: &str,
+        mut schema: Map<String, Value>,
+        read_only: bool,
+        resumes: bool,
+    ) -> Self {
         if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-            if tool.resumes {
+            if resumes {
                 properties.extend(paging_arguments());
             }
             properties.extend([request_id(), task_id()]);
         }
         Self {
-            resumes: tool.resumes,
-            ..Self::new(&tool.name, &tool.description, schema.into(), tool.read_only)
+            resumes,
+            ..Self::new(name, description, schema.into(), read_only)
         }
     }
 

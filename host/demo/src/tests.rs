@@ -293,7 +293,7 @@ fn mistakes_get_fofas_codes() {
 async fn serves_over_http_on_loopback() {
     let base = super::start().await.unwrap();
     assert_eq!(base.host_str(), Some("127.0.0.1"));
-    let client = crate::http::client_for(&base).unwrap();
+    let client = fofa_keys::http::client_for(&base).unwrap();
     let fetch = |path| client.get(format!("{base}/{path}?key={KEY}")).send();
     let body = fetch("info/my").await.unwrap().bytes().await.unwrap();
     assert_eq!(

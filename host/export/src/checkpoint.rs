@@ -4,12 +4,12 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use fofa_api::Position;
+use fofa_base::{files, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::journal::Mark;
-use crate::fofa::Position;
-use crate::{files, text};
 
 const VERSION: u64 = 1;
 
@@ -21,7 +21,7 @@ pub struct Checkpoint {
     pub limit: u64,
     /// The query under way, from 0.
     pub query_index: usize,
-    /// None before that query's first page.
+    /// There is no position before that query's first page.
     pub position: Option<Position>,
     /// Rows of the page at `position` that are dealt with: the limit fell inside it.
     pub rows_taken: usize,
@@ -36,7 +36,7 @@ pub struct Checkpoint {
 pub struct Counts {
     pub requests: u64,
     pub fetched: u64,
-    /// By the policy, as outside its scope.
+    /// The rows that the policy dropped, as outside its scope.
     pub dropped: u64,
     pub duplicates: u64,
     pub written: u64,

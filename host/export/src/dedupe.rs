@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
+use fofa_base::{ErrorKind, Failure};
 use sha2::{Digest, Sha256};
 
 use super::format::Row;
-use crate::failure::{Failure, Kind};
 
 /// Half a SHA-256: small, and with no collision in any export that FOFA could serve.
 const KEY_BYTES: usize = 16;
 
 pub struct Dedupe {
-    /// Empty where every row is kept.
+    /// The columns that are compared. With none, every row is kept.
     places: Vec<usize>,
     seen: HashSet<[u8; KEY_BYTES]>,
     /// Keys that the journal does not have yet.
@@ -25,7 +25,7 @@ impl Dedupe {
                 .iter()
                 .position(|column| column.eq_ignore_ascii_case(field));
             found.ok_or_else(|| {
-                Kind::InvalidField.because(format!(
+                ErrorKind::InvalidField.because(format!(
                     "Cannot dedupe by `{field}`: the columns are {}. Add it to the fields.",
                     columns.join(", ")
                 ))

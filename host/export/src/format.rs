@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::Result;
-use clap::ValueEnum;
 use serde::Serializer;
 
 /// A spreadsheet's cell holds this many UTF-16 units. In a CSV file, the rest would spill into
@@ -14,17 +13,21 @@ const CLIP_MARK: &str = "…[clipped]";
 
 pub type Row = Vec<String>;
 
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
     Csv,
-    #[value(alias = "ndjson")]
     Jsonl,
     Xlsx,
 }
 
 impl Format {
     pub fn named(name: &str) -> Option<Self> {
-        Self::from_str(name, true).ok()
+        match name.to_ascii_lowercase().as_str() {
+            "csv" => Some(Self::Csv),
+            "jsonl" | "ndjson" => Some(Self::Jsonl),
+            "xlsx" => Some(Self::Xlsx),
+            _ => None,
+        }
     }
 
     pub fn of_path(path: &Path) -> Option<Self> {
@@ -39,7 +42,7 @@ impl Format {
         }
     }
 
-    pub fn header(self, columns: &[String]) -> Result<Vec<u8>> {
+    pub(crate) fn header(self, columns: &[String]) -> Result<Vec<u8>> {
         match self {
             Self::Csv => self.encode(columns, &[columns.to_vec()]),
             Self::Jsonl | Self::Xlsx => Ok(Vec::new()),
@@ -47,7 +50,7 @@ impl Format {
     }
 
     /// For XLSX these are the lines of the spool: a JSON array a row.
-    pub fn encode(self, columns: &[String], rows: &[Row]) -> Result<Vec<u8>> {
+    pub(crate) fn encode(self, columns: &[String], rows: &[Row]) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         if self == Self::Csv {
             let mut writer = csv::Writer::from_writer(&mut bytes);

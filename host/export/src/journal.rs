@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use fofa_base::output;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -51,6 +52,7 @@ impl Journal {
 
     /// Returns once the bytes are on the disk, so that no checkpoint gets ahead of them.
     pub fn append(&mut self, bytes: &[u8]) -> io::Result<Mark> {
+        let bytes = &*output::bytes_without_keys(bytes);
         self.file.write_all(bytes)?;
         self.file.sync_data()?;
         self.bytes += bytes.len() as u64;

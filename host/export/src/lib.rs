@@ -1,10 +1,13 @@
 //! Exports: every row of a search into a file, in a way that survives being cut off.
 
+#![warn(unreachable_pub)]
+
 mod checkpoint;
 mod dedupe;
 mod format;
 mod journal;
 mod plan;
+mod provider;
 mod query_list;
 mod report;
 mod run;
@@ -14,15 +17,13 @@ mod xlsx;
 
 use std::path::PathBuf;
 
+use fofa_base::{ErrorKind, Failure};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 pub use format::Format;
+pub use provider::WithExport;
 pub use query_list::parse as parse_query_list;
-pub use run::run;
-pub use tool::{definition, job_for_tool};
-
-use crate::failure::{Failure, Kind};
 
 pub const DEFAULT_LIMIT: u64 = 10_000;
 
@@ -32,7 +33,7 @@ pub const DEFAULT_PAGE_SIZE: u32 = 2000;
 
 pub struct Job {
     pub queries: Vec<Query>,
-    /// As the caller gave them: the policy reads them.
+    /// The fields stay as the caller gave them, since the policy reads them.
     pub fields: Value,
     pub full: bool,
     pub confirm: bool,
@@ -41,10 +42,10 @@ pub struct Job {
     pub page_size: u32,
     pub dedupe: Vec<String>,
     pub format: Format,
-    /// None for stdout.
+    /// Without a path, the rows go to stdout.
     pub path: Option<PathBuf>,
     pub existing: Existing,
-    /// Ends the export in good order.
+    /// Cancelling this ends the export in good order.
     pub stop: CancellationToken,
 }
 
@@ -67,7 +68,7 @@ impl Job {
 
 pub struct Query {
     pub text: String,
-    /// Where it stands in a list.
+    /// The query's line, if it came from a list.
     pub line: Option<usize>,
 }
 
@@ -89,5 +90,5 @@ pub enum Existing {
 }
 
 fn storage_failure(error: anyhow::Error) -> Failure {
-    Kind::Storage.because(format!("{error:#}"))
+    ErrorKind::Storage.because(format!("{error:#}"))
 }

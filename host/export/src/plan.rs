@@ -1,26 +1,24 @@
 //! What an export is to fetch, and from where it starts. Nothing here asks FOFA.
 
+use fofa_api::{BulkSearch, FofaProvider};
+use fofa_base::{ErrorKind, Failure, text};
 use serde_json::{Map, json};
 
 use super::checkpoint::Checkpoint;
 use super::format::Format;
 use super::{DEFAULT_LIMIT, Job, sink, storage_failure, xlsx};
-use crate::failure::{Failure, Kind};
-use crate::fofa::BulkSearch;
-use crate::policy::Policy;
-use crate::text;
 
-pub struct Plan<'a> {
-    /// One for each of the job's queries.
+pub struct ExportPlan<'a> {
+    /// There is one search for each of the job's queries.
     pub searches: Vec<BulkSearch<'a>>,
     pub columns: Vec<String>,
     /// Item `n` stands for the export once `n` queries have been begun. Those after them play no
-    /// part, so a list can be resumed after mending a line that FOFA refused.
+    /// part, so a list can be resumed after fixing a line that FOFA refused.
     identities: Vec<String>,
 }
 
-impl<'a> Plan<'a> {
-    pub async fn of(job: &Job, policy: &'a Policy) -> Result<Self, Failure> {
+impl<'a> ExportPlan<'a> {
+    pub async fn of(job: &Job, fofa: &'a FofaProvider) -> Result<Self, Failure> {
         let mut searches = Vec::new();
         for query in &job.queries {
             let arguments = [
@@ -36,7 +34,7 @@ impl<'a> Plan<'a> {
                 .filter(|(_, value)| !value.is_null() && *value != false)
                 .map(|(name, value)| (name.to_owned(), value))
                 .collect();
-            let prepared = BulkSearch::prepare(policy, &given).await;
+            let prepared = BulkSearch::prepare(fofa, &given).await;
             searches.push(prepared.map_err(|failure| query.blame(failure))?);
         }
         let columns = match searches.first() {
@@ -44,7 +42,7 @@ impl<'a> Plan<'a> {
             None => Vec::new(),
         };
         if columns.is_empty() {
-            return Err(Kind::PolicyDenied.because("The policy names no columns to export."));
+            return Err(ErrorKind::PolicyDenied.because("The policy names no columns to export."));
         }
         let layout = json!([columns, job.dedupe, job.format.extension()]);
         let mut identities = vec![text::sha256(layout.to_string())];
@@ -59,7 +57,7 @@ impl<'a> Plan<'a> {
         })
     }
 
-    /// Empty, like no checkpoint's, if there are fewer queries than that.
+    /// The identity is empty, as no checkpoint's is, if there are fewer queries than that.
     pub fn identity(&self, queries_begun: usize) -> String {
         let found = self.identities.get(queries_begun);
         found.cloned().unwrap_or_default()
@@ -70,7 +68,7 @@ impl<'a> Plan<'a> {
             None => Checkpoint::new(self.identity(0), DEFAULT_LIMIT),
             Some(saved) if saved.job == self.identity(saved.matches.len()) => saved,
             Some(_) => {
-                return Err(Kind::Storage.because(
+                return Err(ErrorKind::Storage.because(
                     "That file was begun with another query, fields, dedupe, format, `full` or \
                      scope. Resume it with the same ones, or export to another file.",
                 ));
@@ -79,7 +77,7 @@ impl<'a> Plan<'a> {
         checkpoint.limit = job.limit.unwrap_or(checkpoint.limit);
         if job.format == Format::Xlsx && checkpoint.limit > xlsx::MAX_ROWS {
             let max = xlsx::MAX_ROWS;
-            return Err(Kind::Storage.because(format!(
+            return Err(ErrorKind::Storage.because(format!(
                 "A sheet holds {max} rows. Lower the limit, or export to CSV."
             )));
         }

@@ -1,15 +1,14 @@
 //! What an export says when it ends.
 
+use fofa_base::json::members;
+use fofa_base::{Answer, Cost, Data, ErrorKind, Failure, text};
 use serde_json::{Map, Value, json};
 
 use super::Job;
 use super::checkpoint::Checkpoint;
 use super::format::Row;
-use crate::failure::{Failure, Kind};
-use crate::registry::Answer;
-use crate::text;
 
-/// Enough to show a model what the rows are like, at little cost to its context.
+/// A sample of this size shows a model what the rows are like, at little cost to its context.
 const SAMPLE_ROWS: usize = 3;
 const SAMPLE_CELL_CHARS: usize = 200;
 
@@ -35,7 +34,7 @@ impl Stop {
             Self::Limit => "limit",
             Self::Interrupted => "interrupted",
             Self::ClosedPipe => "closed_pipe",
-            Self::Failed(failure) if failure.kind == Kind::PolicyDenied => "budget",
+            Self::Failed(failure) if failure.kind == ErrorKind::PolicyDenied => "budget",
             Self::Failed(_) => "error",
         }
     }
@@ -76,7 +75,7 @@ impl Notes {
         let can_resume = job.path.is_some()
             && match stop {
                 Stop::NoMoreResults => false,
-                Stop::Failed(failure) => failure.kind != Kind::Pagination,
+                Stop::Failed(failure) => failure.kind != ErrorKind::Pagination,
                 _ => true,
             };
         if can_resume && let Some(size) = cramped_page_size(job, checkpoint) {
@@ -85,31 +84,33 @@ impl Notes {
                  fewer requests."
             ));
         }
-        let mut report = json!({
-            "path": job.path.as_ref().map(|path| path.to_string_lossy()),
-            "format": job.format.extension(),
-            "fields": columns,
-            "summary": {
-                "matches": checkpoint.total_matches(),
-                "rows_fetched": counts.fetched,
-                "rows_written": counts.written,
-                "duplicates": counts.duplicates,
-                "dropped_by_policy": counts.dropped,
-                "requests": counts.requests,
-                "stopped_reason": stop.name(),
-                "can_resume": can_resume,
-            },
-            "cost": {"consumed_fpoint": counts.fpoints},
-            "data": self.sample,
+        let mut summary = json!({
+            "matches": checkpoint.total_matches(),
+            "rows_fetched": counts.fetched,
+            "rows_written": counts.written,
+            "duplicates": counts.duplicates,
+            "dropped_by_policy": counts.dropped,
+            "requests": counts.requests,
+            "stopped_reason": stop.name(),
+            "can_resume": can_resume,
         });
         if let Stop::Failed(failure) = stop {
-            report["summary"]["stopped_by"] =
-                json!({"type": failure.kind, "message": explain(failure)});
+            summary["stopped_by"] = json!({"type": failure.kind, "message": explain(failure)});
         }
-        if !self.warnings.is_empty() {
-            report["warnings"] = self.warnings.into();
+        Answer {
+            summary: Some(members(summary)),
+            cost: Some(Cost {
+                consumed_fpoint: counts.fpoints,
+                required_fpoints: None,
+            }),
+            warnings: self.warnings,
+            data: Data::Tree(self.sample.into()),
+            ..Answer::with_details(json!({
+                "path": job.path.as_ref().map(|path| path.to_string_lossy()),
+                "format": job.format.extension(),
+                "fields": columns,
+            }))
         }
-        Answer::from_object(report)
     }
 }
 
@@ -126,7 +127,7 @@ fn cramped_page_size(job: &Job, checkpoint: &Checkpoint) -> Option<u32> {
 fn explain(failure: &Failure) -> String {
     let message = failure.shown_message();
     match failure.kind {
-        Kind::Pagination => format!(
+        ErrorKind::Pagination => format!(
             "{message} This export cannot be resumed, but the rows written so far are sound. To \
              go on, export again to another file. FOFA gives the newest rows first, so adding \
              before=\"YYYY-MM-DD\" to the query spares those that you have."

@@ -4,38 +4,33 @@
 use std::io;
 use std::time::Duration;
 
+use fofa_api::{Bulk, BulkPage, FofaProvider};
+use fofa_base::{Answer, Call, Failure, Progress, text};
 use serde_json::Value;
 
 use super::checkpoint::Checkpoint;
 use super::dedupe::Dedupe;
 use super::format::Row;
-use super::plan::Plan;
+use super::plan::ExportPlan;
 use super::report::{Notes, Stop};
 use super::sink::Sink;
 use super::{Job, storage_failure};
-use crate::failure::Failure;
-use crate::fofa::{Bulk, BulkPage, FofaTools};
-use crate::policy::Policy;
-use crate::registry::{Answer, CallContext, Progress};
-use crate::text;
 
 /// After Ctrl-C, the page in flight gets this long to land: it may be paid for already.
 const GRACE: Duration = Duration::from_secs(3);
 
-pub async fn run(
-    job: &Job,
-    policy: &Policy,
-    fofa: &FofaTools,
-    context: &CallContext,
-) -> Result<Answer, Failure> {
-    let plan = Plan::of(job, policy).await?;
+pub async fn run(job: &Job, fofa: &FofaProvider, call: &Call) -> Result<Answer, Failure> {
+    let plan = ExportPlan::of(job, fofa).await?;
     let mut dedupe = Dedupe::new(&job.dedupe, &plan.columns)?;
     let mut checkpoint = plan.starting_point(job)?;
     let cursor = checkpoint
         .position
         .as_ref()
         .and_then(|position| position.cursor.as_ref());
-    let asked = fofa.bulk(cursor.map(|cursor| cursor.account.as_str()));
+    let asked = fofa.bulk(
+        call.principal(),
+        cursor.map(|cursor| cursor.account.as_str()),
+    );
     let bulk = job
         .stop
         .run_until_cancelled(asked)
@@ -47,14 +42,14 @@ pub async fn run(
     let mut export = Export {
         job,
         plan: &plan,
-        context,
+        call,
         bulk,
         sink,
         dedupe,
         checkpoint,
         notes: Notes::default(),
     };
-    if !export.bulk.allowance.is_known {
+    if !export.bulk.is_allowance_known() {
         export
             .notes
             .warn("FOFA did not tell the allowance, so a page may cost F-points.".into());
@@ -82,9 +77,9 @@ pub async fn run(
 
 struct Export<'a> {
     job: &'a Job,
-    plan: &'a Plan<'a>,
-    context: &'a CallContext,
-    bulk: Bulk<'a>,
+    plan: &'a ExportPlan<'a>,
+    call: &'a Call,
+    bulk: Bulk,
     sink: Sink,
     dedupe: Dedupe,
     checkpoint: Checkpoint,
@@ -133,8 +128,8 @@ impl Export<'_> {
 
     /// The checkpoint moves only once the page's rows are safe.
     fn store(&mut self, page: BulkPage) -> anyhow::Result<()> {
-        self.context.note(|trace| {
-            trace.account = Some(self.bulk.allowance.account.clone());
+        self.call.note(|trace| {
+            trace.account = Some(self.bulk.account().to_owned());
             trace.fpoints = trace.fpoints.saturating_add(page.fpoints);
         });
         let mut next = self.checkpoint.clone();
@@ -182,7 +177,7 @@ impl Export<'_> {
             .into_iter()
             .for_each(|warning| self.notes.warn(warning));
         self.notes.sample(self.sink.columns(), &rows);
-        self.context.report(Progress {
+        self.call.report(Progress {
             done: next.counts.fetched,
             total: next
                 .total_matches()

@@ -2,10 +2,11 @@
 //! is anything to resume.
 
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use fofa_base::output;
 use fofa_screen::hidden;
 
 use super::checkpoint::Checkpoint;
@@ -27,7 +28,7 @@ pub struct Sink {
     columns: Vec<String>,
     /// The header, until it has been written.
     unwritten: Vec<u8>,
-    /// None for stdout.
+    /// An export to stdout has no files.
     files: Option<Files>,
 }
 
@@ -35,7 +36,7 @@ struct Files {
     path: PathBuf,
     rows: Journal,
     seen: Journal,
-    /// Keeps a second export out, until this one ends in any way.
+    /// The lock keeps a second export out, until this one ends in any way.
     _lock: File,
 }
 
@@ -148,7 +149,7 @@ impl Sink {
         Ok(())
     }
 
-    /// For an export that failed before its first page: a second try need not be forced.
+    /// Removes an export that failed before its first page, so that a second try need not be forced.
     pub fn discard(self) {
         if let Some(path) = self.files.map(|files| files.path) {
             // The failure that led here is the one to report.
@@ -204,11 +205,8 @@ fn rows_path(path: &Path, format: Format) -> PathBuf {
 }
 
 fn write_stdout(bytes: &[u8]) -> io::Result<()> {
-    let mut stdout = io::stdout().lock();
-    if stdout.is_terminal() {
-        stdout.write_all(hidden::escape(&String::from_utf8_lossy(bytes)).as_bytes())?;
-    } else {
-        stdout.write_all(bytes)?;
+    match output::is_stdout_a_terminal() {
+        true => output::stdout(hidden::escape(&String::from_utf8_lossy(bytes)).as_bytes()),
+        false => output::stdout(bytes),
     }
-    stdout.flush()
 }

@@ -4,12 +4,13 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::Context;
+use fofa_arguments::Arguments;
+use fofa_base::tool::EXPORT;
+use fofa_base::{ErrorKind, Failure, ToolDefinition};
 use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{DEFAULT_LIMIT, DEFAULT_PAGE_SIZE, Existing, Format, Job, Query, storage_failure};
-use crate::failure::{Failure, Kind};
-use crate::registry::{Arguments, EXPORT, ToolDefinition};
 
 /// With `.resume` after it, still well within what file systems allow.
 const MAX_FILE_NAME_CHARS: usize = 100;
@@ -39,16 +40,21 @@ pub fn definition() -> ToolDefinition {
     .writing()
 }
 
-pub fn job_for_tool(arguments: Map<String, Value>, data_folder: &Path) -> Result<Job, Failure> {
-    let mut arguments = Arguments::new(arguments);
+/// The file goes in the folder `exports` below `callers_folder`.
+pub fn job(arguments: Map<String, Value>, callers_folder: &Path) -> Result<Job, Failure> {
+    let arguments = Arguments::new(arguments);
+    let parameters = &definition().listing["inputSchema"]["properties"];
+    if let Some(name) = arguments.unknown(|name| parameters.get(name).is_some()) {
+        return Err(Failure::no_such_argument(name));
+    }
     let (name, format) = file_name(arguments.text("file")?, arguments.text("format")?)?;
-    let folder = data_folder.join("exports");
+    let folder = callers_folder.join("exports");
     let job = Job {
         queries: vec![Query {
             text: arguments.required_text("query")?,
             line: None,
         }],
-        fields: arguments.take("fields").unwrap_or_default(),
+        fields: arguments.get("fields").cloned().unwrap_or_default(),
         full: arguments.flag("full")?,
         confirm: arguments.flag("confirm")?,
         limit: arguments.count("limit")?,
@@ -63,7 +69,6 @@ pub fn job_for_tool(arguments: Map<String, Value>, data_folder: &Path) -> Result
         },
         stop: CancellationToken::new(),
     };
-    arguments.finish()?;
     let made = std::fs::create_dir_all(&folder);
     made.with_context(|| format!("cannot make {}", folder.display()))
         .map_err(storage_failure)?;
@@ -77,15 +82,16 @@ fn file_name(name: Option<String>, format: Option<String>) -> Result<(String, Fo
         || name.len() > MAX_FILE_NAME_CHARS
         || !name.chars().all(is_allowed)
     {
-        return Err(Kind::InvalidQuery.because(format!(
+        return Err(ErrorKind::InvalidQuery.because(format!(
             "`file` is a name with no folder: up to {MAX_FILE_NAME_CHARS} letters, digits or `._-`, \
              starting with a letter or digit."
         )));
     }
     let by_extension = Format::of_path(Path::new(&name));
     let format = match format {
-        Some(format) => Format::named(&format)
-            .ok_or_else(|| Kind::InvalidQuery.because("`format` must be csv, jsonl or xlsx."))?,
+        Some(format) => Format::named(&format).ok_or_else(|| {
+            ErrorKind::InvalidQuery.because("`format` must be csv, jsonl or xlsx.")
+        })?,
         None => by_extension.unwrap_or(Format::Csv),
     };
     // The extension is always ours, so strangers' text is never saved as a script.

@@ -4,17 +4,17 @@ use std::mem::{Discriminant, discriminant};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use fofa_base::sync::lock;
+use fofa_base::{ErrorKind, Failure};
+use fofa_keys::Credentials;
+use fofa_sandbox::Request;
 use serde_json::{Value, json};
 
 use super::codes;
 use super::outgoing::Outgoing;
 use super::pacing::Pacer;
-use crate::config::Credentials;
-use crate::failure::{Failure, Kind};
-use crate::sandbox::Request;
-use crate::sync::lock;
 
-/// Spares FOFA requests that are sure to fail, yet notices a top-up soon. It also bounds how long
+/// This pause spares FOFA requests that are sure to fail, yet notices a top-up soon. It also bounds how long
 /// a `Retry-After` can shut an account.
 const COOLDOWN: Duration = Duration::from_secs(300);
 
@@ -26,7 +26,7 @@ pub struct Account {
 
 #[derive(Default)]
 struct State {
-    last_error: Option<Kind>,
+    last_error: Option<ErrorKind>,
     cooling: Option<Cooling>,
 }
 
@@ -87,7 +87,7 @@ impl Account {
         state.last_error = state.cooling.as_ref().map(|cooling| cooling.cause.kind);
     }
 
-    /// For a failure that will not be retried on this account.
+    /// Records a failure that will not be retried on this account.
     pub fn record_failure(
         &self,
         outgoing: &Outgoing,
@@ -128,7 +128,7 @@ impl Account {
     }
 }
 
-/// Errors that asking again cannot mend, but another account can.
-pub fn is_account_fault(kind: Kind) -> bool {
-    matches!(kind, Kind::QuotaExceeded | Kind::Authentication)
+/// Errors that asking again cannot fix, but another account can.
+pub fn is_account_fault(kind: ErrorKind) -> bool {
+    matches!(kind, ErrorKind::QuotaExceeded | ErrorKind::Authentication)
 }

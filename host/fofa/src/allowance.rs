@@ -1,19 +1,19 @@
 //! How many rows an account may still fetch before FOFA charges points. An export asks first,
 //! since one of its pages can cost far more than the whole F-point budget.
 
+use fofa_base::{ErrorKind, Failure};
+use fofa_sandbox::Request;
 use serde_json::Value;
 
-use super::Fofa;
-use super::accounts::is_account_fault;
+use super::accounts::{Account, is_account_fault};
 use super::outgoing::Outgoing;
-use crate::failure::{Failure, Kind};
-use crate::sandbox::Request;
+use super::session::Session;
 
 pub struct Allowance {
     pub account: String,
-    /// False where the API has no `/info/my`, as with some relays.
+    /// The allowance is unknown where the API has no `/info/my`, as with some relays.
     pub is_known: bool,
-    /// This month's; `u64::MAX` where FOFA does not count.
+    /// The rows left this month; `u64::MAX` where FOFA does not count.
     rows: u64,
     requests: u64,
     /// Members of the older plans get the first rows of each query free instead.
@@ -41,7 +41,7 @@ impl Allowance {
         }
     }
 
-    /// For a query of which `rows_before` have been fetched.
+    /// The free rows left for a query of which `rows_before` have been fetched.
     pub fn free_rows(&self, rows_before: u64) -> u64 {
         match self.requests {
             0 => 0,
@@ -58,18 +58,14 @@ impl Allowance {
     }
 }
 
-impl Fofa {
-    /// That of the first eligible account that has rows left, or failing that, points.
+impl Session {
+    /// The allowance of the first eligible account that has rows left, or failing that, points.
     pub(super) async fn allowance(
         &self,
         is_eligible: impl Fn(&str) -> bool,
     ) -> Result<Allowance, Failure> {
-        let labels = self
-            .config
-            .accounts
-            .iter()
-            .map(|account| account.label.as_str());
-        let mut best = Err(Kind::Configuration
+        let labels = self.fofa.accounts.iter().map(Account::label);
+        let mut best = Err(ErrorKind::Configuration
             .because("The account that began this export is no longer configured."));
         for label in labels.filter(|&label| is_eligible(label)) {
             let outgoing = Outgoing {

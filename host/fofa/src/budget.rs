@@ -1,13 +1,10 @@
-//! The process's allowance of requests, rows and F-points. Each request reserves its worst case
+//! A principal's budget of requests, rows and F-points. Each request reserves its worst case
 //! before it is sent, so calls made at once cannot overshoot.
 
 use std::sync::Mutex;
 
-use serde::Serialize;
-
-use crate::config::BudgetLimits;
-use crate::failure::{Failure, Kind};
-use crate::sync::lock;
+use fofa_base::sync::lock;
+use fofa_base::{BudgetLimits, BudgetReport, Cause, ErrorKind, Failure};
 
 pub struct Budget {
     limits: BudgetLimits,
@@ -44,18 +41,6 @@ pub struct Left {
     pub fpoints: u64,
     /// A reply has charged points, so the allowance is gone.
     pub is_charging: bool,
-}
-
-/// A result's `budget`.
-#[derive(Serialize)]
-pub struct Report {
-    requests_used: u64,
-    max_requests: u64,
-    estimated_fpoints_used: u64,
-    actual_fpoints_used: u64,
-    max_estimated_fpoints: u64,
-    pub results_seen: u64,
-    max_total_results: u64,
 }
 
 impl Budget {
@@ -103,41 +88,47 @@ impl Budget {
             0 => rows_left,
             _ => rows_left.min(fpoints_left),
         };
-        let (setting, taken, limit, unit, fitting_size) = if taken.requests >= limits.requests {
-            (
-                "FOFA_MAX_REQUESTS_PER_SESSION",
+        let refusal = |setting: &str, unit: &str, taken: u64, limit: u64, fitting_size: u64| {
+            let advice = match fitting_size {
+                0 => "The operator can raise that setting or restart the server.".to_owned(),
+                size => format!("A search with size {size} or less would still fit."),
+            };
+            ErrorKind::PolicyDenied.because(format!(
+                "This would pass the budget: {taken} of {limit} {unit} are used or reserved \
+                 ({setting}). {advice}"
+            ))
+        };
+        if taken.requests >= limits.requests {
+            let setting = "FOFA_MAX_REQUESTS_PER_SESSION";
+            Err(refusal(
+                setting,
+                "requests",
                 taken.requests,
                 limits.requests,
-                "requests",
                 0,
-            )
+            ))
         } else if wanted.fpoints > fpoints_left {
-            (
-                "FOFA_MAX_ESTIMATED_FPOINTS",
+            let setting = "FOFA_MAX_ESTIMATED_FPOINTS";
+            let refusal = refusal(
+                setting,
+                "F-points",
                 taken.fpoints,
                 limits.fpoints,
-                "F-points",
                 fitting_size,
-            )
+            );
+            Err(refusal.caused_by(Cause::FpointBudget))
         } else if wanted.rows > rows_left {
-            (
-                "FOFA_MAX_TOTAL_RESULTS",
+            let setting = "FOFA_MAX_TOTAL_RESULTS";
+            Err(refusal(
+                setting,
+                "rows",
                 taken.rows,
                 limits.rows,
-                "rows",
                 fitting_size,
-            )
+            ))
         } else {
-            return Ok(());
-        };
-        let way_on = match fitting_size {
-            0 => "The operator can raise that setting or restart the server.".to_owned(),
-            size => format!("A search with size {size} or less would still fit."),
-        };
-        Err(Kind::PolicyDenied.because(format!(
-            "This would pass the budget: {taken} of {limit} {unit} are used or reserved \
-             ({setting}). {way_on}"
-        )))
+            Ok(())
+        }
     }
 
     pub fn left(&self) -> Left {
@@ -150,9 +141,9 @@ impl Budget {
         }
     }
 
-    pub fn report(&self) -> Report {
+    pub fn report(&self) -> BudgetReport {
         let ledger = lock(&self.ledger);
-        Report {
+        BudgetReport {
             requests_used: ledger.spent.requests,
             max_requests: self.limits.requests,
             estimated_fpoints_used: ledger.spent.fpoints,
@@ -164,7 +155,7 @@ impl Budget {
     }
 }
 
-/// Settles when dropped, so a cancelled call is accounted for like any other.
+/// A reservation settles when it is dropped, so a cancelled call is accounted for like any other.
 pub struct Reservation<'a> {
     budget: &'a Budget,
     booking: Mutex<Booking>,
@@ -211,5 +202,66 @@ impl Drop for Reservation<'_> {
         ledger.spent = ledger.spent.combined(used, u64::saturating_add);
         let charged = self.answered.map_or(0, |answered| answered.fpoints);
         ledger.charged_fpoints = ledger.charged_fpoints.saturating_add(charged);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use tokio::time::{sleep, timeout};
+
+    use super::*;
+
+    fn budget(requests: u64, rows: u64, fpoints: u64) -> Budget {
+        Budget::new(BudgetLimits {
+            requests,
+            rows,
+            fpoints,
+        })
+    }
+
+    /// A request for `rows` that is sent after a second, and answered a second later.
+    async fn request(budget: &Budget, rows: u64, charged: u64) -> Result<(), Failure> {
+        let reservation = budget.reserve(rows)?;
+        sleep(Duration::from_secs(1)).await;
+        reservation.before_sending()?;
+        sleep(Duration::from_secs(1)).await;
+        reservation.settle(rows, charged);
+        Ok(())
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn requests_made_at_once_cannot_overshoot() {
+        let budget = budget(10, 250, 30);
+        let ask = || request(&budget, 100, 0);
+        let (first, second, third) = tokio::join!(ask(), ask(), ask());
+        assert!(first.is_ok() && second.is_ok());
+        assert!(third.unwrap_err().message.contains("size 50 or less"));
+        assert_eq!(budget.report().results_seen, 200);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_cancelled_request_counts_only_if_it_was_sent() {
+        for (cancelled_after_ms, requests_used) in [(500, 0), (1500, 1)] {
+            let budget = budget(10, 100, 30);
+            let limit = Duration::from_millis(cancelled_after_ms);
+            assert!(timeout(limit, request(&budget, 100, 0)).await.is_err());
+            assert_eq!(budget.report().requests_used, requests_used);
+            assert_eq!(budget.left().rows, 100);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_waiting_request_is_priced_again_once_fofa_has_charged() {
+        let budget = budget(10, 1000, 30);
+        let late = async {
+            sleep(Duration::from_millis(1500)).await;
+            request(&budget, 20, 20).await
+        };
+        let (first, second) = tokio::join!(request(&budget, 20, 20), late);
+        assert!(first.is_ok());
+        assert_eq!(second.unwrap_err().cause, Some(Cause::FpointBudget));
+        assert_eq!(budget.report().actual_fpoints_used, 20);
     }
 }

@@ -1,19 +1,22 @@
 //! Fetching a whole search in large pages, for an export: through the policy like any search,
 //! past the cache, and never more than can be paid for.
 
-use serde_json::{Map, Value};
+use std::sync::Arc;
 
+use fofa_base::{Cause, ErrorKind, Failure, Principal};
+use fofa_sandbox::{Output, Paging, PolicyCall, Prepared, Request, Search};
+use serde_json::{Map, Value};
+use tokio::sync::SemaphorePermit;
+
+use super::FofaProvider;
 use super::accounts::is_account_fault;
 use super::allowance::Allowance;
 use super::dispatch::Delivered;
-use super::paging::{Onward, Position};
-use super::{Fofa, FofaTools};
-use crate::failure::{Failure, Kind};
-use crate::policy::{Output, Policy, PolicyCall, Prepared};
-use crate::sandbox::{Paging, Request, Search};
+use super::paging::{NextPage, Position};
+use super::session::Session;
 
 /// The policy's tool that an export drives.
-pub const BULK_TOOL: &str = "fofa_search_next";
+const BULK_TOOL: &str = "fofa_search_next";
 
 /// FOFA's own bound on a page.
 pub const MAX_BULK_PAGE_SIZE: u32 = 10_000;
@@ -32,15 +35,16 @@ pub struct BulkSearch<'a> {
 
 impl<'a> BulkSearch<'a> {
     pub async fn prepare(
-        policy: &'a Policy,
+        provider: &'a FofaProvider,
         arguments: &Map<String, Value>,
     ) -> Result<Self, Failure> {
-        let call = policy
+        let call = provider
+            .policy
             .call(BULK_TOOL, arguments)
             .for_a_file(MAX_BULK_PAGE_SIZE);
         match call.prepare().await? {
             Prepared::Fetch(Request::Search(search)) => Ok(Self { call, search }),
-            _ => Err(Kind::PolicyDenied.because(format!(
+            _ => Err(ErrorKind::PolicyDenied.because(format!(
                 "The policy's {BULK_TOOL} makes no search of this, so there is nothing to export."
             ))),
         }
@@ -68,27 +72,51 @@ pub struct BulkPage {
 }
 
 /// One export's dealings with FOFA, on one account at a time.
-pub struct Bulk<'a> {
-    fofa: &'a Fofa,
-    pub allowance: Allowance,
+pub struct Bulk {
+    session: Arc<Session>,
+    allowance: Allowance,
     has_cursors: bool,
     /// Accounts that have refused a page, for their quota or their key.
     spent: Vec<String>,
 }
 
-impl FofaTools {
-    pub async fn bulk(&self, account: Option<&str>) -> Result<Bulk<'_>, Failure> {
+impl FofaProvider {
+    pub fn can_fetch_in_bulk(&self) -> bool {
+        self.policy.tool(BULK_TOOL).is_some()
+    }
+
+    /// A fetch in bulk counts among FOFA's calls in flight for as long as it holds this.
+    pub fn take_slot(&self) -> Result<SemaphorePermit<'_>, Failure> {
+        self.fofa.slots.take()
+    }
+
+    /// Asks FOFA for the allowance of `account`, or of the first account that has some.
+    pub async fn bulk(
+        &self,
+        principal: &Principal,
+        account: Option<&str>,
+    ) -> Result<Bulk, Failure> {
         let is_eligible = |label: &str| account.is_none_or(|only| only == label);
+        let session = self.fofa.session(principal);
         Ok(Bulk {
-            fofa: &self.fofa,
-            allowance: self.fofa.allowance(is_eligible).await?,
+            allowance: session.allowance(is_eligible).await?,
+            session,
             has_cursors: true,
             spent: Vec::new(),
         })
     }
 }
 
-impl Bulk<'_> {
+impl Bulk {
+    /// The account that the next page is asked of.
+    pub fn account(&self) -> &str {
+        &self.allowance.account
+    }
+
+    pub fn is_allowance_known(&self) -> bool {
+        self.allowance.is_known
+    }
+
     /// A search keeps one size throughout, so it is chosen to divide what may be fetched evenly:
     /// the last page then wastes next to nothing.
     pub fn start(&self, search: &Search, rows_wanted: u64) -> Position {
@@ -103,7 +131,7 @@ impl Bulk<'_> {
         let largest = u64::from(search.size).max(1);
         let affordable = self
             .affordable_rows(&position)
-            .min(self.fofa.budget.left().rows);
+            .min(self.session.budget.left().rows);
         let pages = |rows: u64| rows.div_ceil(largest).max(1);
         let size = match rows_wanted.div_ceil(pages(rows_wanted)) {
             size if size.saturating_mul(pages(rows_wanted)) <= affordable => size,
@@ -115,7 +143,7 @@ impl Bulk<'_> {
 
     fn free_rows(&self, position: &Position) -> u64 {
         let free = self.allowance.free_rows(position.rows_before);
-        match (self.fofa.budget.left().is_charging, position.by_cursor) {
+        match (self.session.budget.left().is_charging, position.by_cursor) {
             (true, _) => 0,
             (false, true) => free,
             (false, false) => free.min(FREE_NUMBERED_ROWS.saturating_sub(position.rows_before)),
@@ -123,7 +151,11 @@ impl Bulk<'_> {
     }
 
     fn spendable_fpoints(&self) -> u64 {
-        self.fofa.budget.left().fpoints.min(self.allowance.fpoints)
+        self.session
+            .budget
+            .left()
+            .fpoints
+            .min(self.allowance.fpoints)
     }
 
     fn affordable_rows(&self, position: &Position) -> u64 {
@@ -139,7 +171,8 @@ impl Bulk<'_> {
         total: Option<u64>,
     ) -> Result<BulkPage, Failure> {
         let mut fetched = self.fetch_on_any_account(search, &position, total).await;
-        let is_refused = |f: &Failure| matches!(f.kind, Kind::PermissionDenied | Kind::Fofa);
+        let is_refused =
+            |f: &Failure| matches!(f.kind, ErrorKind::PermissionDenied | ErrorKind::Fofa);
         if position.by_cursor && position.page == 1 && fetched.as_ref().is_err_and(is_refused) {
             (self.has_cursors, position.by_cursor) = (false, false);
             fetched = self.fetch_on_any_account(search, &position, total).await;
@@ -177,7 +210,11 @@ impl Bulk<'_> {
             };
             self.spent.push(self.allowance.account.clone());
             let is_fresh = |label: &str| !self.spent.iter().any(|spent| spent == label);
-            self.allowance = self.fofa.allowance(is_fresh).await.map_err(|_| failure)?;
+            self.allowance = self
+                .session
+                .allowance(is_fresh)
+                .await
+                .map_err(|_| failure)?;
         }
     }
 
@@ -191,20 +228,20 @@ impl Bulk<'_> {
             total.map_or(u64::MAX, |total| total.saturating_sub(position.rows_before));
         let rows = matches_left.min(position.size.into());
         if rows > self.affordable_rows(position) {
-            return Err(Kind::PolicyDenied.because(format!(
+            return Err(ErrorKind::PolicyDenied.because(format!(
                 "The next page has up to {rows} rows. The account's allowance covers {}, and the \
                  F-point budget (FOFA_MAX_ESTIMATED_FPOINTS) and balance {} more, at a point a row.",
                 self.free_rows(position),
                 self.spendable_fpoints()
-            )));
+            )).caused_by(Cause::FpointBudget));
         }
         let mut outgoing = position.request(search.search.clone());
         outgoing.account = Some(self.allowance.account.clone());
         outgoing.check(
             MAX_BULK_PAGE_SIZE,
-            self.fofa.config.settings.max_query_length,
+            self.session.fofa.settings.max_query_length,
         )?;
-        self.fofa.fetch_in_time(&outgoing).await
+        self.session.fetch_in_time(&outgoing).await
     }
 }
 
@@ -223,11 +260,11 @@ fn following(position: &Position, delivered: &Delivered) -> Option<Position> {
         }
     }
     match taken.after(delivered) {
-        Onward::More(next) if next.by_cursor => Some(Position {
+        NextPage::At(next) if next.by_cursor => Some(Position {
             size: position.size,
             ..next
         }),
-        Onward::More(next) => Some(next),
-        Onward::End { .. } => None,
+        NextPage::At(next) => Some(next),
+        NextPage::End { .. } => None,
     }
 }

@@ -6,19 +6,19 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use fofa_base::Failure;
+use fofa_base::sync::lock;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, WeakShared};
 use hashlink::LinkedHashMap;
 
 use super::dispatch::Delivered;
 use super::outgoing::Outgoing;
-use crate::failure::Failure;
-use crate::sync::lock;
 
 /// An agent repeats one of its last few calls, if any.
 const MAX_ENTRIES: usize = 64;
 
-/// Keeps an idle server small. A larger reply is not kept at all.
+/// This keeps an idle server small. A larger reply is not kept at all.
 const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,9 +37,9 @@ pub struct Cache {
 
 #[derive(Default)]
 struct Tables {
-    /// Oldest first.
+    /// The oldest reply comes first.
     replies: LinkedHashMap<Outgoing, (Instant, Arc<Delivered>)>,
-    /// Weak, so that a request ends when its last caller gives up.
+    /// The references are weak, so that a request ends when its last caller gives up.
     flights: HashMap<Outgoing, WeakShared<Flight>>,
 }
 
@@ -71,7 +71,7 @@ impl Cache {
             match tables.flights.get(outgoing).and_then(WeakShared::upgrade) {
                 Some(flight) => (flight, Origin::Cache),
                 None => {
-                    let flight = self.stored_on_landing(outgoing.clone(), start()).shared();
+                    let flight = self.cache_on_success(outgoing.clone(), start()).shared();
                     let entry = flight.downgrade().map(|weak| (outgoing.clone(), weak));
                     tables.flights.extend(entry);
                     (flight, Origin::Fofa)
@@ -81,7 +81,7 @@ impl Cache {
         Ok((flight.await?, origin))
     }
 
-    fn stored_on_landing(
+    fn cache_on_success(
         &self,
         outgoing: Outgoing,
         fetch: impl Future<Output = Result<Delivered, Failure>> + Send + 'static,

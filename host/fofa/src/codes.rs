@@ -1,10 +1,7 @@
 //! What FOFA's errors mean. Its wording varies with language and over time, so the number rules.
 
-use reqwest::StatusCode;
-
-use crate::failure::{Failure, Kind};
-use crate::sandbox::Rejection;
-use crate::text;
+use fofa_base::{ErrorKind, Failure, Rejection, text};
+use fofa_keys::http::StatusCode;
 
 /// Real messages are one short sentence.
 const MAX_MESSAGE_CHARS: usize = 300;
@@ -12,25 +9,31 @@ const MAX_MESSAGE_CHARS: usize = 300;
 /// Too few F-points for this very request: a smaller one may pass.
 pub const TOO_FEW_POINTS: i32 = 820_031;
 
-type Meaning = (Kind, &'static str);
+type Meaning = (ErrorKind, &'static str);
 
 const TOO_FAST: Meaning = (
-    Kind::RateLimit,
+    ErrorKind::RateLimit,
     "Requests came too fast. Wait and try again, or lower FOFA_REQUESTS_PER_SEC.",
 );
-const SERVER_FAULT: Meaning = (Kind::RemoteApi, "The fault is FOFA's. Try again later.");
+const SERVER_FAULT: Meaning = (
+    ErrorKind::RemoteApi,
+    "The fault is FOFA's. Try again later.",
+);
 const BAD_KEY: Meaning = (
-    Kind::Authentication,
+    ErrorKind::Authentication,
     "The key was not accepted. Check this account's FOFA_KEY setting against the key in FOFA's personal centre.",
 );
 const NO_POINTS: Meaning = (
-    Kind::QuotaExceeded,
+    ErrorKind::QuotaExceeded,
     "The account has too few F-points for this request. A smaller size may pass; \
      fofa_account_info shows what is left.",
 );
-const BAD_QUERY: Meaning = (Kind::InvalidQuery, "Check the query's syntax and keys.");
-const BAD_PARAMETER: Meaning = (Kind::InvalidQuery, "Check the query and the size.");
-const UNKNOWN: Meaning = (Kind::Fofa, "This error is not a known one.");
+const BAD_QUERY: Meaning = (
+    ErrorKind::InvalidQuery,
+    "Check the query's syntax and keys.",
+);
+const BAD_PARAMETER: Meaning = (ErrorKind::InvalidQuery, "Check the query and the size.");
+const UNKNOWN: Meaning = (ErrorKind::Fofa, "This error is not a known one.");
 
 fn by_code(code: i32) -> Option<Meaning> {
     Some(match code {
@@ -39,37 +42,37 @@ fn by_code(code: i32) -> Option<Meaning> {
         -700 => BAD_KEY,
         TOO_FEW_POINTS => NO_POINTS,
         45_022 | 820_041 | -200 => (
-            Kind::QuotaExceeded,
+            ErrorKind::QuotaExceeded,
             "The account's daily allowance of requests is spent. It comes back the next day.",
         ),
         45_011 => (
-            Kind::QuotaExceeded,
+            ErrorKind::QuotaExceeded,
             "The account's monthly allowance is spent; fofa_account_info shows what is left.",
         ),
         820_001 => (
-            Kind::InvalidField,
+            ErrorKind::InvalidField,
             "A field is above the account's plan. Ask again without it.",
         ),
         820_027 => (
-            Kind::InvalidField,
+            ErrorKind::InvalidField,
             "FOFA does not count by that field. Ask again without it.",
         ),
         -403 => (
-            Kind::PermissionDenied,
+            ErrorKind::PermissionDenied,
             "The account's plan does not include this; fofa_account_info shows the plan.",
         ),
         820_011 => (
-            Kind::PermissionDenied,
+            ErrorKind::PermissionDenied,
             "FOFA restricts what this query asks for.",
         ),
         40_070 | 40_870 | 820_013 => (
-            Kind::Pagination,
+            ErrorKind::Pagination,
             "FOFA's cursor has expired or is out of order. Start the search again.",
         ),
         820_000 => BAD_QUERY,
         -4 | 51 => BAD_PARAMETER,
         811_001 | 811_005 | 811_006 => (
-            Kind::InvalidQuery,
+            ErrorKind::InvalidQuery,
             "FOFA does not know a value in the query. Check app, fid and sdk_hash values.",
         ),
         _ => return None,
@@ -89,7 +92,10 @@ fn by_wording(message: &str) -> Option<Meaning> {
         ("limits must less than", BAD_PARAMETER),
         (
             "Result window is too large",
-            (Kind::Pagination, "Page numbers end here. Page by cursor."),
+            (
+                ErrorKind::Pagination,
+                "Page numbers end here. Page by cursor.",
+            ),
         ),
     ];
     let found = WORDINGS.iter().find(|(words, _)| message.contains(words));
@@ -101,12 +107,12 @@ fn by_status(status: StatusCode) -> Meaning {
         429 => TOO_FAST,
         401 => BAD_KEY,
         403 => (
-            Kind::PermissionDenied,
+            ErrorKind::PermissionDenied,
             "FOFA, or a proxy on the way, bars this network address.",
         ),
-        404 => (Kind::Fofa, "Check FOFA_API_BASE."),
+        404 => (ErrorKind::Fofa, "Check FOFA_API_BASE."),
         300..=399 => (
-            Kind::Fofa,
+            ErrorKind::Fofa,
             "Redirects are not followed, since the URL holds the key. Check FOFA_API_BASE.",
         ),
         408 | 500..=599 => SERVER_FAULT,

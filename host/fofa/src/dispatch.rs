@@ -1,52 +1,35 @@
 //! Gets one request answered: retries, then the next account.
 
-use std::sync::Arc;
 use std::time::Duration;
 
+use fofa_base::{ErrorKind, Failure};
+use fofa_sandbox::Request;
 use tokio::time::{Instant, sleep};
 
+use super::Fofa;
 use super::accounts::{Account, is_account_fault};
-use super::client::{Client, retry_after};
+use super::client::{self, retry_after};
 use super::outgoing::Outgoing;
 use super::reply::Reply;
-use crate::config::Config;
-use crate::failure::{Failure, Kind};
-use crate::sandbox::Request;
 
 #[derive(Debug)]
 pub struct Delivered {
     pub reply: Reply,
     pub account: String,
-    /// In order, ending with `account`.
+    /// The accounts that were asked, in order, ending with `account`.
     pub tried: Vec<String>,
 }
 
-pub struct Dispatcher {
-    config: Arc<Config>,
-    client: Client,
-    pub accounts: Vec<Account>,
-}
-
-/// Called just before each attempt leaves, and able to stop it.
+/// This is called just before each attempt leaves, and can stop it.
 type OnSend<'a> = &'a (dyn Fn() -> Result<(), Failure> + Sync);
 
-impl Dispatcher {
-    pub fn new(config: Arc<Config>) -> Self {
-        let gap = config.settings.request_gap;
-        let accounts = config.accounts.iter().cloned();
-        Self {
-            accounts: accounts.map(|c| Account::new(c, gap)).collect(),
-            client: Client::new(config.clone()),
-            config,
-        }
-    }
-
-    pub async fn deliver(
+impl Fofa {
+    pub(crate) async fn deliver(
         &self,
         outgoing: &Outgoing,
         on_send: OnSend<'_>,
     ) -> Result<Delivered, Failure> {
-        let deadline = Instant::now() + self.config.settings.call_timeout;
+        let deadline = Instant::now() + self.settings.call_timeout;
         let mut tried = Vec::new();
         let mut last_failure = None;
         let candidates = self.candidates(outgoing);
@@ -82,7 +65,7 @@ impl Dispatcher {
             }
         }
         Err(last_failure.unwrap_or_else(|| {
-            Kind::Configuration.because("No account can take this request. Set FOFA_KEY.")
+            ErrorKind::Configuration.because("No account can take this request. Set FOFA_KEY.")
         }))
     }
 
@@ -107,13 +90,13 @@ impl Dispatcher {
         on_send: OnSend<'_>,
         deadline: Instant,
     ) -> Result<Reply, Failure> {
-        let settings = &self.config.settings;
+        let settings = &self.settings;
         let mut retries = 0;
         loop {
             let started = Instant::now();
             // Another call may have cooled the account while this one waited its turn.
             let may_leave = || obstacle(account, outgoing).map_or_else(on_send, Err);
-            let send = self.client.send(outgoing, &account.credentials.key);
+            let send = client::send(outgoing, &account.credentials, settings);
             let sent = match &account.pacer {
                 Some(pacer) => pacer.pace(&outgoing.request, may_leave, send).await?,
                 None => {
@@ -122,7 +105,7 @@ impl Dispatcher {
                 }
             };
             let asked_to_wait = sent.as_ref().ok().and_then(retry_after);
-            let mut failure = match async { self.client.read(outgoing, sent?).await }.await {
+            let mut failure = match async { client::read(outgoing, sent?, settings).await }.await {
                 Ok(reply) => {
                     account.record_success();
                     return Ok(reply);

@@ -2,13 +2,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use url::Url;
-
-use crate::failure::{Failure, Kind};
-use crate::sandbox::{HostLookup, Paging, Request, Search, Stats};
-
-/// Opens the refusal of a request that a policy should never have made.
-pub const NOT_SENT: &str = "The host refuses the policy's request";
+use fofa_base::{Cause, ErrorKind, Failure};
+use fofa_sandbox::{HostLookup, Paging, Request, Search, Stats};
 
 /// FOFA has 51 fields; this leaves room for those it adds.
 const MAX_FIELDS: usize = 128;
@@ -81,11 +76,15 @@ impl Outgoing {
             Request::Lookup(lookup) => check_target(&lookup.target),
             Request::Account => Ok(()),
         };
-        checked.map_err(|why| Kind::PolicyDenied.because(format!("{NOT_SENT}: {why}.")))
+        checked.map_err(|why| {
+            ErrorKind::PolicyDenied
+                .because(format!("The host refuses the policy's request: {why}."))
+                .caused_by(Cause::RequestPastLimits)
+        })
     }
 
-    /// Without the key, which is added last.
-    pub fn url(&self, base: &Url) -> Url {
+    /// The URL's segments below the API base, and its query without the key.
+    pub fn path_and_parameters(&self) -> ([&str; 2], Vec<(&'static str, String)>) {
         let mut parameters = vec![("lang", "en".to_owned())];
         let mut ask = |query: &str, fields: &[String], size: u32| {
             parameters.extend([
@@ -119,12 +118,7 @@ impl Outgoing {
             }
             Request::Account => ["info", "my"],
         };
-        let mut url = base.clone();
-        if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(path);
-        }
-        url.query_pairs_mut().extend_pairs(parameters);
-        url
+        (path, parameters)
     }
 }
 

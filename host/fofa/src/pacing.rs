@@ -3,10 +3,9 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use fofa_sandbox::Request;
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{Instant, sleep_until, timeout};
-
-use crate::sandbox::Request;
 
 /// FOFA's limits on two endpoints, on top of the general one.
 const STATS_GAP: Duration = Duration::from_secs(5);
@@ -87,5 +86,69 @@ impl Drop for Turn<'_> {
         for (opens_at, gap) in &mut self.0 {
             **opens_at = Instant::now() + *gap;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fofa_sandbox::Stats;
+    use futures_util::future::join_all;
+    use tokio::time::sleep;
+
+    use super::*;
+
+    const GAP: Duration = Duration::from_millis(500);
+
+    fn stats() -> Request {
+        Request::Stats(Stats {
+            query: String::new(),
+            fields: Vec::new(),
+            size: 1,
+        })
+    }
+
+    /// When each request leaves, in milliseconds, if all come at once. Each is given with the
+    /// milliseconds that its answer takes.
+    async fn departures(requests: &[(Request, u64)]) -> Vec<u128> {
+        let (pacer, start) = (&Pacer::new(GAP), Instant::now());
+        let paced = requests.iter().map(|(request, answer_ms)| async move {
+            let send = async {
+                let left = start.elapsed();
+                sleep(Duration::from_millis(*answer_ms)).await;
+                left.as_millis()
+            };
+            pacer.pace(request, || Ok::<_, ()>(()), send).await.unwrap()
+        });
+        join_all(paced).await
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_gap_starts_with_the_answer() {
+        let requests = [100, 200, 0].map(|ms| (Request::Account, ms));
+        assert_eq!(departures(&requests).await, [0, 600, 1300]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_slow_answer_holds_up_the_next_request_only_for_the_longest_transit() {
+        let requests = [30_000, 0].map(|ms| (Request::Account, ms));
+        assert_eq!(departures(&requests).await, [0, 1500]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn stats_that_wait_for_their_own_gap_do_not_block_other_requests() {
+        let requests = [(stats(), 0), (stats(), 0), (Request::Account, 0)];
+        assert_eq!(departures(&requests).await, [0, 5000, 500]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_request_that_may_not_leave_starts_no_gap() {
+        let (pacer, start) = (Pacer::new(GAP), Instant::now());
+        let request = Request::Account;
+        assert_eq!(pacer.pace(&request, || Err(()), async {}).await, Err(()));
+        assert_eq!(
+            pacer.pace(&request, || Ok::<_, ()>(()), async {}).await,
+            Ok(())
+        );
+        assert_eq!(start.elapsed(), Duration::ZERO);
     }
 }

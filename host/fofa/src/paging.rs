@@ -1,10 +1,10 @@
 //! Walking through a search's pages, by number or by FOFA's cursor.
 
+use fofa_sandbox::{Paging, Request, Search};
 use serde::{Deserialize, Serialize};
 
 use super::dispatch::Delivered;
 use super::outgoing::Outgoing;
-use crate::sandbox::{Paging, Request, Search};
 
 /// FOFA's place in a search. It is only good on the account that opened it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,25 +16,25 @@ pub struct Cursor {
 /// Where the next page is, and what came before it. Export checkpoints store this.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Position {
-    /// From 1.
+    /// Pages count from 1.
     pub page: u32,
-    /// It stays the same throughout: another size would shift every numbered page.
+    /// The size stays the same throughout: another size would shift every numbered page.
     pub size: u32,
     pub by_cursor: bool,
-    /// None before a cursor's first page.
+    /// There is no cursor before the first page.
     pub cursor: Option<Cursor>,
     pub rows_before: u64,
     pub has_skipped: bool,
 }
 
 /// What follows a page.
-pub enum Onward {
-    More(Position),
+pub enum NextPage {
+    At(Position),
     End { is_complete: bool, rows_seen: u64 },
 }
 
 impl Position {
-    pub fn start_of(search: &Search) -> Self {
+    pub(crate) fn start_of(search: &Search) -> Self {
         let page = match search.paging {
             Paging::Page(page) => page,
             Paging::Cursor => 1,
@@ -50,7 +50,7 @@ impl Position {
     }
 
     /// The policy's search, moved to this position.
-    pub fn request(&self, search: Search) -> Outgoing {
+    pub(crate) fn request(&self, search: Search) -> Outgoing {
         let paging = match self.by_cursor {
             true => Paging::Cursor,
             false => Paging::Page(self.page),
@@ -66,7 +66,7 @@ impl Position {
         }
     }
 
-    pub fn after(&self, delivered: &Delivered) -> Onward {
+    pub(crate) fn after(&self, delivered: &Delivered) -> NextPage {
         let reply = &delivered.reply;
         let is_full = reply.rows >= self.size.into();
         let is_stuck =
@@ -81,7 +81,7 @@ impl Position {
         let rows_seen = self.rows_before.saturating_add(reply.rows);
         if !has_more {
             let is_cut_short = reply.total.map_or(is_stuck, |total| rows_seen < total);
-            return Onward::End {
+            return NextPage::End {
                 is_complete: !self.has_skipped && !is_cut_short,
                 rows_seen,
             };
@@ -90,7 +90,7 @@ impl Position {
             value,
             account: delivered.account.clone(),
         });
-        Onward::More(Self {
+        NextPage::At(Self {
             page: self.page.saturating_add(1),
             size: self.size,
             by_cursor: cursor.is_some(),
@@ -98,5 +98,83 @@ impl Position {
             rows_before: rows_seen,
             has_skipped: self.has_skipped,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::reply::Reply;
+
+    fn start(paging: Paging) -> Position {
+        Position::start_of(&Search {
+            query: String::new(),
+            fields: Vec::new(),
+            size: 10,
+            full: false,
+            paging,
+        })
+    }
+
+    fn reply(rows: u64, total: u64, cursor: Option<&str>) -> Delivered {
+        let reply = Reply {
+            body: String::new(),
+            next: cursor.map(str::to_owned),
+            rows,
+            total: Some(total),
+            consumed_fpoints: 0,
+            required_fpoints: 0,
+        };
+        Delivered {
+            reply,
+            account: "backup".to_owned(),
+            tried: Vec::new(),
+        }
+    }
+
+    #[track_caller]
+    fn next(position: &Position, delivered: &Delivered) -> Position {
+        match position.after(delivered) {
+            NextPage::At(next) => next,
+            NextPage::End { .. } => panic!("the search ended"),
+        }
+    }
+
+    /// Whether the search ended complete, and after how many rows.
+    #[track_caller]
+    fn end(position: &Position, delivered: &Delivered) -> (bool, u64) {
+        match position.after(delivered) {
+            NextPage::At(_) => panic!("the search goes on"),
+            NextPage::End {
+                is_complete,
+                rows_seen,
+            } => (is_complete, rows_seen),
+        }
+    }
+
+    #[test]
+    fn numbered_pages_run_to_the_total() {
+        let second = next(&start(Paging::Page(1)), &reply(10, 15, None));
+        assert_eq!((second.page, second.by_cursor), (2, false));
+        assert_eq!(end(&second, &reply(5, 15, None)), (true, 15));
+    }
+
+    #[test]
+    fn a_search_that_skipped_pages_or_ran_dry_is_not_complete() {
+        assert_eq!(
+            end(&start(Paging::Page(2)), &reply(5, 15, None)),
+            (false, 15)
+        );
+        assert_eq!(
+            end(&start(Paging::Page(1)), &reply(0, 15, None)),
+            (false, 0)
+        );
+    }
+
+    #[test]
+    fn a_cursor_stays_with_its_account_and_ends_when_it_repeats() {
+        let second = next(&start(Paging::Cursor), &reply(10, 99, Some("a")));
+        assert_eq!(second.cursor.as_ref().unwrap().account, "backup");
+        assert_eq!(end(&second, &reply(10, 99, Some("a"))), (false, 20));
     }
 }

@@ -1,171 +1,196 @@
-//! One call of a policy's tool: prepare, fetch, shape.
+//! FOFA as a provider. A call of one of the policy's tools has three steps: prepare, fetch, shape.
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
+use fofa_arguments::Arguments;
+use fofa_base::{
+    Answer, BudgetReport, Call, Cost, Data, ErrorKind, Failure, Page, Principal, Profile, Provider,
+    ProviderKind, Source, text,
+};
+use fofa_sandbox::{Output, Policy, PolicyCall, Prepared, Request, Search};
 use serde_json::{Map, Value, json};
 
-use super::cache::Origin;
-use super::dispatch::Delivered;
-use super::envelope::{Fetched, Page};
-use super::outgoing::Outgoing;
-use super::paging::{Onward, Position};
-use super::tokens::{Binding, Continuation, Tokens};
-use super::{Fofa, envelope};
-use crate::config::Config;
-use crate::failure::{Failure, Kind};
-use crate::policy::{Policy, PolicyCall, Prepared};
-use crate::registry::{Answer, Arguments, CallContext, ToolDefinition};
-use crate::sandbox::{Request, Search};
-use crate::text;
+use crate::Fofa;
+use crate::cache::Origin;
+use crate::dispatch::Delivered;
+use crate::outgoing::Outgoing;
+use crate::paging::{NextPage, Position};
+use crate::session::Session;
+use crate::tokens::{Binding, Continuation};
 
-pub struct FofaTools {
-    pub(super) fofa: Arc<Fofa>,
-    tokens: Tokens,
+pub struct FofaProvider {
+    pub(crate) fofa: Arc<Fofa>,
+    pub(crate) policy: Arc<Policy>,
 }
 
-impl FofaTools {
-    pub fn new(config: Arc<Config>) -> Self {
-        Self {
-            tokens: Tokens::new(config.settings.max_cursor_pages),
-            fofa: Fofa::new(config),
+impl FofaProvider {
+    pub fn new(fofa: Arc<Fofa>, policy: Arc<Policy>) -> Self {
+        Self { fofa, policy }
+    }
+
+    pub fn budget(&self, principal: &Principal) -> BudgetReport {
+        self.fofa.budget(principal)
+    }
+}
+
+#[async_trait]
+impl Provider for FofaProvider {
+    fn profile(&self) -> Profile<'_> {
+        Profile {
+            kind: ProviderKind::Policy,
+            category: &self.policy.description.category,
+            description: &self.policy.description.summary,
         }
     }
 
-    pub async fn call(
-        &self,
-        policy: &Policy,
-        tool: &ToolDefinition,
-        arguments: Map<String, Value>,
-        context: &CallContext,
-    ) -> Result<Answer, Failure> {
-        let mut arguments = Arguments::new(arguments);
-        let continuation = match tool.resumes {
-            true => Some(Continuation::take_from(&mut arguments)?),
-            false => None,
-        };
-        let arguments = arguments.into_rest();
-        let asks_for_size = arguments.get("size").is_some_and(|size| !size.is_null());
-        let call = policy.call(&tool.name, &arguments);
+    fn method_names(&self) -> Vec<String> {
+        self.policy.description.tool_names()
+    }
 
-        let (output, fetched, page) = match call.prepare().await? {
-            Prepared::Answer(output) => (output, None, None),
+    fn methods(&self) -> Vec<Value> {
+        self.policy.description.listings()
+    }
+
+    fn digest(&self, _method: &str) -> Option<String> {
+        Some(self.policy.sha256.clone())
+    }
+
+    async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure> {
+        let tool = self.policy.tool(&call.method);
+        let tool = tool.ok_or_else(|| Failure::no_such_method(&call.plan, &call.method))?;
+        let _slot = self.take_slot()?;
+        let arguments = Arguments::new(arguments);
+        let asks_for_size = arguments.get("size").is_some();
+        let (continuation, arguments) = match tool.resumes {
+            true => (
+                Some(Continuation::read(&arguments)?),
+                arguments.without(&Continuation::ARGUMENTS),
+            ),
+            false => (None, arguments.without(&[])),
+        };
+        let run = ToolRun {
+            session: self.fofa.session(call.principal()),
+            policy: self.policy.call(&tool.name, &arguments),
+            call,
+        };
+        let mut answer = match run.policy.prepare().await? {
+            Prepared::Answer(output) => answer_from(output),
             Prepared::Fetch(Request::Search(search)) => {
-                let asked_size = search.size;
-                let binding = Binding::new(&context.ids.task, &search);
-                let position = self.position(&search, continuation.as_ref(), &binding)?;
-                let outgoing = position.request(search);
-                let is_resumed = continuation.is_some() && position.page > 1;
-                let shaped = self.fetch_and_shape(&call, outgoing, context).await;
-                let (mut output, fetched) = shaped.map_err(|mut failure| {
-                    if is_resumed
-                        && matches!(failure.kind, Kind::PolicyDenied | Kind::QuotaExceeded)
-                    {
-                        failure.message +=
-                            " A next_token keeps its size, so a smaller size needs a new search.";
-                    }
-                    failure
-                })?;
-                if asks_for_size && asked_size != position.size {
-                    output.warnings.push(format!(
-                        "This search began with size {}, and keeps it.",
-                        position.size
-                    ));
-                }
-                let page =
-                    self.turn_page(position, binding, &fetched.delivered, &mut output.warnings);
-                (output, Some(fetched), Some(page))
+                run.search(search, continuation, asks_for_size).await?
             }
-            Prepared::Fetch(request) => {
-                let is_account = request == Request::Account;
-                let (mut output, fetched) =
-                    self.fetch_and_shape(&call, request.into(), context).await?;
-                if is_account {
-                    output
-                        .summary
-                        .insert("accounts".into(), self.account_names());
-                }
-                (output, Some(fetched), None)
-            }
+            Prepared::Fetch(request) => run.fetch_and_shape(request.into()).await?.0,
         };
-        Ok(envelope::assemble(
-            output,
-            fetched,
-            page,
-            self.fofa.budget.report(),
-        ))
+        answer.budget = Some(run.session.budget.report());
+        Ok(answer)
     }
+}
 
-    pub fn budget(&self) -> Value {
-        json!(self.fofa.budget.report())
-    }
+/// One call of one tool.
+struct ToolRun<'a> {
+    session: Arc<Session>,
+    policy: PolicyCall<'a>,
+    call: &'a Call,
+}
 
-    fn position(
+impl ToolRun<'_> {
+    async fn search(
         &self,
-        search: &Search,
-        continuation: Option<&Continuation>,
-        binding: &Binding,
-    ) -> Result<Position, Failure> {
-        let redeemed = match continuation {
-            Some(continuation) => self.tokens.redeem(continuation, binding)?,
+        search: Search,
+        continuation: Option<Continuation>,
+        asks_for_size: bool,
+    ) -> Result<Answer, Failure> {
+        let (asked_size, binding) = (search.size, Binding::new(&self.call.ids.task, &search));
+        let redeemed = match &continuation {
+            Some(continuation) => self.session.tokens.redeem(continuation, &binding)?,
             None => None,
         };
-        Ok(redeemed.unwrap_or_else(|| Position::start_of(search)))
+        let position = redeemed.unwrap_or_else(|| Position::start_of(&search));
+        let is_resumed = continuation.is_some() && position.page > 1;
+        let shaped = self.fetch_and_shape(position.request(search)).await;
+        let (mut answer, delivered) = shaped.map_err(|mut failure| {
+            let is_too_costly = matches!(
+                failure.kind,
+                ErrorKind::PolicyDenied | ErrorKind::QuotaExceeded
+            );
+            if is_resumed && is_too_costly {
+                failure.message +=
+                    " A next_token keeps its size, so a smaller size needs a new search.";
+            }
+            failure
+        })?;
+        if asks_for_size && asked_size != position.size {
+            let size = position.size;
+            answer
+                .warnings
+                .push(format!("This search began with size {size}, and keeps it."));
+        }
+        let page = self.turn_page(&position, binding, &delivered, &mut answer.warnings);
+        answer.source.get_or_insert_default().page = Some(page);
+        Ok(answer)
     }
 
     async fn fetch_and_shape(
         &self,
-        call: &PolicyCall<'_>,
         outgoing: Outgoing,
-        context: &CallContext,
-    ) -> Result<(crate::policy::Output, Fetched), Failure> {
-        context.note(|trace| trace.query = outgoing.subject().map(text::fingerprint));
-        let (delivered, origin) = match self.fofa.fetch_shared(&outgoing).await {
+    ) -> Result<(Answer, Arc<Delivered>), Failure> {
+        self.call
+            .note(|trace| trace.query = outgoing.subject().map(text::fingerprint));
+        let (delivered, origin) = match self.session.fetch_shared(&outgoing).await {
             Ok(fetched) => fetched,
-            Err(failure) => return Err(call.explain(&outgoing.request, failure).await),
+            Err(failure) => return Err(self.policy.explain(&outgoing.request, failure).await),
         };
-        context.note(|trace| {
+        let (reply, is_cached) = (&delivered.reply, origin == Origin::Cache);
+        let paid = |fpoints| if is_cached { 0 } else { fpoints };
+        self.call.note(|trace| {
             trace.account = Some(delivered.account.clone());
-            if origin == Origin::Fofa {
-                trace.fpoints += delivered.reply.consumed_fpoints;
-            }
+            trace.fpoints += paid(reply.consumed_fpoints);
         });
-        match call.shape(&outgoing.request, &delivered.reply.body).await {
-            Ok(output) => Ok((
-                output,
-                Fetched {
-                    delivered,
-                    origin,
-                    outgoing,
-                },
-            )),
-            Err(mut failure) => {
-                if failure.kind == Kind::ResponseSchema {
-                    // The next reply may be sound.
-                    self.fofa.cache.forget(|kept| *kept == outgoing);
-                    failure.account = Some(delivered.account.clone());
-                }
-                Err(failure)
+        let shaped = self.policy.shape(&outgoing.request, &reply.body).await;
+        let mut output = shaped.map_err(|mut failure| {
+            if failure.kind == ErrorKind::ResponseSchema {
+                // The next reply may be sound.
+                self.session.cache.forget(|kept| *kept == outgoing);
+                failure.account = Some(delivered.account.clone());
             }
-        }
+            failure
+        })?;
+        output.summary.extend(match outgoing.request {
+            Request::Search(_) | Request::Stats(_) => Some(("total".into(), reply.total.into())),
+            Request::Account => Some(("accounts".into(), self.account_names())),
+            Request::Lookup(_) => None,
+        });
+        let answer = Answer {
+            source: Some(Source {
+                accounts_tried: delivered.tried.clone(),
+                is_cached,
+                page: None,
+            }),
+            cost: Some(Cost {
+                consumed_fpoint: paid(reply.consumed_fpoints),
+                required_fpoints: Some(paid(reply.required_fpoints)),
+            }),
+            ..answer_from(output)
+        };
+        Ok((answer, delivered))
     }
 
     fn turn_page(
         &self,
-        position: Position,
+        position: &Position,
         binding: Binding,
         delivered: &Delivered,
         warnings: &mut Vec<String>,
     ) -> Page {
         let (next_token, is_complete) = match position.after(delivered) {
-            Onward::More(next) => {
-                if next.page > self.fofa.config.settings.max_cursor_pages {
-                    warnings.push(
-                        "The next page is past FOFA_MAX_CURSOR_PAGES. Narrow the query.".to_owned(),
-                    );
+            NextPage::At(next) => {
+                if next.page > self.session.fofa.settings.max_cursor_pages {
+                    let warning = "The next page is past FOFA_MAX_CURSOR_PAGES. Narrow the query.";
+                    warnings.push(warning.to_owned());
                 }
-                (Some(self.tokens.issue(binding, next)), false)
+                (Some(self.session.tokens.issue(binding, next)), false)
             }
-            Onward::End {
+            NextPage::End {
                 is_complete,
                 rows_seen,
             } => {
@@ -179,16 +204,35 @@ impl FofaTools {
             }
         };
         Page {
-            position,
+            number: position.page,
+            size: position.size,
+            by_cursor: position.by_cursor,
             next_token,
             is_complete,
         }
     }
 
     fn account_names(&self) -> Value {
-        let accounts = self.fofa.config.accounts.iter();
+        let accounts = self.session.fofa.accounts.iter();
         accounts
-            .map(|a| json!({"account": a.label, "email": a.masked_email}))
+            .map(|a| json!({"account": a.label(), "email": a.credentials.masked_email}))
             .collect()
+    }
+}
+
+/// The policy's output as an answer for which FOFA was not asked.
+fn answer_from(output: Output) -> Answer {
+    Answer {
+        details: output.details,
+        summary: Some(output.summary),
+        source: Some(Source::default()),
+        cost: Some(Cost {
+            consumed_fpoint: 0,
+            required_fpoints: Some(0),
+        }),
+        budget: None,
+        warnings: output.warnings,
+        data: Data::Text(output.data),
+        columns: output.columns,
     }
 }

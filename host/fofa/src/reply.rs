@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use reqwest::StatusCode;
+use fofa_base::{ErrorKind, Failure};
+use fofa_keys::http::StatusCode;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::codes;
-use crate::failure::{Failure, Kind};
 
 /// A cursor goes back into a URL and is kept in memory. Real ones have well under a hundred.
 const MAX_CURSOR_CHARS: usize = 4096;
@@ -19,7 +19,7 @@ pub struct Reply {
     pub body: String,
     pub next: Option<String>,
     pub rows: u64,
-    /// All matches, not just this page's.
+    /// The number of all matches, not just this page's.
     pub total: Option<u64>,
     pub consumed_fpoints: u64,
     pub required_fpoints: u64,
@@ -86,7 +86,7 @@ fn not_an_object(status: StatusCode, body: &str) -> Failure {
     } else if serde_json::from_str::<IgnoredAny>(body).is_ok() {
         unexpected("is JSON, but not an object")
     } else {
-        Kind::ResponseParse.because(
+        ErrorKind::ResponseParse.because(
             "FOFA's reply is not JSON. Check FOFA_API_BASE, and any proxy that may answer in its \
              place.",
         )
@@ -94,5 +94,5 @@ fn not_an_object(status: StatusCode, body: &str) -> Failure {
 }
 
 fn unexpected(what: &str) -> Failure {
-    Kind::ResponseSchema.because(format!("FOFA's reply {what}. Check FOFA_API_BASE."))
+    ErrorKind::ResponseSchema.because(format!("FOFA's reply {what}. Check FOFA_API_BASE."))
 }

@@ -1,90 +1,74 @@
-//! Everything between a typed request and FOFA's reply: budget, cache, accounts, pacing, HTTP.
-
-mod accounts;
-mod allowance;
-mod budget;
-mod bulk;
-mod cache;
-mod client;
-mod codes;
-mod dispatch;
-mod envelope;
-mod health;
-mod outgoing;
-mod pacing;
-mod paging;
-mod reply;
-mod tokens;
-mod tools;
+//! One principal's dealings with FOFA. Nothing in a session is shared with another, not even the
+//! cache: a hit would tell what someone else has asked, and spend their budget in place of one's own.
 
 use std::sync::Arc;
 
-pub use bulk::{BULK_TOOL, Bulk, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE};
-pub use outgoing::NOT_SENT;
-pub use paging::Position;
-pub use tools::FofaTools;
+use fofa_base::{BudgetLimits, ErrorKind, Failure, within};
+use fofa_sandbox::Request;
 
-use crate::config::Config;
-use crate::failure::{Failure, Kind, within};
-use crate::sandbox::Request;
-use budget::Budget;
-use cache::{Cache, Origin};
-use dispatch::{Delivered, Dispatcher};
-use outgoing::Outgoing;
+use crate::Fofa;
+use crate::budget::Budget;
+use crate::cache::{Cache, Origin};
+use crate::dispatch::Delivered;
+use crate::outgoing::Outgoing;
+use crate::tokens::Tokens;
 
-pub struct Fofa {
-    config: Arc<Config>,
-    dispatcher: Dispatcher,
-    budget: Budget,
-    cache: Cache,
+pub struct Session {
+    pub fofa: Arc<Fofa>,
+    pub budget: Budget,
+    pub tokens: Tokens,
+    pub cache: Cache,
 }
 
-impl Fofa {
-    pub fn new(config: Arc<Config>) -> Arc<Self> {
-        Arc::new(Self {
-            dispatcher: Dispatcher::new(config.clone()),
-            budget: Budget::new(config.settings.budget),
-            cache: Cache::new(config.settings.cache_ttl),
-            config,
-        })
+impl Session {
+    pub fn new(fofa: Arc<Fofa>, limits: BudgetLimits) -> Self {
+        Self {
+            budget: Budget::new(limits),
+            tokens: Tokens::new(fofa.settings.max_cursor_pages),
+            cache: Cache::new(fofa.settings.cache_ttl),
+            fofa,
+        }
     }
 
     /// Answers from the cache, or from an identical request in flight, before it asks FOFA.
-    async fn fetch_shared(
+    pub async fn fetch_shared(
         self: &Arc<Self>,
         outgoing: &Outgoing,
     ) -> Result<(Arc<Delivered>, Origin), Failure> {
-        let settings = &self.config.settings;
+        let settings = &self.fofa.settings;
         outgoing.check(settings.max_page_size, settings.max_query_length)?;
         // Account info is free, and is asked for in order to see what has changed.
         if outgoing.request == Request::Account {
             return Ok((Arc::new(self.fetch(outgoing).await?), Origin::Fofa));
         }
         let start = || {
-            let (fofa, outgoing) = (self.clone(), outgoing.clone());
-            async move { fofa.fetch(&outgoing).await }
+            let (session, outgoing) = (self.clone(), outgoing.clone());
+            async move { session.fetch(&outgoing).await }
         };
         let result = self.cache.get_or_fetch(outgoing, start).await;
-        if result.as_ref().is_err_and(|f| f.kind == Kind::Pagination) {
+        if result
+            .as_ref()
+            .is_err_and(|f| f.kind == ErrorKind::Pagination)
+        {
             // Otherwise starting again would hand out the same dead cursor.
             self.cache.forget(Outgoing::is_by_cursor);
         }
         result
     }
 
-    /// For an export, whose deadline is for each request.
-    async fn fetch_in_time(&self, outgoing: &Outgoing) -> Result<Delivered, Failure> {
-        within(self.config.settings.call_timeout, self.fetch(outgoing)).await
+    /// Fetches for an export, whose deadline is for each request.
+    pub async fn fetch_in_time(&self, outgoing: &Outgoing) -> Result<Delivered, Failure> {
+        within(self.fofa.settings.call_timeout, self.fetch(outgoing)).await
     }
 
-    /// One request against the budget, however often it is retried.
+    /// A request counts once against the budget, however often it is retried.
     async fn fetch(&self, outgoing: &Outgoing) -> Result<Delivered, Failure> {
         if outgoing.request == Request::Account {
-            return self.dispatcher.deliver(outgoing, &|| Ok(())).await;
+            return self.fofa.deliver(outgoing, &|| Ok(())).await;
         }
         let reservation = self.budget.reserve(outgoing.rows())?;
         let on_send = || reservation.before_sending();
-        let result = self.dispatcher.deliver(outgoing, &on_send).await;
+        let result = self.fofa.deliver(outgoing, &on_send).await;
         match &result {
             Ok(Delivered { reply, .. }) => reservation.settle(reply.rows, reply.consumed_fpoints),
             Err(failure) if failure.rejection.is_some() => reservation.settle(0, 0),

@@ -2,16 +2,15 @@
 
 use std::sync::Mutex;
 
+use fofa_arguments::{ArgumentError, Arguments};
+use fofa_base::sync::lock;
+use fofa_base::{ErrorKind, Failure, text};
+use fofa_sandbox::Search;
 use hashlink::LinkedHashMap;
 
 use super::paging::Position;
-use crate::failure::{Failure, Kind};
-use crate::registry::Arguments;
-use crate::sandbox::Search;
-use crate::sync::lock;
-use crate::text;
 
-/// Fifty searches of the default twenty pages. The oldest token goes first.
+/// This is enough for fifty searches of the default twenty pages. The oldest token goes first.
 const MAX_TOKENS: usize = 1024;
 
 /// The caller's `next_token` and `cursor_page`.
@@ -21,8 +20,10 @@ pub struct Continuation {
 }
 
 impl Continuation {
-    pub fn take_from(arguments: &mut Arguments) -> Result<Self, Failure> {
-        let as_paging = |failure: Failure| refusal(failure.message);
+    pub const ARGUMENTS: [&str; 2] = ["next_token", "cursor_page"];
+
+    pub fn read(arguments: &Arguments) -> Result<Self, Failure> {
+        let as_paging = |error: ArgumentError| refusal(error.to_string());
         let token = arguments.text("next_token").map_err(as_paging)?;
         Ok(Self {
             token: token.map(|token| token.trim().to_owned()),
@@ -90,7 +91,7 @@ impl Tokens {
         token
     }
 
-    /// None where the caller starts afresh. A token is not used up, so a call can be repeated.
+    /// Gives no position where the caller starts afresh. A token is not used up, so a call can be repeated.
     pub fn redeem(
         &self,
         continuation: &Continuation,
@@ -132,5 +133,5 @@ impl Tokens {
 }
 
 fn refusal(message: impl Into<String>) -> Failure {
-    Kind::Pagination.because(message)
+    ErrorKind::Pagination.because(message)
 }

@@ -1,182 +1,102 @@
-//! The three kinds of plan seen as one, and their methods as tools.
+//! The plans that stand behind the gate, and the names that their methods have as tools.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use fofa_base::tool::{EXPORT, HOST_TOOLS, MAX_NAME_CHARS, is_legal_name};
+use fofa_base::{Provider, ProviderKind, ToolDefinition, output, text};
 use serde_json::Value;
 
-use super::deployment::{Component, Deployment, Server};
-use super::tool::{EXPORT, HOST_TOOLS, MAX_NAME_CHARS, ToolDefinition, is_legal_name};
-use super::topic::Direction;
-use super::{discovery, route};
-use crate::config::FOFA_PLAN;
-use crate::fofa::BULK_TOOL;
-use crate::policy::Policy;
-use crate::{export, text};
+use crate::topic::Topic;
+use crate::{discovery, route};
 
-/// Enough of a hash to keep apart names that were cut or mended alike.
+/// This much of a hash keeps apart names that were cut or fixed alike.
 const SUFFIX_DIGITS: usize = 8;
 
-#[derive(Clone, Copy)]
-pub enum Kind<'a> {
-    Fofa(&'a Policy),
-    Component(&'a Component),
-    Server(&'a Server),
+/// A provider under its name.
+#[derive(Clone)]
+pub struct Plan {
+    pub name: String,
+    pub provider: Arc<dyn Provider>,
+    /// The plan's methods are ordinary tools too.
+    pub is_exposed: bool,
 }
 
-#[derive(Clone, Copy)]
-pub struct Plan<'a> {
-    pub name: &'a str,
-    pub kind: Kind<'a>,
-}
-
-/// A method under the name that it has as a tool.
-pub struct Exposed<'a> {
-    pub tool: String,
-    pub plan: Plan<'a>,
-    pub method: String,
-}
-
-impl Plan<'_> {
-    pub fn direction(&self) -> Direction {
-        match self.kind {
-            Kind::Server(_) => Direction::Inbound,
-            Kind::Fofa(_) | Kind::Component(_) => Direction::Outbound,
-        }
+impl Plan {
+    pub fn is_server(&self) -> bool {
+        self.provider.profile().kind == ProviderKind::Server
     }
 
-    fn is_exposed(&self) -> bool {
-        match self.kind {
-            Kind::Fofa(_) => true,
-            Kind::Component(component) => component.is_exposed,
-            Kind::Server(server) => server.is_exposed,
-        }
-    }
-
-    /// Known without starting anything. A server's may yet turn out to be withheld.
-    pub fn method_names(&self) -> Vec<String> {
-        let names = |tools: &[ToolDefinition]| {
-            tools
-                .iter()
-                .map(|tool| tool.name.clone())
-                .collect::<Vec<_>>()
-        };
-        match self.kind {
-            Kind::Fofa(policy) => {
-                let export = policy.tool(BULK_TOOL).map(|_| EXPORT.to_owned());
-                names(&policy.description.tools)
-                    .into_iter()
-                    .chain(export)
-                    .collect()
-            }
-            Kind::Component(component) => names(&component.plan.description.tools),
-            Kind::Server(server) => server.grant.pins.keys().cloned().collect(),
-        }
-    }
-
-    /// The definitions that may be shown to a model, as far as they are known.
-    pub fn methods(&self) -> Vec<Value> {
-        let listings = |tools: &[ToolDefinition]| {
-            tools
-                .iter()
-                .map(|tool| tool.listing.clone())
-                .collect::<Vec<_>>()
-        };
-        match self.kind {
-            Kind::Fofa(policy) => {
-                let export = policy.tool(BULK_TOOL).map(|_| export::definition().listing);
-                listings(&policy.description.tools)
-                    .into_iter()
-                    .chain(export)
-                    .collect()
-            }
-            Kind::Component(component) => listings(&component.plan.description.tools),
-            Kind::Server(server) => {
-                let known = server.plan.known_tools(&server.grant).and_then(Result::ok);
-                known
-                    .into_iter()
-                    .flatten()
-                    .filter_map(|tool| tool.verdict.ok())
-                    .collect()
-            }
-        }
-    }
-
-    /// A guest's digest, or the pin of a server's tool.
-    pub fn digest(&self, method: &str) -> Option<String> {
-        match self.kind {
-            Kind::Fofa(policy) => Some(policy.sha256.clone()),
-            Kind::Component(component) => Some(component.plan.sha256.clone()),
-            Kind::Server(server) => server.grant.pins.get(method).cloned(),
-        }
-    }
-}
-
-impl Deployment {
-    /// All of them, whatever the topic. FOFA's comes first.
-    pub fn plans(&self) -> impl Iterator<Item = Plan<'_>> {
-        let components = self
-            .components
-            .iter()
-            .map(|(name, c)| (name.as_str(), Kind::Component(c)));
-        let servers = self
-            .servers
-            .iter()
-            .map(|(name, s)| (name.as_str(), Kind::Server(s)));
-        let all = [(FOFA_PLAN, Kind::Fofa(&self.policy))]
-            .into_iter()
-            .chain(components)
-            .chain(servers);
-        all.map(|(name, kind)| Plan { name, kind })
-    }
-
-    pub fn allows(&self, plan: Plan, method: &str) -> bool {
-        self.topic.allows(plan.direction(), plan.name, Some(method))
+    pub fn allows(&self, topic: &Topic, method: &str) -> bool {
+        topic.allows(self.provider.profile().kind, &self.name, Some(method))
     }
 
     /// A plan with no known methods, such as an unpinned server, goes by its name alone.
-    pub fn allows_any_of(&self, plan: Plan) -> bool {
-        let methods = plan.method_names();
-        self.topic.allows(plan.direction(), plan.name, None)
-            && (methods.is_empty() || methods.iter().any(|method| self.allows(plan, method)))
+    fn is_visible_in(&self, topic: &Topic) -> bool {
+        let methods = self.provider.method_names();
+        topic.allows(self.provider.profile().kind, &self.name, None)
+            && (methods.is_empty() || methods.iter().any(|method| self.allows(topic, method)))
     }
+}
 
-    /// A guest's method keeps its name unless that is taken. Names do not depend on the topic.
-    pub fn exposed(&self) -> Vec<Exposed<'_>> {
-        let mut taken: HashSet<String> = HOST_TOOLS
-            .iter()
-            .filter(|&&name| name != EXPORT)
-            .map(|&name| name.into())
-            .collect();
+/// A method under the name that it has as a tool.
+#[derive(Clone)]
+struct Exposed {
+    tool: String,
+    /// The plan's index in the catalog.
+    plan: usize,
+    method: String,
+}
+
+#[derive(Clone, Default)]
+pub struct Catalog {
+    pub plans: Vec<Plan>,
+    exposed: Vec<Exposed>,
+}
+
+impl Catalog {
+    /// A guest's method keeps its name unless an earlier plan has taken it. Names do not depend on
+    /// the topic.
+    pub fn new(plans: Vec<Plan>) -> Self {
+        let reserved = HOST_TOOLS.into_iter().filter(|&name| name != EXPORT);
+        let mut taken: HashSet<_> = reserved.map(str::to_owned).collect();
         let mut exposed = Vec::new();
-        for plan in self.plans().filter(Plan::is_exposed) {
-            for method in plan.method_names() {
-                let keeps_name =
-                    plan.direction() == Direction::Outbound && !taken.contains(&method);
-                let tool = if keeps_name {
-                    method.clone()
-                } else {
-                    qualified_name(plan.name, &method)
+        for (index, plan) in plans.iter().enumerate().filter(|(_, plan)| plan.is_exposed) {
+            for method in plan.provider.method_names() {
+                let tool = match plan.is_server() || taken.contains(&method) {
+                    true => qualified_name(&plan.name, &method),
+                    false => method.clone(),
                 };
                 if taken.insert(tool.clone()) {
-                    exposed.push(Exposed { tool, plan, method });
+                    exposed.push(Exposed {
+                        tool,
+                        plan: index,
+                        method,
+                    });
                 }
             }
         }
-        exposed
+        Self { plans, exposed }
+    }
+
+    pub fn visible_in<'a>(&'a self, topic: &'a Topic) -> impl Iterator<Item = &'a Plan> {
+        self.plans.iter().filter(|plan| plan.is_visible_in(topic))
+    }
+
+    /// The plan and method that a tool's name stands for.
+    pub fn find_tool(&self, tool: &str) -> Option<(&Plan, &str)> {
+        let exposed = self.exposed.iter().find(|exposed| exposed.tool == tool)?;
+        Some((&self.plans[exposed.plan], &exposed.method))
     }
 
     /// The entries of `tools/list`.
-    pub fn tools(&self) -> Vec<Value> {
-        let exposed = self.exposed();
+    pub fn tools(&self, topic: &Topic) -> Vec<Value> {
         let mut tools = Vec::new();
-        for same_plan in exposed.chunk_by(|a, b| a.plan.name == b.plan.name) {
-            for mut definition in same_plan[0].plan.methods() {
-                let found = same_plan
-                    .iter()
-                    .find(|exposed| definition["name"] == exposed.method);
-                if let Some(exposed) =
-                    found.filter(|exposed| self.allows(exposed.plan, &exposed.method))
-                {
+        for same_plan in self.exposed.chunk_by(|a, b| a.plan == b.plan) {
+            let plan = &self.plans[same_plan[0].plan];
+            for mut definition in plan.provider.methods() {
+                let found = same_plan.iter().find(|e| definition["name"] == e.method);
+                if let Some(exposed) = found.filter(|e| plan.allows(topic, &e.method)) {
                     definition["name"] = exposed.tool.clone().into();
                     tools.push(definition);
                 }
@@ -192,7 +112,7 @@ impl Deployment {
     }
 }
 
-/// `files__read_file`. It depends on these two names alone, so it is the same in every run.
+/// A name such as `files__read_file`. It depends on these two names alone, so it is the same in every run.
 fn qualified_name(plan: &str, method: &str) -> String {
     let plain = format!("{plan}__{method}");
     let is_unambiguous = plain.find("__") == Some(plan.len());
@@ -205,12 +125,14 @@ fn qualified_name(plan: &str, method: &str) -> String {
 }
 
 pub fn legal_form(name: &str, max_chars: usize) -> String {
-    let mend = |c: char| {
+    let fix = |c: char| {
         if c.is_ascii_alphanumeric() || c == '-' {
             c
         } else {
             '_'
         }
     };
-    name.chars().take(max_chars).map(mend).collect()
+    // Keys go first: no writer would recognise one that has been cut.
+    let name = output::without_keys(name);
+    name.chars().take(max_chars).map(fix).collect()
 }

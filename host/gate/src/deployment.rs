@@ -1,57 +1,98 @@
-//! All that is in force: the policy, the plans and the topic. A call holds one of these from
+//! All that is in force: the policy, the plans and the topics. A call holds one deployment from
 //! start to end, so an edit never changes its rules midway.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use fofa_api::{Fofa, FofaProvider};
+use fofa_base::tool::FOFA_PLAN;
+use fofa_base::{ErrorKind, Failure, Principal};
+use fofa_export::WithExport;
+use fofa_sandbox::{Component, Policy, Sandbox};
+use fofa_store::PlanStore;
+use fofa_upstream::pins::{Grant, Lockfile};
+use fofa_upstream::{PinnedServer, Server};
 use serde_json::Value;
 use tokio::sync::watch;
 
-use super::topic::Topic;
-use super::watch::Watched;
-use crate::config::{Config, ConfigFile, GuestSpec, ServerSpec};
-use crate::plans::{ComponentPlan, Grant, ServerPlan};
-use crate::policy::Policy;
-use crate::sandbox::Sandbox;
-use crate::warden::Lockfile;
+use crate::catalog::{Catalog, Plan};
+use crate::config::{Config, ConfigFile, GuestSection, PlanSection, ServerSection};
+use crate::topic::{Topic, Topics};
+use crate::watch::Watched;
 
 #[derive(Clone)]
 pub struct Deployment {
     pub policy: Arc<Policy>,
-    pub components: BTreeMap<String, Component>,
-    pub servers: BTreeMap<String, Server>,
-    pub topic: Topic,
-    /// Once off, it stays off.
+    components: BTreeMap<String, LoadedComponent>,
+    servers: BTreeMap<String, LoadedServer>,
+    /// The catalog is made from the three fields above, and is all that a call sees of them.
+    pub catalog: Catalog,
+    pub topics: Topics,
+    /// Once reloading is off, it stays off.
     reloads: bool,
     is_configured: bool,
     /// Why what is on disk now is not in force.
-    pub(super) refusals: Vec<String>,
+    pub refusals: Vec<String>,
 }
 
 #[derive(Clone)]
-pub struct Component {
-    pub plan: Arc<ComponentPlan>,
-    pub is_exposed: bool,
+struct LoadedComponent {
+    provider: Arc<Component>,
+    is_exposed: bool,
     reloads: bool,
 }
 
 #[derive(Clone)]
-pub struct Server {
-    pub plan: Arc<ServerPlan>,
-    pub is_exposed: bool,
-    pub grant: Grant,
-    started_as: ServerSpec,
+struct LoadedServer {
+    provider: PinnedServer,
+    is_exposed: bool,
+    started_as: ServerSection,
 }
 
 /// Reads the files, and notes each in `files` before it does.
 pub struct Loader<'a> {
     pub config: &'a Config,
     pub sandbox: &'a Sandbox,
+    pub fofa: &'a Arc<Fofa>,
     pub files: Watched,
 }
 
 impl Deployment {
+    pub fn topic_of(&self, principal: &Principal) -> Result<&Topic, Failure> {
+        self.topics.get(&principal.topic).ok_or_else(|| {
+            ErrorKind::PolicyDenied.because(format!("There is no topic `{}`.", principal.topic))
+        })
+    }
+
+    /// What each topic lists.
+    pub fn tool_lists(&self) -> Vec<Vec<Value>> {
+        let topics = self.topics.iter();
+        topics.map(|topic| self.catalog.tools(topic)).collect()
+    }
+
+    /// FOFA's plan comes first, so that its tools keep their names.
+    fn with_catalog(mut self, fofa: &Arc<Fofa>) -> Self {
+        let policy = FofaProvider::new(fofa.clone(), self.policy.clone());
+        let mut plans = vec![Plan {
+            name: FOFA_PLAN.to_owned(),
+            provider: Arc::new(WithExport(policy)),
+            is_exposed: true,
+        }];
+        plans.extend(self.components.iter().map(|(name, component)| Plan {
+            name: name.clone(),
+            provider: component.provider.clone(),
+            is_exposed: component.is_exposed,
+        }));
+        plans.extend(self.servers.iter().map(|(name, server)| Plan {
+            name: name.clone(),
+            provider: Arc::new(server.provider.clone()),
+            is_exposed: server.is_exposed,
+        }));
+        self.catalog = Catalog::new(plans);
+        self
+    }
+
     pub fn policy_report(&self) -> Value {
         let mut report = self.policy.report();
         report["reload"] = self.reloads.into();
@@ -65,7 +106,7 @@ impl Deployment {
 impl Loader<'_> {
     pub fn read_config(&mut self) -> Result<ConfigFile> {
         self.files.add(self.config.file.path.clone());
-        let file = ConfigFile::read(&self.config.file, &self.config.keys)?;
+        let file = ConfigFile::read(&self.config.file)?;
         Ok(self.config.policy_choice.applied_to(file))
     }
 
@@ -79,87 +120,103 @@ impl Loader<'_> {
         ))
     }
 
-    fn watch(&mut self, spec: &GuestSpec) {
-        if let Some(path) = &spec.path {
+    fn watch(&mut self, guest: &GuestSection) {
+        if let Some(path) = &guest.path {
             self.files.add(path.clone());
         }
     }
 
-    /// Anything wrong stops the start.
+    async fn load_policy(
+        &mut self,
+        section: &GuestSection,
+        previous: Option<&Policy>,
+    ) -> Result<Arc<Policy>> {
+        self.watch(section);
+        let limits = self.config.settings.limits;
+        let policy = Policy::load(self.sandbox, limits, &section.spec(), previous).await?;
+        Ok(Arc::new(policy))
+    }
+
+    async fn load_component(
+        &mut self,
+        name: &str,
+        section: &PlanSection,
+        previous: Option<&Component>,
+    ) -> Result<Arc<Component>> {
+        self.watch(&section.guest);
+        let folder = self.config.data_folder.join("plans");
+        let store = PlanStore::new(
+            folder.join(format!("{name}.sqlite3")),
+            section.quota_bytes(),
+        );
+        let spec = section.guest.spec();
+        let component = Component::load(self.sandbox, name, &spec, Box::new(store), previous);
+        Ok(Arc::new(component.await?))
+    }
+
+    /// Loads the deployment at the start, which anything wrong stops.
     pub async fn first(
         &mut self,
         file: &ConfigFile,
         changes: &watch::Sender<()>,
     ) -> Result<Deployment> {
-        self.watch(&file.policy);
         let mut deployment = Deployment {
-            topic: Topic::chosen(&self.config.topic, &file.topics)?,
-            policy: Arc::new(
-                Policy::load(self.sandbox, &self.config.settings, &file.policy, None).await?,
-            ),
+            policy: self.load_policy(&file.policy, None).await?,
             components: BTreeMap::new(),
             servers: BTreeMap::new(),
+            catalog: Catalog::default(),
+            topics: Topics::new(&file.topics),
             reloads: file.policy.reload,
             is_configured: !file.is_blank,
             refusals: Vec::new(),
         };
-        for (name, spec) in file.plans.iter().filter(|(_, spec)| spec.enabled) {
-            self.watch(&spec.guest);
-            let component = Component {
-                plan: Arc::new(
-                    ComponentPlan::load(self.sandbox, self.config, name, spec, None).await?,
-                ),
-                is_exposed: spec.expose,
-                reloads: spec.guest.reload,
+        for (name, section) in file.plans.iter().filter(|(_, section)| section.enabled) {
+            let component = LoadedComponent {
+                provider: self.load_component(name, section, None).await?,
+                is_exposed: section.expose,
+                reloads: section.guest.reload,
             };
             deployment.components.insert(name.clone(), component);
         }
-        let lock = self.read_lock(file.servers.values().any(|spec| spec.enabled))?;
-        for (name, spec) in file.servers.iter().filter(|(_, spec)| spec.enabled) {
+        let lock = self.read_lock(file.servers.values().any(|section| section.enabled))?;
+        for (name, section) in file.servers.iter().filter(|(_, section)| section.enabled) {
             // Only an exposed server bears on the tool list.
-            let changes = if spec.expose {
-                changes.clone()
-            } else {
-                Default::default()
-            };
-            let server = Server {
-                plan: ServerPlan::new(name, spec, self.config, changes)?,
-                is_exposed: spec.expose,
-                grant: Grant::new(name, &lock),
-                started_as: spec.clone(),
+            let changes = if section.expose { changes.clone() } else { Default::default() };
+            let server = LoadedServer {
+                provider: PinnedServer {
+                    server: Server::new(section.settings(name, &self.config.file.path), changes),
+                    grant: Grant::new(name, &lock),
+                },
+                is_exposed: section.expose,
+                started_as: section.clone(),
             };
             deployment.servers.insert(name.clone(), server);
         }
-        Ok(deployment)
+        Ok(deployment.with_catalog(self.fofa))
     }
 
-    /// After an edit. Each part that is wrong stays as it was, and holds up no other.
+    /// Takes up an edit. Each part that is wrong stays as it was, and holds up no other.
     pub async fn next(&mut self, mut deployment: Deployment) -> Deployment {
         let mut errors = Vec::new();
         match self.read_lock(!deployment.servers.is_empty()) {
-            Ok(lock) => deployment
-                .servers
-                .iter_mut()
-                .for_each(|(name, server)| server.grant.narrow(name, &lock)),
+            Ok(lock) => {
+                for (name, server) in &mut deployment.servers {
+                    server.provider.grant.narrow(name, &lock);
+                }
+            }
             Err(error) => errors.push(error),
         }
         match self.read_edited_config(&deployment) {
             Ok(file) => {
-                take_away(&mut deployment, &file);
+                apply_restrictions(&mut deployment, &file);
                 if deployment.reloads {
                     errors.extend(self.swap_guests(&mut deployment, &file).await);
                 }
             }
             Err(error) => errors.push(error),
         }
-        let shown = |error: &anyhow::Error| {
-            self.config
-                .keys
-                .remove_from(&format!("{error:#}"))
-                .into_owned()
-        };
-        deployment.refusals = errors.iter().map(shown).collect();
-        deployment
+        deployment.refusals = errors.iter().map(|error| format!("{error:#}")).collect();
+        deployment.with_catalog(self.fofa)
     }
 
     fn read_edited_config(&mut self, deployment: &Deployment) -> Result<ConfigFile> {
@@ -179,30 +236,23 @@ impl Loader<'_> {
         file: &ConfigFile,
     ) -> Vec<anyhow::Error> {
         let mut errors = Vec::new();
-        self.watch(&file.policy);
-        match Policy::load(
-            self.sandbox,
-            &self.config.settings,
-            &file.policy,
-            Some(&deployment.policy),
-        )
-        .await
+        match self
+            .load_policy(&file.policy, Some(&deployment.policy))
+            .await
         {
-            Ok(policy) => {
-                (deployment.policy, deployment.reloads) = (Arc::new(policy), file.policy.reload)
-            }
+            Ok(policy) => (deployment.policy, deployment.reloads) = (policy, file.policy.reload),
             Err(error) => errors.push(error),
         }
         for (name, component) in deployment.components.iter_mut().filter(|(_, c)| c.reloads) {
-            let Some(spec) = file.plans.get(name) else {
+            let Some(section) = file.plans.get(name) else {
                 continue;
             };
-            self.watch(&spec.guest);
-            match ComponentPlan::load(self.sandbox, self.config, name, spec, Some(&component.plan))
+            match self
+                .load_component(name, section, Some(&component.provider))
                 .await
             {
-                Ok(plan) => {
-                    (component.plan, component.reloads) = (Arc::new(plan), spec.guest.reload)
+                Ok(provider) => {
+                    (component.provider, component.reloads) = (provider, section.guest.reload)
                 }
                 Err(error) => errors.push(error),
             }
@@ -211,22 +261,23 @@ impl Loader<'_> {
     }
 }
 
-/// This holds even with `reload = false`: whoever makes such an edit gains nothing by it.
-fn take_away(deployment: &mut Deployment, file: &ConfigFile) {
+/// Takes up the edits that only take something away. They hold even with `reload = false`: whoever makes such an edit gains nothing by it.
+fn apply_restrictions(deployment: &mut Deployment, file: &ConfigFile) {
     deployment.is_configured |= !file.is_blank;
-    deployment.topic.narrow(&file.topics);
+    deployment.topics.narrow(&file.topics);
     deployment.components.retain(|name, component| {
-        let spec = file.plans.get(name).filter(|spec| spec.enabled);
-        spec.inspect(|spec| component.is_exposed &= spec.expose)
+        let section = file.plans.get(name).filter(|section| section.enabled);
+        section
+            .inspect(|section| component.is_exposed &= section.expose)
             .is_some()
     });
     deployment.servers.retain(|name, server| {
-        let Some(spec) = file.servers.get(name).filter(|spec| spec.enabled) else {
+        let Some(section) = file.servers.get(name).filter(|section| section.enabled) else {
             return false;
         };
-        server.is_exposed &= spec.expose;
+        server.is_exposed &= section.expose;
         // Such an edit may take access away, as a folder less in `args` does, or grant more.
-        let is_same = spec.is_same_server(&server.started_as);
+        let is_same = section.is_same_server(&server.started_as);
         if !is_same {
             tracing::warn!(server = name, "its entry has changed; off until a restart");
         }

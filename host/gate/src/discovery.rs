@@ -1,14 +1,12 @@
 //! `discover_plans`. It shows nothing that the topic would refuse.
 
+use fofa_arguments::Arguments;
+use fofa_base::tool::{DISCOVER_PLANS, MAX_NAME_CHARS};
+use fofa_base::{Answer, Data, Failure, Status, ToolDefinition, text};
 use serde_json::{Map, Value, json};
 
-use super::Answer;
-use super::arguments::Arguments;
-use super::catalog::{Kind, Plan, legal_form};
-use super::deployment::{Deployment, Server};
-use super::tool::{DISCOVER_PLANS, MAX_NAME_CHARS, ToolDefinition};
-use crate::failure::Failure;
-use crate::text;
+use crate::catalog::{Catalog, Plan, legal_form};
+use crate::topic::Topic;
 
 /// A server cannot fill the model's context with the names of tools that are withheld.
 const MAX_WITHHELD_SHOWN: usize = 50;
@@ -24,86 +22,64 @@ pub fn definition() -> ToolDefinition {
 }
 
 pub async fn answer(
-    deployment: &Deployment,
+    catalog: &Catalog,
+    topic: &Topic,
     arguments: Map<String, Value>,
 ) -> Result<Answer, Failure> {
-    let mut arguments = Arguments::new(arguments);
-    let wanted = arguments.text("plan")?;
-    arguments.finish()?;
-    let mut visible = deployment
-        .plans()
-        .filter(|&plan| deployment.allows_any_of(plan));
-    let data = match wanted {
+    let arguments = Arguments::new(arguments);
+    if let Some(name) = arguments.unknown(|name| name == "plan") {
+        return Err(Failure::no_such_argument(name));
+    }
+    let mut visible = catalog.visible_in(topic);
+    let data = match arguments.text("plan")? {
         None => visible
-            .map(|plan| describe(deployment, plan, |method| method["name"].clone()))
+            .map(|plan| describe(plan, topic, |method| method["name"].clone()))
             .collect(),
         Some(wanted) => {
-            let plan = visible
-                .find(|plan| plan.name == wanted)
-                .ok_or_else(|| Failure::no_such_plan(&wanted))?;
-            if let Kind::Server(server) = plan.kind
-                && !server.grant.pins.is_empty()
-            {
-                server.plan.refresh().await?;
-            }
-            describe(deployment, plan, |method| method)
+            let plan = visible.find(|plan| plan.name == wanted);
+            let plan = plan.ok_or_else(|| Failure::no_such_plan(&wanted))?;
+            plan.provider.refresh().await?;
+            describe(plan, topic, |method| method)
         }
     };
-    Ok(Answer::from_object(
-        json!({"topic": deployment.topic.name, "data": data}),
-    ))
+    Ok(Answer {
+        data: Data::Tree(data),
+        ..Answer::with_details(json!({"topic": topic.name}))
+    })
 }
 
-fn describe(deployment: &Deployment, plan: Plan, show: impl Fn(Value) -> Value) -> Value {
-    let (kind, category, description) = match plan.kind {
-        Kind::Fofa(policy) => (
-            "policy",
-            policy.description.category.as_str(),
-            &policy.description.summary,
-        ),
-        Kind::Component(c) => (
-            "component",
-            c.plan.description.category.as_str(),
-            &c.plan.description.summary,
-        ),
-        Kind::Server(server) => ("server", "external", &server.plan.description),
-    };
-    let allowed = plan
-        .methods()
-        .into_iter()
-        .filter(|method| deployment.allows(plan, &text::cell(&method["name"])));
+fn describe(plan: &Plan, topic: &Topic, show: impl Fn(Value) -> Value) -> Value {
+    let profile = plan.provider.profile();
+    let methods = plan.provider.methods().into_iter();
+    let allowed = methods.filter(|method| plan.allows(topic, &text::cell(&method["name"])));
     let mut report = json!({
         "name": plan.name,
-        "kind": kind,
-        "category": category,
-        "description": description,
+        "kind": profile.kind,
+        "category": profile.category,
+        "description": profile.description,
         "methods": allowed.map(show).collect::<Value>(),
     });
-    if let Kind::Server(server) = plan.kind {
-        add_state(&mut report, server, |method| {
-            deployment.allows(plan, method)
-        });
+    if let Some(status) = plan.provider.status() {
+        add_status(&mut report, status, |method| plan.allows(topic, method));
     }
     report
 }
 
-fn add_state(report: &mut Value, server: &Server, is_allowed: impl Fn(&str) -> bool) {
-    report["state"] = match server.plan.known_tools(&server.grant) {
-        _ if server.grant.pins.is_empty() => {
+fn add_status(report: &mut Value, status: Status, is_allowed: impl Fn(&str) -> bool) {
+    report["state"] = match status {
+        Status::NotPinned => {
             "not pinned: the operator must run `fofa-mcp servers pin`, then restart".into()
         }
-        None => "not started: ask for this plan by name to see its methods".into(),
-        Some(Err(failure)) => format!("failed: {}", failure.shown_message()).into(),
-        Some(Ok(tools)) => {
-            let withheld = tools
-                .iter()
-                .filter(|tool| is_allowed(&tool.name))
-                .filter_map(|tool| {
-                    // The name is the server's text too.
-                    let name = legal_form(&tool.name, MAX_NAME_CHARS);
-                    Some(json!({"name": name, "reason": tool.verdict.as_ref().err()?}))
-                });
-            report["withheld"] = withheld.take(MAX_WITHHELD_SHOWN).collect();
+        Status::NotStarted => "not started: ask for this plan by name to see its methods".into(),
+        Status::Failed(failure) => format!("failed: {}", failure.shown_message()).into(),
+        Status::Running { mut withheld } => {
+            withheld.retain(|tool| is_allowed(&tool.name));
+            withheld.truncate(MAX_WITHHELD_SHOWN);
+            for tool in &mut withheld {
+                // The name is the server's text too.
+                tool.name = legal_form(&tool.name, MAX_NAME_CHARS);
+            }
+            report["withheld"] = json!(withheld);
             "running".into()
         }
     };

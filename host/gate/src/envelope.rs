@@ -1,48 +1,64 @@
-//! The frame that every result has, good or bad.
+//! The one place that assembles a result, good or bad. `docs/tools.md` describes its keys.
 
+use fofa_base::json::{CheckedJson, members};
+use fofa_base::{Answer, Data, ErrorKind, Failure, Page, Source};
 use serde_json::{Map, Value, json};
 
-use crate::config::Config;
-use crate::failure::{Failure, Kind};
-use crate::guests::json::CheckedJson;
-
-/// It rises when a result key changes its meaning.
+/// `fofa_health` reports this version, which rises when a result key changes its meaning.
 pub const RESULT_SCHEMA_VERSION: u32 = 1;
 
-/// A successful call's own keys.
-pub struct Answer {
-    pub body: Map<String, Value>,
-    /// A policy's `data`, which stays text for as long as it can.
-    pub data: Option<CheckedJson>,
-    /// The keys of each row, where `data` is a list of rows.
-    pub columns: Vec<String>,
-}
-
-impl Answer {
-    pub fn from_object(object: Value) -> Self {
-        let body = match object {
-            Value::Object(body) => body,
-            data => Map::from_iter([("data".to_owned(), data)]),
-        };
-        Self {
-            body,
-            data: None,
-            columns: Vec::new(),
-        }
-    }
-}
-
 pub struct Envelope {
-    /// Without a policy's `data`, until [`Self::parsed`].
+    /// The result. A policy's `data` is missing from it until [`Self::parsed`].
     pub json: Value,
     data: Option<CheckedJson>,
     pub columns: Vec<String>,
-    pub error: Option<Kind>,
+    pub failure: Option<Failure>,
     /// `data` is another server's result, to be passed on by itself.
     pub is_relayed: bool,
 }
 
+/// What every result says of its call.
+pub(crate) struct Heading<'a> {
+    pub request_id: &'a str,
+    pub task_id: Option<&'a str>,
+    pub is_demo: bool,
+    pub is_relayed: bool,
+}
+
 impl Envelope {
+    pub(crate) fn new(heading: Heading, result: Result<Answer, Failure>) -> Self {
+        let mut envelope = Self {
+            json: json!({
+                "ok": result.is_ok(),
+                "schema_version": RESULT_SCHEMA_VERSION,
+                "request_id": heading.request_id,
+                "task_id": heading.task_id,
+            }),
+            data: None,
+            columns: Vec::new(),
+            failure: None,
+            is_relayed: heading.is_relayed,
+        };
+        if heading.is_demo {
+            envelope.json["demo"] = true.into();
+        }
+        match result {
+            Ok(answer) => envelope.add_answer(answer),
+            Err(failure) => envelope.add_failure(failure),
+        }
+        envelope
+    }
+
+    pub fn error(&self) -> Option<ErrorKind> {
+        self.failure.as_ref().map(|failure| failure.kind)
+    }
+
+    /// The error's message, or nothing if there is no error.
+    pub fn message(&self) -> String {
+        let failure = self.failure.as_ref();
+        failure.map(Failure::shown_message).unwrap_or_default()
+    }
+
     /// The whole result, as compact JSON.
     pub fn text(&self) -> String {
         let json = self.json.to_string();
@@ -52,7 +68,7 @@ impl Envelope {
         }
     }
 
-    /// With the whole result in `json`.
+    /// The same envelope, with the whole result in `json`.
     pub fn parsed(mut self) -> Self {
         if let Some(data) = self.data.take() {
             self.json["data"] = data.parse();
@@ -60,49 +76,84 @@ impl Envelope {
         self
     }
 
-    /// The error's message, if there is one.
-    pub fn message(&self) -> String {
-        self.json["error"]["message"]
-            .as_str()
-            .unwrap_or_default()
-            .to_owned()
+    fn add_failure(&mut self, failure: Failure) {
+        self.json["error"] = json!({
+            "type": failure.kind,
+            "message": failure.shown_message(),
+            "retryable": failure.kind.is_retryable(),
+            "account": failure.account,
+        });
+        self.failure = Some(failure);
     }
 
-    pub fn seal(
-        request_id: &str,
-        task_id: Option<&str>,
-        result: Result<Answer, Failure>,
-        config: &Config,
-    ) -> Self {
-        let error = result.as_ref().err().map(|failure| failure.kind);
-        let answer = result.unwrap_or_else(|failure| error_body(failure, config));
-        let mut json = Answer::from_object(json!({
-            "ok": error.is_none(),
-            "schema_version": RESULT_SCHEMA_VERSION,
-            "request_id": request_id,
-            "task_id": task_id,
-        }))
-        .body;
-        if config.is_demo {
-            json.insert("demo".into(), true.into());
+    fn add_answer(&mut self, answer: Answer) {
+        let source = answer.source.as_ref();
+        let page = source.and_then(|source| source.page.as_ref());
+        let collection = page.map(|page| {
+            let has_more = page.next_token.is_some();
+            json!({
+                "completeness": if page.is_complete { "complete" } else { "bounded" },
+                "records_this_page": answer.data.items(),
+                "records_seen_this_session": answer.budget.as_ref().map(|b| b.results_seen),
+                "has_more": has_more,
+                "stopped_reason": (!has_more).then_some("no_more_results"),
+            })
+        });
+        let parts = [
+            ("account", source.map(account)),
+            ("summary", answer.summary.map(|own| summary(own, page))),
+            ("pagination", source.map(|_| pagination(page))),
+            ("cost", answer.cost.map(|cost| json!(cost))),
+            ("collection", collection),
+            ("budget", answer.budget.map(|budget| json!(budget))),
+            (
+                "cached",
+                source
+                    .filter(|source| source.is_cached)
+                    .map(|_| true.into()),
+            ),
+            (
+                "warnings",
+                (!answer.warnings.is_empty()).then(|| answer.warnings.into()),
+            ),
+        ];
+        let parts = parts
+            .into_iter()
+            .filter_map(|(key, part)| Some((key.to_owned(), part?)));
+        for (key, value) in answer.details.into_iter().chain(parts) {
+            self.json[key] = value;
         }
-        json.extend(answer.body);
-        Self {
-            json: json.into(),
-            data: answer.data,
-            columns: answer.columns,
-            error,
-            is_relayed: false,
+        match answer.data {
+            Data::Absent => {}
+            Data::Tree(data) => self.json["data"] = data,
+            Data::Text(data) => self.data = Some(data),
         }
+        self.columns = answer.columns;
     }
 }
 
-fn error_body(mut failure: Failure, config: &Config) -> Answer {
-    failure.message = config.keys.remove_from(&failure.message).into_owned();
-    Answer::from_object(json!({"error": {
-        "type": failure.kind,
-        "message": failure.shown_message(),
-        "retryable": failure.kind.is_retryable(),
-        "account": failure.account,
-    }}))
+fn account(source: &Source) -> Value {
+    let tried = &source.accounts_tried;
+    json!({"used": tried.last(), "tried": tried, "switched": tried.len() > 1})
+}
+
+fn summary(own: Map<String, Value>, page: Option<&Page>) -> Value {
+    let Some(page) = page else {
+        return own.into();
+    };
+    let mut summary = members(json!({"page": page.number, "page_size": page.size}));
+    summary.extend(own);
+    summary.insert("has_more".into(), page.next_token.is_some().into());
+    summary.into()
+}
+
+fn pagination(page: Option<&Page>) -> Value {
+    match page {
+        Some(page) => json!({
+            "mode": if page.by_cursor { "cursor" } else { "page" },
+            "page": page.number,
+            "next_token": page.next_token.as_deref().unwrap_or(""),
+        }),
+        None => json!({"mode": "none", "page": null, "next_token": ""}),
+    }
 }

@@ -1,40 +1,40 @@
 //! `fofa_health`: the host's own state. It asks neither FOFA nor the policy.
 
+use fofa_base::tool::TOOL_SCHEMA_VERSION;
+use fofa_base::{Answer, Principal, SERVICE_NAME};
 use serde_json::{Value, json};
 
-use super::FofaTools;
-use super::accounts::Account;
-use crate::config;
-use crate::registry::{Answer, RESULT_SCHEMA_VERSION, TOOL_SCHEMA_VERSION};
+use crate::deployment::Deployment;
+use crate::envelope::RESULT_SCHEMA_VERSION;
+use crate::{Gate, config};
 
-impl FofaTools {
-    pub fn health(&self, policy: Value, topic: &str) -> Answer {
-        let config = &self.fofa.config;
-        let settings = &config.settings;
-        let accounts = &self.fofa.dispatcher.accounts;
-        Answer::from_object(json!({
-            "service": env!("CARGO_PKG_NAME"),
+impl Gate {
+    pub(crate) fn health(&self, deployment: &Deployment, principal: &Principal) -> Answer {
+        let config = &self.config;
+        let (settings, accounts) = (&config.settings, config.accounts.list());
+        Answer::with_details(json!({
+            "service": SERVICE_NAME,
             "version": env!("CARGO_PKG_VERSION"),
             "tool_schema_version": TOOL_SCHEMA_VERSION,
             "result_schema_version": RESULT_SCHEMA_VERSION,
             "config_schema_version": config::SCHEMA_VERSION,
-            "api_base": settings.api_base.as_str().trim_end_matches('/'),
+            "api_base": config.accounts.api_base().as_str().trim_end_matches('/'),
             "accounts_configured": accounts.len(),
-            "accounts": accounts.iter().map(Account::label).collect::<Value>(),
-            "accounts_state": accounts.iter().map(Account::report).collect::<Value>(),
-            "budget": self.fofa.budget.report(),
+            "accounts": accounts.iter().map(|a| a.label.as_str()).collect::<Value>(),
+            "accounts_state": self.fofa.account_states(),
+            "budget": self.fofa.budget(principal),
             "configuration": {
                 "env_file": config.env_file.to_string_lossy(),
                 "env_file_exists": config.env_file.is_file(),
                 "api_base_configured": settings.api_base_configured,
             },
             "limits": {
-                "default_page_size": settings.default_page_size,
-                "max_page_size": settings.max_page_size,
-                "max_cursor_pages": settings.max_cursor_pages,
+                "default_page_size": settings.limits.default_page_size,
+                "max_page_size": settings.limits.max_page_size,
+                "max_cursor_pages": settings.fofa.max_cursor_pages,
             },
-            "policy": policy,
-            "topic": topic,
+            "policy": deployment.policy_report(),
+            "topic": principal.topic,
         }))
     }
 }

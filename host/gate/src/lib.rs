@@ -1,26 +1,24 @@
-//! What can be called, and the one gate that every call passes, from MCP or the command line.
+//! The one gate that every call passes, from any front and on anyone's behalf, and the config that
+//! says what stands behind it.
+//!
+//! A front starts a [`Gate`], makes a `Principal` for each caller, and hands calls to
+//! [`Gate::call`]. `pipeline.rs` is what then happens to each.
 
-mod arguments;
+#![warn(unreachable_pub)]
+
 mod catalog;
-mod context;
+pub mod config;
 mod deployment;
 mod discovery;
 mod envelope;
 mod gate;
-mod hub;
+mod health;
+mod ids;
 mod live;
+mod pipeline;
 mod route;
-mod slots;
-mod tool;
 mod topic;
 mod watch;
 
-pub use arguments::Arguments;
-pub use context::{CallContext, Caller, Progress};
-pub use envelope::{Answer, Envelope, RESULT_SCHEMA_VERSION};
-pub use hub::Hub;
-pub use slots::Slots;
-pub use tool::{
-    CALL_PLAN, DISCOVER_PLANS, EXPORT, HOST_ARGUMENTS, HOST_TOOLS, MAX_NAME_CHARS,
-    TOOL_SCHEMA_VERSION, ToolDefinition, is_legal_name,
-};
+pub use envelope::Envelope;
+pub use gate::Gate;

@@ -3,18 +3,20 @@
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
+use fofa_api::Fofa;
+use fofa_base::sync::lock;
+use fofa_sandbox::Sandbox;
 use tokio::sync::watch;
 
 use super::deployment::{Deployment, Loader};
 use super::watch::Watched;
 use crate::config::{Config, ConfigFile};
-use crate::sandbox::Sandbox;
-use crate::sync::lock;
 
 pub struct Live {
     config: Arc<Config>,
     sandbox: Sandbox,
-    /// Held during a swap, so that calls made after an edit wait for its rules.
+    fofa: Arc<Fofa>,
+    /// This lock is held during a swap, so that calls made after an edit wait for its rules.
     files: tokio::sync::Mutex<Watched>,
     current: Mutex<Arc<Deployment>>,
     changes: watch::Sender<()>,
@@ -22,13 +24,13 @@ pub struct Live {
 
 impl Live {
     /// Also gives the config as it was at the start.
-    pub async fn start(config: Arc<Config>) -> Result<(Self, ConfigFile)> {
-        let settings = &config.settings;
-        let sandbox = Sandbox::new(settings.guest_timeout, settings.code_cache.as_deref())?;
+    pub async fn start(config: Arc<Config>, fofa: Arc<Fofa>) -> Result<(Self, ConfigFile)> {
+        let sandbox = Sandbox::new(&config.settings.sandbox)?;
         let changes = watch::Sender::new(());
         let mut loader = Loader {
             config: &config,
             sandbox: &sandbox,
+            fofa: &fofa,
             files: Watched::default(),
         };
         let file = loader.read_config()?;
@@ -38,12 +40,13 @@ impl Live {
             current: Mutex::new(Arc::new(deployment)),
             config,
             sandbox,
+            fofa,
             changes,
         };
         Ok((live, file))
     }
 
-    /// Without a look at the files.
+    /// The deployment, without a look at the files.
     pub fn last_known(&self) -> Arc<Deployment> {
         lock(&self.current).clone()
     }
@@ -63,6 +66,7 @@ impl Live {
         let mut loader = Loader {
             config: &self.config,
             sandbox: &self.sandbox,
+            fofa: &self.fofa,
             files: Watched::default(),
         };
         let new = Arc::new(loader.next(Deployment::clone(&old)).await);
@@ -75,7 +79,7 @@ impl Live {
         for cause in &new.refusals {
             tracing::warn!(cause, "refused; what was there keeps serving");
         }
-        if old.tools() != new.tools() {
+        if old.tool_lists() != new.tool_lists() {
             self.changes.send_replace(());
         }
         new

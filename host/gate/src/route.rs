@@ -1,31 +1,30 @@
 //! From a tool's name to a plan and a method. Calling a tool and `call_plan` meet here.
 
+use fofa_arguments::Arguments;
+use fofa_base::tool::{CALL_PLAN, DISCOVER_PLANS, FOFA_PLAN, HEALTH};
+use fofa_base::{ErrorKind, Failure, ToolDefinition};
 use serde_json::{Map, Value, json};
 
-use super::arguments::Arguments;
-use super::catalog::{Kind as PlanKind, Plan};
-use super::context::Ids;
-use super::deployment::Deployment;
-use super::tool::{CALL_PLAN, DISCOVER_PLANS, HEALTH, ToolDefinition};
-use crate::config::FOFA_PLAN;
-use crate::failure::{Failure, Kind};
+use crate::catalog::{Catalog, Plan};
+use crate::ids;
 
 pub enum Destination<'a> {
     Health,
     Discovery,
-    Method(Plan<'a>),
+    Method(&'a Plan),
 }
 
 pub struct Route<'a> {
-    /// As far as they are known, since a refused call is recorded too. They may be any text.
+    /// The plan and the method are set as far as they are known, since a refused call is recorded
+    /// too. They may be any text.
     pub plan: String,
     pub method: String,
     pub destination: Result<Destination<'a>, Failure>,
     /// The caller's `request_id` and `task_id`, as given.
     pub ids: Map<String, Value>,
     pub arguments: Map<String, Value>,
-    /// Another server's tool, called as a tool. Its result must fit its own `outputSchema`, so it
-    /// gets no envelope.
+    /// The call is of another server's tool, under that tool's name. Its result must fit the tool's
+    /// own `outputSchema`, so it gets no envelope.
     pub is_relayed: bool,
 }
 
@@ -36,7 +35,11 @@ pub fn call_plan_definition() -> ToolDefinition {
         json!({
             "plan": {"type": "string"},
             "method": {"type": "string"},
-            "params": {"type": "object", "additionalProperties": true, "description": "The method's arguments."},
+            "params": {
+                "type": "object",
+                "additionalProperties": true,
+                "description": "The method's arguments.",
+            },
         }),
         &["plan", "method"],
     )
@@ -44,23 +47,21 @@ pub fn call_plan_definition() -> ToolDefinition {
 }
 
 impl<'a> Route<'a> {
-    pub fn find(deployment: &'a Deployment, tool: &str, arguments: Map<String, Value>) -> Self {
+    pub fn find(catalog: &'a Catalog, tool: &str, arguments: Map<String, Value>) -> Self {
         let mut route = Self {
             plan: String::new(),
             method: tool.to_owned(),
-            destination: Err(Kind::UnknownTool.because(format!("There is no tool named `{tool}`."))),
+            destination: Err(
+                ErrorKind::UnknownTool.because(format!("There is no tool named `{tool}`."))
+            ),
             ids: Map::new(),
             arguments,
             is_relayed: false,
         };
-        if let Some(exposed) = deployment
-            .exposed()
-            .into_iter()
-            .find(|exposed| exposed.tool == tool)
-        {
-            route.is_relayed = matches!(exposed.plan.kind, PlanKind::Server(_));
-            (route.plan, route.method) = (exposed.plan.name.to_owned(), exposed.method);
-            route.destination = Ok(Destination::Method(exposed.plan));
+        if let Some((plan, method)) = catalog.find_tool(tool) {
+            route.is_relayed = plan.is_server();
+            (route.plan, route.method) = (plan.name.clone(), method.to_owned());
+            route.destination = Ok(Destination::Method(plan));
         }
         // Another server's tool may have a `task_id` of its own.
         if !route.is_relayed {
@@ -69,14 +70,14 @@ impl<'a> Route<'a> {
         match tool {
             HEALTH => route.destination = Ok(Destination::Health),
             DISCOVER_PLANS => route.destination = Ok(Destination::Discovery),
-            CALL_PLAN => route.destination = route.unwrap_call(deployment),
+            CALL_PLAN => route.destination = route.unwrap_call(catalog),
             _ => {}
         }
         route
     }
 
     fn lift_ids(&mut self) {
-        for name in Ids::NAMES {
+        for name in ids::NAMES {
             let id = self
                 .arguments
                 .shift_remove(name)
@@ -85,24 +86,26 @@ impl<'a> Route<'a> {
         }
     }
 
-    fn unwrap_call(&mut self, deployment: &'a Deployment) -> Result<Destination<'a>, Failure> {
-        let mut outer = Arguments::new(self.arguments.clone());
+    fn unwrap_call(&mut self, catalog: &'a Catalog) -> Result<Destination<'a>, Failure> {
+        let outer = Arguments::new(self.arguments.clone());
         self.plan = outer.required_text("plan")?;
         self.method = outer.required_text("method")?;
         let params = outer.object("params")?;
-        outer.finish()?;
+        if let Some(name) = outer.unknown(|name| ["plan", "method", "params"].contains(&name)) {
+            return Err(Failure::no_such_argument(name));
+        }
         self.arguments = params;
 
-        let plan = deployment.plans().find(|plan| plan.name == self.plan);
+        let plan = catalog.plans.iter().find(|plan| plan.name == self.plan);
         let plan = plan.ok_or_else(|| Failure::no_such_plan(&self.plan))?;
         let (names, prefixed) = (
-            plan.method_names(),
+            plan.provider.method_names(),
             format!("{}_{}", plan.name, self.method),
         );
         if !names.contains(&self.method) && names.contains(&prefixed) {
             self.method = prefixed.clone();
         }
-        if !matches!(plan.kind, PlanKind::Server(_)) {
+        if !plan.is_server() {
             self.lift_ids();
         }
         let is_health = plan.name == FOFA_PLAN && (self.method == HEALTH || prefixed == HEALTH);

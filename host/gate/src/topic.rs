@@ -2,56 +2,63 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use fofa_base::ProviderKind;
 
-use crate::config::{DEFAULT_TOPIC, TopicSpec};
+use crate::config::{DEFAULT_TOPIC, TopicSection};
 
 /// A person makes a few edits. Past this many, nothing is allowed until a restart.
 const MAX_VERSIONS: usize = 256;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    /// To another server.
-    Inbound,
-    /// To the policy or a component.
-    Outbound,
+/// The topics that the config had at the start, and the default one.
+#[derive(Clone)]
+pub struct Topics(BTreeMap<String, Topic>);
+
+impl Topics {
+    pub fn new(sections: &BTreeMap<String, TopicSection>) -> Self {
+        let names = sections.keys().map(String::as_str).chain([DEFAULT_TOPIC]);
+        let unrestricted = |name: &str| Topic {
+            name: name.to_owned(),
+            versions: Vec::new(),
+        };
+        let mut topics = Self(
+            names
+                .map(|name| (name.to_owned(), unrestricted(name)))
+                .collect(),
+        );
+        topics.narrow(sections);
+        topics
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Topic> {
+        self.0.get(name)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Topic> {
+        self.0.values()
+    }
+
+    pub fn narrow(&mut self, sections: &BTreeMap<String, TopicSection>) {
+        self.0.values_mut().for_each(|topic| topic.narrow(sections));
+    }
 }
 
 #[derive(Clone)]
 pub struct Topic {
     pub name: String,
     /// Every version since the start. All must allow a call, so an edit can only narrow.
-    versions: Vec<TopicSpec>,
+    versions: Vec<TopicSection>,
 }
 
 impl Topic {
-    pub fn chosen(name: &str, topics: &BTreeMap<String, TopicSpec>) -> Result<Self> {
-        ensure!(
-            name == DEFAULT_TOPIC || topics.contains_key(name),
-            "the config has no [topics.{name}]"
-        );
-        if !topics.is_empty() && !topics.contains_key(name) {
-            tracing::warn!(
-                "no topic applies: choose one with --topic, or name one [topics.default]"
-            );
-        }
-        let mut topic = Self {
-            name: name.to_owned(),
-            versions: Vec::new(),
-        };
-        topic.narrow(topics);
-        Ok(topic)
-    }
-
-    pub fn narrow(&mut self, topics: &BTreeMap<String, TopicSpec>) {
-        let nothing = TopicSpec {
+    fn narrow(&mut self, sections: &BTreeMap<String, TopicSection>) {
+        let nothing = TopicSection {
             allow: Some(Vec::new()),
-            ..TopicSpec::default()
+            ..TopicSection::default()
         };
-        let version = match topics.get(&self.name) {
+        let version = match sections.get(&self.name) {
             _ if self.versions.len() >= MAX_VERSIONS => nothing,
             Some(version) => version.clone(),
-            None if self.name == DEFAULT_TOPIC => TopicSpec::default(),
+            None if self.name == DEFAULT_TOPIC => TopicSection::default(),
             None => nothing,
         };
         if !self.versions.contains(&version) {
@@ -59,13 +66,13 @@ impl Topic {
         }
     }
 
-    /// With no `method`: whether some method of the plan might be allowed.
-    pub fn allows(&self, direction: Direction, plan: &str, method: Option<&str>) -> bool {
+    /// With no `method`, this says whether some method of the plan might be allowed.
+    pub fn allows(&self, kind: ProviderKind, plan: &str, method: Option<&str>) -> bool {
         let short = method.and_then(|method| method.strip_prefix(plan)?.strip_prefix('_'));
         self.versions.iter().all(|version| {
-            let is_open = match direction {
-                Direction::Inbound => version.inbound,
-                Direction::Outbound => version.outbound,
+            let is_open = match kind {
+                ProviderKind::Server => version.inbound,
+                ProviderKind::Policy | ProviderKind::Component => version.outbound,
             };
             let is_listed = version.allow.as_ref().is_none_or(|patterns| {
                 patterns

@@ -2,6 +2,8 @@
 
 use std::error::Error;
 
+use fofa_base::output;
+pub use reqwest::StatusCode;
 use reqwest::redirect;
 use url::{Host, Url};
 
@@ -38,7 +40,7 @@ pub fn cause(error: reqwest::Error) -> String {
     while let Some(source) = deepest.source() {
         deepest = source;
     }
-    deepest.to_string()
+    output::without_keys(&deepest.to_string()).into_owned()
 }
 
 pub enum BodyError {

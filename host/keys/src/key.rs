@@ -1,117 +1,150 @@
-//! FOFA keys: the one type that holds them, and their removal from text.
-//! No other module can read a key.
-
-pub mod scrub;
+//! The type that holds a key, and finding keys in text however they are spelt.
 
 use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{PoisonError, RwLock};
 
+use fofa_base::output;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-/// FOFA's keys have 32 characters. A far shorter one is a slip, and removing it from replies
+/// FOFA's keys have 32 characters. A far shorter one is a typo, and removing it from replies
 /// would eat ordinary words.
 const MIN_KEY_CHARS: usize = 8;
 
 /// How many layers of JSON or percent-encoding around a key are seen through.
 const MAX_ENCODING_LAYERS: usize = 3;
 
-const REMOVED: &str = "[key removed]";
+/// Every byte that an escape can be written with.
+const ESCAPE_BYTES: &[u8] = br"%\u0123456789abcdef";
+
+const REMOVED: &[u8] = b"[key removed]";
+
+/// Every key that the process has read, in use or not.
+static KNOWN: RwLock<Keys> = RwLock::new(Keys::NONE);
+
+/// Whether `text` holds a known key: plain, JSON-escaped or percent-encoded, in either case.
+pub fn occur_in(text: &str) -> bool {
+    let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
+    known.find(text.as_bytes()).is_some()
+}
+
+fn remove_known(text: &[u8]) -> Cow<'_, [u8]> {
+    let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
+    known.remove_from(text)
+}
 
 #[derive(Clone, Debug)]
-pub struct ApiKey(SecretString);
+pub(crate) struct ApiKey(SecretString);
 
 impl ApiKey {
-    /// The error completes a sentence that begins with the setting's name.
-    pub fn new(text: &str) -> Result<Self, &'static str> {
+    /// Also makes the key known to the writers. The error completes a sentence that begins with
+    /// the setting's name.
+    pub(crate) fn new(text: &str) -> Result<Self, &'static str> {
         let is_key_char = |c: char| c.is_ascii_graphic() && !"\"'\\%".contains(c);
         if !text.chars().all(is_key_char) {
-            Err("holds a space, a quote or another character that no FOFA key has")
-        } else if text.len() < MIN_KEY_CHARS {
-            Err("is too short to be a FOFA key, which has 32 characters")
-        } else {
-            Ok(Self(text.into()))
+            return Err("holds a space, a quote or another character that no FOFA key has");
         }
+        if text.len() < MIN_KEY_CHARS {
+            return Err("is too short to be a FOFA key, which has 32 characters");
+        }
+        let key = Self(text.into());
+        let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
+        known.add(&key);
+        output::set_key_filter(remove_known);
+        Ok(key)
     }
 
     /// The one place where a key leaves this type. `url` must go nowhere but to the HTTP client.
-    pub fn sign(&self, url: &mut Url) {
+    pub(crate) fn sign(&self, url: &mut Url) {
         url.query_pairs_mut()
             .append_pair("key", self.0.expose_secret());
     }
 
+    fn bytes(&self) -> &[u8] {
+        self.0.expose_secret().as_bytes()
+    }
+
     /// The length of this key at the start of `text`, however its characters are spelt.
     fn length_at(&self, text: &[u8]) -> Option<usize> {
-        self.0
-            .expose_secret()
-            .bytes()
-            .try_fold(0, |length, wanted| {
-                let (found, width) = decode_one(text.get(length..)?)?;
-                found
-                    .eq_ignore_ascii_case(&wanted)
-                    .then_some(length + width)
-            })
+        self.bytes().iter().try_fold(0, |length, wanted| {
+            let (found, width) = decode_one(text.get(length..)?)?;
+            found.eq_ignore_ascii_case(wanted).then_some(length + width)
+        })
     }
 }
 
-/// Every key that the process knows of, in use or not.
-#[derive(Clone, Debug, Default)]
-pub struct Keys(Vec<ApiKey>);
-
-impl FromIterator<ApiKey> for Keys {
-    fn from_iter<I: IntoIterator<Item = ApiKey>>(keys: I) -> Self {
-        Self(keys.into_iter().collect())
-    }
+struct Keys {
+    keys: Vec<ApiKey>,
+    /// Which bytes can be part of some spelling of some key.
+    alphabet: [bool; 256],
 }
 
 impl Keys {
-    pub fn add(&mut self, key: ApiKey) {
-        self.0.push(key);
+    const NONE: Self = Self {
+        keys: Vec::new(),
+        alphabet: [false; 256],
+    };
+
+    fn add(&mut self, key: &ApiKey) {
+        if self.keys.iter().any(|known| known.bytes() == key.bytes()) {
+            return;
+        }
+        for byte in key.bytes().iter().chain(ESCAPE_BYTES) {
+            self.alphabet[usize::from(byte.to_ascii_lowercase())] = true;
+            self.alphabet[usize::from(byte.to_ascii_uppercase())] = true;
+        }
+        self.keys.push(key.clone());
     }
 
-    pub fn remove_from<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut cleaned = String::new();
-        let mut rest = text;
-        while let Some((start, end)) = self.find(rest) {
-            // Every spelling of a key is ASCII, so these are character boundaries.
-            cleaned.push_str(&rest[..start]);
-            cleaned.push_str(REMOVED);
-            rest = &rest[end..];
+    fn remove_from<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
+        let (mut cleaned, mut rest) = (Vec::new(), text);
+        while let Some(key) = self.find(rest) {
+            cleaned.extend_from_slice(without_cut_escape(&rest[..key.start]));
+            cleaned.extend_from_slice(REMOVED);
+            rest = &rest[key.end..];
         }
         if cleaned.is_empty() {
             return Cow::Borrowed(text);
         }
-        Cow::Owned(cleaned + rest)
+        cleaned.extend_from_slice(rest);
+        Cow::Owned(cleaned)
     }
 
-    pub fn occur_in(&self, text: &str) -> bool {
-        self.find(text).is_some()
-    }
-
-    fn find(&self, text: &str) -> Option<(usize, usize)> {
-        let mut may_start = [false; 256];
-        for first in self
-            .0
-            .iter()
-            .filter_map(|key| key.0.expose_secret().bytes().next())
-        {
-            for byte in [
-                first.to_ascii_lowercase(),
-                first.to_ascii_uppercase(),
-                b'%',
-                b'\\',
-            ] {
-                may_start[usize::from(byte)] = true;
+    /// Every reply and every result passes through here, so most of the text is skipped: a window
+    /// of a key's length that has a byte outside the alphabet holds the start of no key up to
+    /// that byte.
+    fn find(&self, text: &[u8]) -> Option<Range<usize>> {
+        let shortest = self.keys.iter().map(|key| key.bytes().len()).min()?;
+        let is_foreign = |byte: &u8| !self.alphabet[usize::from(*byte)];
+        // The bytes from `start` up to `checked` are known to be in the alphabet.
+        let (mut start, mut checked) = (0, 0);
+        loop {
+            let end = start + shortest;
+            if let Some(foreign) = text.get(checked..end)?.iter().rposition(is_foreign) {
+                start = checked + foreign + 1;
+            } else {
+                let lengths = self.keys.iter().map(|key| key.length_at(&text[start..]));
+                if let Some(length) = lengths.max().flatten() {
+                    return Some(start..start + length);
+                }
+                start += 1;
             }
+            checked = end;
         }
-        let bytes = text.as_bytes();
-        let mut starts = (0..bytes.len()).filter(|&at| may_start[usize::from(bytes[at])]);
-        starts.find_map(|start| {
-            let lengths = self
-                .0
-                .iter()
-                .filter_map(|key| key.length_at(&bytes[start..]));
-            Some((start, start + lengths.max()?))
-        })
+    }
+}
+
+/// A key may begin inside a JSON escape, as `feed…` does in `\feed…`. Leaving the start of that
+/// escape behind would make the JSON around it unreadable.
+fn without_cut_escape(before: &[u8]) -> &[u8] {
+    let digits = before.iter().rev().take(3);
+    let digits = digits.take_while(|byte| byte.is_ascii_hexdigit()).count();
+    let open = before[..before.len() - digits].strip_suffix(b"u");
+    let open = open.unwrap_or(before);
+    match open.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 {
+        1 => &open[..open.len() - 1],
+        _ => before,
     }
 }
 
@@ -148,8 +181,9 @@ mod tests {
 
     const KEY: &str = "0a1b2c3d4e5f60718293a4b5c6d7e8f9";
 
-    fn keys() -> Keys {
-        [ApiKey::new(KEY).unwrap()].into_iter().collect()
+    fn cleaned(text: &str) -> String {
+        ApiKey::new(KEY).unwrap();
+        output::without_keys(text).into_owned()
     }
 
     fn spelt(spell: impl Fn(usize, u8) -> String) -> String {
@@ -176,19 +210,41 @@ mod tests {
             }),
         ] {
             let text = format!("密钥{spelling}, 0{spelling}%");
-            let cleaned = keys().remove_from(&text);
-            assert_eq!(cleaned, "密钥[key removed], 0[key removed]%", "{spelling}");
+            assert_eq!(
+                cleaned(&text),
+                "密钥[key removed], 0[key removed]%",
+                "{spelling}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_key_is_found_wherever_it_starts() {
+        for filler in ["x", "0", "0 ", "0a1b2c3d4e5f6071-"] {
+            for length in 0..100 {
+                let before: String = filler.chars().cycle().take(length).collect();
+                let text = format!("{before}{KEY}");
+                assert_eq!(cleaned(&text), format!("{before}[key removed]"));
+            }
+        }
+    }
+
+    #[test]
+    fn json_stays_readable_where_a_key_begins_inside_an_escape() {
+        for json in [format!(r#""\u0{KEY}""#), format!(r#""\\{KEY}""#)] {
+            let text: String = serde_json::from_str(&cleaned(&json)).unwrap();
+            assert!(text.ends_with("[key removed]"), "{text}");
         }
     }
 
     #[test]
     fn other_text_is_left_alone() {
         let text = format!("{} 100% \\u00 \\\\ %zz 示例\\", &KEY[..31]);
-        assert_eq!(keys().remove_from(&text), text);
+        assert_eq!(cleaned(&text), text);
     }
 
     #[test]
     fn debug_output_hides_the_key() {
-        assert!(!format!("{:?}", keys()).contains(KEY));
+        assert!(!format!("{:?}", ApiKey::new(KEY)).contains(KEY));
     }
 }

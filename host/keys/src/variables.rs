@@ -9,29 +9,54 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
+use fofa_base::text;
 
-use super::accounts::is_key;
-use crate::keys::Keys;
-use crate::text;
+use crate::accounts::{is_credential, is_key};
+use crate::key::{ApiKey, occur_in};
 
 /// Names and values, the winning ones first. A blank value counts as unset.
 #[derive(Default)]
 pub struct Variables {
     values: Vec<(String, String)>,
-    /// The names that have been asked for. Any other is a slip.
+    /// The names that have been asked for. Any other is a typo.
     known: RefCell<HashSet<String>>,
 }
 
 impl Variables {
-    pub fn from_process() -> Self {
+    /// Reads the environment, then `env_file` if it exists.
+    pub fn load(env_file: &Path) -> Result<Self> {
+        let variables = Self::from_process(|_| true).with_file(env_file)?;
+        let misplaced = |(name, value): &(&str, &str)| !is_key(name) && occur_in(value);
+        if let Some((name, _)) = variables.iter().find(misplaced) {
+            bail!("{name} holds a FOFA key. A key belongs in FOFA_KEY and nowhere else.");
+        }
+        Ok(variables)
+    }
+
+    /// Reads the environment alone, less the accounts and their API base.
+    pub fn load_without_accounts() -> Self {
+        Self::from_process(|name| !is_credential(name) && name != "FOFA_API_BASE")
+    }
+
+    /// Makes whatever keys can be found known to the writers, for a command that uses no key and
+    /// must work whatever state the settings are in.
+    pub fn learn_keys(env_file: Option<&Path>) {
+        let variables = Self::from_process(|_| true);
+        drop(env_file.map(|path| variables.with_file(path)));
+    }
+
+    fn from_process(is_wanted: impl Fn(&str) -> bool) -> Self {
         let mut variables = Self::default();
-        for (name, value) in std::env::vars_os() {
-            variables.add(&name.to_string_lossy(), &value.to_string_lossy());
+        for (name, value) in crate::environment::everything() {
+            let name = name.to_string_lossy();
+            if is_wanted(&name) {
+                variables.add(&name, &value.to_string_lossy());
+            }
         }
         variables
     }
 
-    pub fn with_file(mut self, path: &Path) -> Result<Self> {
+    fn with_file(mut self, path: &Path) -> Result<Self> {
         let content = match text::read_file(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(self),
             other => other.with_context(|| format!("cannot read {}", path.display()))?,
@@ -51,35 +76,23 @@ impl Variables {
         Ok(self)
     }
 
-    pub fn with_default(mut self, name: &str, value: &str) -> Self {
-        self.add(name, value);
-        self
-    }
-
-    pub fn without(mut self, is_dropped: impl Fn(&str) -> bool) -> Self {
-        self.values.retain(|(name, _)| !is_dropped(name));
-        self
-    }
-
     fn add(&mut self, name: &str, value: &str) {
         let value = value.trim();
+        if is_key(name) {
+            // A key that another overrides is no less secret. A bad one is reported if it is used.
+            drop(ApiKey::new(value));
+        }
         if name.starts_with("FOFA_") && !value.is_empty() {
             self.values.push((name.to_owned(), value.to_owned()));
         }
     }
 
-    /// Overridden values too.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+    /// Every variable, with the keys and with values that others override.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.values.iter().map(|(n, v)| (n.as_str(), v.as_str()))
     }
 
-    pub fn other_than_keys_holding(&self, keys: &Keys) -> Option<&str> {
-        self.iter()
-            .find(|(name, value)| !is_key(name) && keys.occur_in(value))
-            .map(|(name, _)| name)
-    }
-
-    /// Only meaningful once every setting has been read.
+    /// The variables that nobody has asked for. Call this once every setting has been read.
     pub fn unknown_names(&self) -> Vec<String> {
         let known = self.known.borrow();
         let is_unknown = |name: &&str| {
@@ -95,9 +108,11 @@ impl Variables {
             .collect()
     }
 
+    /// A key reads as unset.
     pub fn text(&self, name: &str) -> Option<&str> {
         self.known.borrow_mut().insert(name.to_owned());
-        self.iter().find(|(n, _)| *n == name).map(|(_, v)| v)
+        let (_, value) = self.iter().find(|(n, _)| *n == name && !is_key(n))?;
+        Some(value)
     }
 
     pub fn number<T>(&self, name: &str, default: T, range: RangeInclusive<T>) -> Result<T>

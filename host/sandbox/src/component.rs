@@ -1,14 +1,13 @@
 //! From bytes to a compiled component whose imports are all ones that we offer.
 
-use std::borrow::Cow;
-
 use anyhow::{Result, anyhow, bail, ensure};
+use fofa_base::text;
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, InstancePre, Linker};
 
 use super::Sandbox;
 use super::instance::State;
-use crate::text;
+use super::source::Source;
 
 /// What every component starts with: WebAssembly's magic number, then the component layer.
 const COMPONENT_PREAMBLE: &[u8] = b"\0asm\x0d\0\x01\0";
@@ -29,17 +28,15 @@ pub struct Compiled {
 }
 
 impl Sandbox {
-    /// `bytes` are never taken for precompiled native code.
-    pub async fn compile(&self, bytes: Cow<'static, [u8]>) -> Result<Compiled> {
+    /// A source is never taken for precompiled native code.
+    pub(crate) async fn compile(&self, source: Source) -> Result<Compiled> {
         ensure!(
-            bytes.starts_with(COMPONENT_PREAMBLE),
+            source.bytes.starts_with(COMPONENT_PREAMBLE),
             "it is not a WebAssembly component. Build it for the wasm32-wasip2 target."
         );
-        let engine = self.engine.clone();
-        let compile = move || Component::from_binary(&engine, &bytes);
-        let component = tokio::task::spawn_blocking(compile)
-            .await?
-            .map_err(|error| anyhow!("it is not a valid component: {}", cause(&error)))?;
+        let sandbox = self.clone();
+        let compile = move || sandbox.load_or_compile(&source);
+        let component = tokio::task::spawn_blocking(compile).await??;
 
         let mut imports = Vec::new();
         for (name, import) in component.component_type().imports(&self.engine) {
@@ -53,6 +50,19 @@ impl Sandbox {
             component,
             imports,
         })
+    }
+
+    fn load_or_compile(&self, source: &Source) -> Result<Component> {
+        let cache = self.code_cache.as_ref();
+        if let Some(cached) = cache.and_then(|cache| cache.load(&self.engine, &source.sha256)) {
+            return Ok(cached);
+        }
+        let component = Component::from_binary(&self.engine, &source.bytes)
+            .map_err(|error| anyhow!("it is not a valid component: {}", cause(&error)))?;
+        if let Some(Err(error)) = cache.map(|cache| cache.store(&source.sha256, &component)) {
+            tracing::warn!("a compiled guest is not cached: {error:#}");
+        }
+        Ok(component)
     }
 
     fn is_callable(&self, item: &ComponentItem) -> bool {

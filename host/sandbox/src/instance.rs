@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fofa_base::Transaction;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use wasmtime::component::ResourceTable;
 use wasmtime::{Store, Trap, UpdateDeadline};
@@ -9,7 +10,6 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::engine::Sandbox;
 use super::limits::{self, Limiter};
-use crate::store::Session;
 
 /// The guest did not finish. It completes a sentence such as "The policy failed: …".
 #[derive(Debug, thiserror::Error)]
@@ -35,8 +35,8 @@ impl Fault {
 pub struct State {
     limiter: Limiter,
     /// A plan's store, during `invoke`.
-    pub session: Option<Session>,
-    /// Made on first use: the built-in guests never need it.
+    pub transaction: Option<Box<dyn Transaction>>,
+    /// WASI is set up on first use: the built-in guests never need it.
     wasi: Option<(WasiCtx, ResourceTable)>,
 }
 

@@ -1,25 +1,35 @@
-//! Runs guests. The only module that knows wasmtime.
+//! Loads guests, runs them, and checks what they say. This is the only crate that knows wasmtime.
 //!
-//! Every function call gets a fresh instance, so a guest keeps nothing. A result is nested: the
-//! outer error is a [`Fault`] of the guest, the inner one its own [`Refusal`].
+//! Every function call gets a fresh instance, so a guest keeps nothing. Inside the crate a result
+//! is nested: the outer error is a fault of the guest, and the inner one is its own refusal.
 
+#![warn(unreachable_pub)]
+
+mod code_cache;
 mod component;
 mod engine;
 mod instance;
 mod limits;
+mod manifest;
 mod plan;
 mod policy;
+mod schema;
+mod source;
 mod ticker;
 
-pub use engine::Sandbox;
-pub use instance::Fault;
+pub use engine::{Sandbox, Settings};
 pub use limits::{MEMORY_BYTES, OUTPUT_BYTES};
-pub use plan::PlanGuest;
-pub use policy::PolicyGuest;
-pub use policy::bindings::fofa::plugin::fofa::{
-    HostLookup, Paging, Rejection, Request, Search, Stats,
-};
-pub use policy::bindings::fofa::plugin::types::{
-    Call, Manifest, Reference, Refusal, RefusalKind, Tool,
-};
-pub use policy::bindings::{Limits, Shaped, Step};
+pub use manifest::Description;
+pub use plan::Component;
+pub use policy::{Output, Policy, PolicyCall, Prepared};
+pub use source::GuestSpec;
+
+pub use bindings::Limits;
+pub use bindings::fofa::plugin::fofa::{HostLookup, Paging, Request, Search, Stats};
+pub use bindings::fofa::plugin::types::Reference;
+
+use bindings::fofa::plugin::fofa::Rejection;
+use bindings::fofa::plugin::types::{Call, Manifest, Refusal, RefusalKind, Tool};
+use bindings::{Shaped, Step};
+use instance::Fault;
+use policy::guest::bindings;

@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use fofa_base::tool::{HOST_TOOLS, MAX_NAME_CHARS, is_legal_name};
+use fofa_base::{ToolDefinition, screening, text};
 use fofa_screen::hidden;
 use fofa_screen::poison::{Finding, Severity};
 use serde_json::{Value, json};
 
 use super::schema;
-use crate::config::GuestSpec;
-use crate::registry::{HOST_TOOLS, MAX_NAME_CHARS, ToolDefinition, is_legal_name};
-use crate::sandbox::{Fault, Manifest, Reference, Refusal, Tool};
-use crate::{screening, text};
+use crate::{Fault, GuestSpec, Manifest, Reference, Refusal, Tool};
 
 /// Some clients take no more tools than this from all their servers together.
 const MAX_TOOLS: usize = 128;
@@ -20,7 +19,7 @@ const MAX_REFERENCES: usize = 32;
 /// Clients cut a description here, so a reviewer and the model would read different texts.
 const MAX_DESCRIPTION_CHARS: usize = 2048;
 
-/// They are sent with every conversation.
+/// Instructions and schemas are sent with every conversation.
 const MAX_INSTRUCTIONS_CHARS: usize = 8192;
 const MAX_SCHEMA_CHARS: usize = 32 << 10;
 
@@ -40,7 +39,7 @@ pub struct Description {
 }
 
 impl Description {
-    pub fn check(
+    pub(crate) fn check(
         described: Result<Result<Manifest, Refusal>, Fault>,
         spec: &GuestSpec,
     ) -> Result<Self> {
@@ -58,6 +57,15 @@ impl Description {
 
     pub fn tool(&self, name: &str) -> Option<&ToolDefinition> {
         self.tools.iter().find(|tool| tool.name == name)
+    }
+
+    pub fn tool_names(&self) -> Vec<String> {
+        self.tools.iter().map(|tool| tool.name.clone()).collect()
+    }
+
+    /// The tools' entries for `tools/list`.
+    pub fn listings(&self) -> Vec<Value> {
+        self.tools.iter().map(|tool| tool.listing.clone()).collect()
     }
 
     /// Text that seems aimed at the model, with the tool or other place that it is in.
@@ -161,7 +169,13 @@ fn define(tool: &Tool) -> Result<ToolDefinition> {
     };
     input.entry("properties").or_insert_with(|| json!({}));
     schema::check(&input)?;
-    Ok(ToolDefinition::of_guest(tool, input))
+    Ok(ToolDefinition::of_guest(
+        &tool.name,
+        &tool.description,
+        input,
+        tool.read_only,
+        tool.resumes,
+    ))
 }
 
 fn check_names<'a>(

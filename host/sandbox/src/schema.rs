@@ -1,11 +1,11 @@
 //! The part of JSON Schema that every client copes with.
 
 use anyhow::{Context, Result, bail, ensure};
+use fofa_base::text;
+use fofa_base::tool::{HOST_ARGUMENTS, MAX_NAME_CHARS};
 use serde_json::{Map, Value};
 
 use super::manifest::refuse_hidden;
-use crate::registry::{HOST_ARGUMENTS, MAX_NAME_CHARS};
-use crate::text;
 
 /// Each of these breaks some real client.
 const BREAKING_KEYWORDS: [&str; 8] = [

@@ -2,15 +2,23 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-
-use crate::config::GuestSpec;
-use crate::text;
+use fofa_base::text;
 
 /// A Python guest, interpreter included, has about 20 MiB.
 const MAX_COMPONENT_BYTES: u64 = 128 << 20;
+
+/// Which component to run, and with what settings.
+pub struct GuestSpec {
+    /// Without a path, the built-in component runs.
+    pub path: Option<PathBuf>,
+    /// The only digest that may be loaded, in lower case.
+    pub sha256: Option<String>,
+    /// The operator's settings for the guest, as a JSON object.
+    pub settings: String,
+}
 
 pub struct Source {
     pub bytes: Cow<'static, [u8]>,

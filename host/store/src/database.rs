@@ -1,28 +1,81 @@
 //! Opening a database that several processes may share, and bringing its schema up to date.
 
 use std::fs::{DirBuilder, OpenOptions};
-use std::io::ErrorKind;
+use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use fofa_base::{ErrorKind, Failure};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, TransactionBehavior};
 
-use crate::failure::{Failure, Kind};
+use crate::parameters::Parameters;
 
 /// Another process holds a lock for milliseconds, unless it has hung.
-const LOCK_PATIENCE: Duration = Duration::from_secs(8);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(8);
 const LOCK_RETRY: Duration = Duration::from_millis(10);
 
 #[derive(Debug, thiserror::Error)]
 #[error("it is from a later fofa-mcp (schema version {0})")]
 struct LaterSchema(usize);
 
-/// `migrations[n]` leads from schema version `n` to `n + 1`. A released one is never edited.
-pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
+/// The one way to an open database. No key passes it in a statement's parameters.
+pub struct Database(Connection);
+
+impl Database {
+    /// `migrations[n]` leads from schema version `n` to `n + 1`. A released one is never edited.
+    pub fn open(path: &Path, migrations: &[&str]) -> Result<Self> {
+        open(path, migrations).map(Self)
+    }
+
+    /// Runs statements that take no parameters.
+    pub fn run(&self, sql: &'static str) -> rusqlite::Result<()> {
+        self.0.execute_batch(sql)
+    }
+
+    pub fn is_in_transaction(&self) -> bool {
+        !self.0.is_autocommit()
+    }
+
+    /// Gives the number of rows that changed.
+    pub fn execute(&self, sql: &'static str, parameters: Parameters) -> rusqlite::Result<usize> {
+        self.0.prepare_cached(sql)?.execute(values(parameters))
+    }
+
+    /// Gives the new row's id.
+    pub fn insert(&self, sql: &'static str, parameters: Parameters) -> rusqlite::Result<i64> {
+        self.0.prepare_cached(sql)?.insert(values(parameters))
+    }
+
+    pub fn first_row<T>(
+        &self,
+        sql: &'static str,
+        parameters: Parameters,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Option<T>> {
+        let mut select = self.0.prepare_cached(sql)?;
+        select.query_row(values(parameters), read).optional()
+    }
+
+    pub fn map_rows<T, E: From<rusqlite::Error>>(
+        &self,
+        sql: &'static str,
+        parameters: Parameters,
+        read: impl FnMut(&Row) -> Result<T, E>,
+    ) -> Result<Vec<T>, E> {
+        let mut select = self.0.prepare_cached(sql)?;
+        select.query_and_then(values(parameters), read)?.collect()
+    }
+}
+
+fn values(parameters: Parameters) -> impl rusqlite::Params {
+    rusqlite::params_from_iter(parameters.iter().map(|parameter| parameter.value()))
+}
+
+fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
     create_private(path)?;
     let mut connection = Connection::open(path)?;
-    connection.busy_timeout(LOCK_PATIENCE)?;
+    connection.busy_timeout(LOCK_TIMEOUT)?;
     use_write_ahead_log(&connection)?;
     connection.pragma_update(None, "secure_delete", "ON")?;
     if version(&connection)? != migrations.len() {
@@ -54,7 +107,7 @@ fn create_private(path: &Path) -> Result<()> {
     }
     // Only a new file is opened: closing one that is in use would drop SQLite's locks on it.
     match file.write(true).create_new(true).open(path) {
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error.into()),
         _ => Ok(()),
     }
 }
@@ -71,7 +124,7 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
         match connection.pragma_update(None, "journal_mode", "wal") {
             Err(error)
                 if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                    && started.elapsed() < LOCK_PATIENCE =>
+                    && started.elapsed() < LOCK_TIMEOUT =>
             {
                 std::thread::sleep(LOCK_RETRY);
             }
@@ -82,7 +135,7 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
 
 pub fn failure(path: &Path, error: &anyhow::Error) -> Failure {
     let sqlite = error.downcast_ref::<rusqlite::Error>();
-    let mend = match sqlite.and_then(rusqlite::Error::sqlite_error_code) {
+    let advice = match sqlite.and_then(rusqlite::Error::sqlite_error_code) {
         Some(ErrorCode::DatabaseBusy) => "Another process holds it; try again.",
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
             "Restore it, or move it away."
@@ -92,5 +145,5 @@ pub fn failure(path: &Path, error: &anyhow::Error) -> Failure {
     };
     // SQLite's errors repeat themselves as their own cause.
     let cause = sqlite.map_or_else(|| format!("{error:#}"), ToString::to_string);
-    Kind::Storage.because(format!("Cannot use {}: {cause}. {mend}", path.display()))
+    ErrorKind::Storage.because(format!("Cannot use {}: {cause}. {advice}", path.display()))
 }

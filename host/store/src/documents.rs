@@ -3,10 +3,13 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use fofa_base::Document;
+use rusqlite::Row;
 use serde::de::IgnoredAny;
 
-use super::{database, search};
+use crate::database::Database;
+use crate::parameters::{Parameters, params};
+use crate::search;
 
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE collections (
@@ -41,13 +44,13 @@ const MIGRATIONS: &[&str] = &["
     END;
 "];
 
-/// Body and text together. More than a model can read in one result.
+/// This bounds body and text together, and is more than a model can read in one result.
 const MAX_DOCUMENT_BYTES: usize = 256 << 10;
 
 /// A host name with a short prefix fits.
 const MAX_NAME_BYTES: usize = 300;
 
-/// Counted for each document on top of its content, so that empty ones are not free.
+/// Each document is charged this on top of its content, so that empty ones are not free.
 const OVERHEAD_BYTES: usize = 64;
 
 /// Bounds the host's work for one `find`.
@@ -57,12 +60,6 @@ const MAX_WORDS_BYTES: usize = 4096;
 
 /// Only the newest matches are ranked, so a search takes as long in any size of store.
 const RANKED_MATCHES: u32 = 500;
-
-pub struct Document {
-    pub id: String,
-    pub body: String,
-    pub created_at: String,
-}
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -85,41 +82,33 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<()> {
 }
 
 pub struct Documents {
-    pub(super) connection: Connection,
+    pub(super) database: Database,
     quota_bytes: u64,
 }
 
 impl Documents {
     pub(super) fn open(path: &Path, quota_bytes: u64) -> anyhow::Result<Self> {
-        let connection = database::open(path, MIGRATIONS)?;
+        let database = Database::open(path, MIGRATIONS)?;
         // What is acknowledged survives a power cut.
-        connection.pragma_update(None, "synchronous", "FULL")?;
+        database.run("PRAGMA synchronous = FULL")?;
         Ok(Self {
-            connection,
+            database,
             quota_bytes,
         })
     }
 
-    fn one<T>(
-        &self,
-        sql: &str,
-        params: impl rusqlite::Params,
-        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Option<T>> {
-        Ok(self
-            .connection
-            .prepare_cached(sql)?
-            .query_row(params, read)
-            .optional()?)
+    /// The number that `sql` selects, or 0 if it selects no row.
+    fn number(&self, sql: &'static str, parameters: Parameters) -> Result<i64> {
+        let number = self.database.first_row(sql, parameters, |row| row.get(0))?;
+        Ok(number.unwrap_or(0))
     }
 
-    fn number(&self, sql: &str, params: impl rusqlite::Params) -> Result<i64> {
-        Ok(self.one(sql, params, |row| row.get(0))?.unwrap_or(0))
-    }
-
-    /// 0, which matches nothing, for a collection with no documents.
+    /// The collection's number. One with no documents gets 0, which matches nothing.
     fn collection(&self, name: &str) -> Result<i64> {
-        self.number("SELECT number FROM collections WHERE name = ?", [name])
+        self.number(
+            "SELECT number FROM collections WHERE name = ?",
+            params![name],
+        )
     }
 
     pub fn put(&self, collection: &str, id: String, body: String, text: &str) -> Result<Document> {
@@ -139,7 +128,7 @@ impl Documents {
         let bytes = (collection.len() + id.len() + body.len() + text.len() + OVERHEAD_BYTES) as i64;
         let replaced = "SELECT bytes FROM documents WHERE collection = ? AND id = ?";
         let growth = bytes - self.number(replaced, params![self.collection(collection)?, id])?;
-        let used = self.number("SELECT bytes FROM usage", [])?;
+        let used = self.number("SELECT bytes FROM usage", &[])?;
         require(
             growth <= 0 || (used + growth).unsigned_abs() <= self.quota_bytes,
             || {
@@ -151,14 +140,20 @@ impl Documents {
         )?;
 
         self.remove(collection, &id)?;
-        let sql = |sql| self.connection.prepare_cached(sql);
-        sql("INSERT OR IGNORE INTO collections (name) VALUES (?)")?.execute([collection])?;
+        let database = &self.database;
+        let add_collection = "INSERT OR IGNORE INTO collections (name) VALUES (?)";
+        database.execute(add_collection, params![collection])?;
         let number = self.collection(collection)?;
         let created_at = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-        let sequence = sql("INSERT INTO documents (collection, id, created_at, bytes, text, body) VALUES (?, ?, ?, ?, ?, ?)")?
-            .insert(params![number, id, created_at, bytes, text, body])?;
-        sql("INSERT INTO terms (rowid, words) VALUES (?, ?)")?
-            .execute(params![sequence, search::index_terms(number, text)])?;
+        let sequence = database.insert(
+            "INSERT INTO documents (collection, id, created_at, bytes, text, body) \
+             VALUES (?, ?, ?, ?, ?, ?)",
+            params![number, id, created_at, bytes, text, body],
+        )?;
+        database.execute(
+            "INSERT INTO terms (rowid, words) VALUES (?, ?)",
+            params![sequence, search::index_terms(number, text)],
+        )?;
         Ok(Document {
             id,
             body,
@@ -168,20 +163,22 @@ impl Documents {
 
     pub fn get(&self, collection: &str, id: &str) -> Result<Option<Document>> {
         let sql = "SELECT id, body, created_at FROM documents WHERE collection = ? AND id = ?";
-        self.one(sql, params![self.collection(collection)?, id], document)
+        let collection = self.collection(collection)?;
+        Ok(self
+            .database
+            .first_row(sql, params![collection, id], document)?)
     }
 
     pub fn remove(&self, collection: &str, id: &str) -> Result<bool> {
-        let mut delete = self
-            .connection
-            .prepare_cached("DELETE FROM documents WHERE collection = ? AND id = ?")?;
-        Ok(delete.execute(params![self.collection(collection)?, id])? > 0)
+        let sql = "DELETE FROM documents WHERE collection = ? AND id = ?";
+        let collection = self.collection(collection)?;
+        Ok(self.database.execute(sql, params![collection, id])? > 0)
     }
 
     pub fn count(&self, collection: &str) -> Result<u64> {
         let count = self.number(
             "SELECT documents FROM collections WHERE name = ?",
-            [collection],
+            params![collection],
         )?;
         Ok(count.unsigned_abs())
     }
@@ -202,12 +199,12 @@ impl Documents {
         )?;
         let collection = self.collection(collection)?;
         if words.trim().is_empty() {
-            let mut newest = self.connection.prepare_cached(
+            return Ok(self.database.map_rows(
                 "SELECT id, body, created_at FROM documents WHERE collection = ? \
                  ORDER BY sequence DESC LIMIT ? OFFSET ?",
-            )?;
-            let found = newest.query_map(params![collection, limit, offset], document)?;
-            return Ok(found.collect::<rusqlite::Result<_>>()?);
+                params![collection, limit, offset],
+                document,
+            )?);
         }
         let ranked = self
             .rank(collection, words)?
@@ -215,24 +212,25 @@ impl Documents {
             .skip(offset as usize)
             .take(limit as usize);
         let by_sequence = "SELECT id, body, created_at FROM documents WHERE sequence = ?";
-        ranked
-            .filter_map(|sequence| self.one(by_sequence, [sequence], document).transpose())
-            .collect()
+        let read = |sequence| {
+            self.database
+                .first_row(by_sequence, params![sequence], document)
+        };
+        let found = ranked.filter_map(|sequence| read(sequence).transpose());
+        Ok(found.collect::<rusqlite::Result<_>>()?)
     }
 
-    /// Best first, and of equals the newest.
+    /// The matches' sequence numbers: the best first, and of equals the newest.
     fn rank(&self, collection: i64, words: &str) -> Result<Vec<i64>> {
         let Some(query) = search::query(collection, words) else {
             return Ok(Vec::new());
         };
-        let mut newest = self.connection.prepare_cached(
+        let matches: Vec<(i64, String)> = self.database.map_rows(
             "SELECT sequence, text FROM terms JOIN documents ON sequence = terms.rowid \
              WHERE terms MATCH ? ORDER BY terms.rowid DESC LIMIT ?",
+            params![query, RANKED_MATCHES],
+            |row| <(i64, String)>::try_from(row),
         )?;
-        let matches = newest.query_map(params![query, RANKED_MATCHES], |row| {
-            Ok((row.get(0)?, row.get(1)?))
-        })?;
-        let matches: Vec<(i64, String)> = matches.collect::<rusqlite::Result<_>>()?;
         let average =
             matches.iter().map(|(_, text)| text.len()).sum::<usize>() as f64 / matches.len() as f64;
         let words = words.to_lowercase();

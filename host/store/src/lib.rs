@@ -1,9 +1,19 @@
-//! What is kept in SQLite: each plan's documents, in a file of its own, and the audit.
+//! What is kept in SQLite: each plan's documents, in a file of its own, and the audit. This is the
+//! only crate that knows SQLite.
 
-pub mod database;
+#![warn(unreachable_pub)]
+
+pub mod audit;
+mod database;
 mod documents;
+mod parameters;
 mod search;
-mod session;
+mod transaction;
 
-pub use documents::{Document, Documents, StoreError};
-pub use session::{PlanStore, Session};
+pub use transaction::PlanStore;
+
+/// Runs a fixture's SQL on the database at `path`.
+#[cfg(feature = "fixtures")]
+pub fn run_script(path: &std::path::Path, sql: &str) -> anyhow::Result<()> {
+    Ok(rusqlite::Connection::open(path)?.execute_batch(sql)?)
+}

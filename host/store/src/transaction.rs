@@ -4,21 +4,23 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use async_trait::async_trait;
+use fofa_base::{Document, Failure, Store, StoreResult, Transaction};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::task::spawn_blocking;
 
-use super::{Documents, StoreError, database};
-use crate::failure::Failure;
+use crate::database;
+use crate::documents::{Documents, StoreError};
 
 pub struct PlanStore {
     path: PathBuf,
     quota_bytes: u64,
-    /// None before the first use, and after a call that did not end well.
+    /// There is no connection before the first use, or after a call that did not end well.
     idle: Arc<Mutex<Option<Documents>>>,
 }
 
 impl PlanStore {
-    /// Touches no file.
+    /// No file is touched until a guest uses the store.
     pub fn new(path: PathBuf, quota_bytes: u64) -> Self {
         Self {
             path,
@@ -26,22 +28,24 @@ impl PlanStore {
             idle: Arc::default(),
         }
     }
+}
 
-    /// A plan's calls take turns.
-    pub async fn session(&self, may_write: bool) -> Session {
-        Session {
+#[async_trait]
+impl Store for PlanStore {
+    async fn begin(&self, may_write: bool) -> Box<dyn Transaction> {
+        Box::new(Session {
             path: self.path.clone(),
             quota_bytes: self.quota_bytes,
             idle: self.idle.clone().lock_owned().await,
             may_write,
             active: None,
             failure: None,
-        }
+        })
     }
 }
 
 /// Dropping it closes an active connection, which undoes the call's writes.
-pub struct Session {
+struct Session {
     path: PathBuf,
     quota_bytes: u64,
     idle: OwnedMutexGuard<Option<Documents>>,
@@ -51,8 +55,7 @@ pub struct Session {
 }
 
 impl Session {
-    /// The error is for the guest, so it names no path.
-    pub async fn read<T: Send + 'static>(
+    async fn read<T: Send + 'static>(
         &mut self,
         operation: impl FnOnce(&Documents) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, String> {
@@ -65,7 +68,7 @@ impl Session {
         Err("the store cannot be used".to_owned())
     }
 
-    pub async fn write<T: Send + 'static>(
+    async fn write<T: Send + 'static>(
         &mut self,
         operation: impl FnOnce(&Documents) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, String> {
@@ -91,8 +94,8 @@ impl Session {
         };
         let (documents, result) = spawn_blocking(move || {
             let documents = kept.map_or_else(|| Documents::open(&path, quota_bytes), Ok)?;
-            if documents.connection.is_autocommit() {
-                documents.connection.execute_batch(begin)?;
+            if !documents.database.is_in_transaction() {
+                documents.database.run(begin)?;
             }
             let result = match operation(&documents) {
                 Ok(value) => Ok(value),
@@ -105,9 +108,46 @@ impl Session {
         self.active = Some(documents);
         Ok(result)
     }
+}
 
-    /// Once this has committed, the writes are on the disk.
-    pub async fn finish(mut self, commits: bool) -> Result<(), Failure> {
+#[async_trait]
+impl Transaction for Session {
+    async fn put(
+        &mut self,
+        collection: String,
+        id: String,
+        body: String,
+        text: String,
+    ) -> StoreResult<Document> {
+        self.write(move |store| store.put(&collection, id, body, &text))
+            .await
+    }
+
+    async fn get(&mut self, collection: String, id: String) -> StoreResult<Option<Document>> {
+        self.read(move |store| store.get(&collection, &id)).await
+    }
+
+    async fn remove(&mut self, collection: String, id: String) -> StoreResult<bool> {
+        self.write(move |store| store.remove(&collection, &id))
+            .await
+    }
+
+    async fn count(&mut self, collection: String) -> StoreResult<u64> {
+        self.read(move |store| store.count(&collection)).await
+    }
+
+    async fn find(
+        &mut self,
+        collection: String,
+        words: String,
+        offset: u32,
+        limit: u32,
+    ) -> StoreResult<Vec<Document>> {
+        self.read(move |store| store.find(&collection, &words, offset, limit))
+            .await
+    }
+
+    async fn finish(mut self: Box<Self>, commits: bool) -> Result<(), Failure> {
         if let Some(failure) = self.failure.take() {
             return Err(failure);
         }
@@ -115,8 +155,7 @@ impl Session {
             return Ok(());
         };
         let end = if commits { "COMMIT" } else { "ROLLBACK" };
-        let ended =
-            spawn_blocking(move || documents.connection.execute_batch(end).map(|()| documents));
+        let ended = spawn_blocking(move || documents.database.run(end).map(|()| documents));
         let ended = async { anyhow::Ok(ended.await??) }.await;
         *self.idle = Some(ended.map_err(|error| database::failure(&self.path, &error))?);
         Ok(())

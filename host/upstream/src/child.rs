@@ -4,24 +4,23 @@ use std::ffi::OsString;
 use std::process::Stdio;
 use std::time::Duration;
 
+use fofa_keys::environment;
 use fofa_screen::secrets;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::Command;
 use tokio::time::timeout;
 
 use super::{Error, Launch};
-use crate::config::is_credential;
-use crate::keys::Keys;
 
-/// For each of the two polite requests to end: a closed stdin, then SIGTERM.
-const PATIENCE: Duration = Duration::from_millis(400);
+/// A child has this long after each of the two polite requests to end: a closed stdin, then SIGTERM.
+const EXIT_TIMEOUT: Duration = Duration::from_millis(400);
 
-/// It leads a process group, since launchers such as `npx` leave the real server a grandchild.
+/// A child leads a process group, since launchers such as `npx` leave the real server a grandchild.
 /// Dropping it kills the group.
 pub struct Child(pub Box<dyn ChildWrapper>);
 
 impl Child {
-    pub fn spawn(launch: &Launch, keys: &Keys) -> Result<Self, Error> {
+    pub fn spawn(launch: &Launch) -> Result<Self, Error> {
         let cannot = |cause: &dyn std::fmt::Display| {
             Error::Broken(format!("cannot start `{}`: {cause}", launch.program))
         };
@@ -33,15 +32,13 @@ impl Child {
         let own_path = launch.env.iter().find(|(name, _)| name == "PATH");
         let path = own_path
             .map(|(_, path)| OsString::from(path))
-            .or_else(|| std::env::var_os("PATH"));
+            .or_else(|| environment::variable("PATH"));
         // On Windows this also finds `npx.cmd` for `npx`.
         let program = which::which_in(&launch.program, path, &cwd)
             .map_err(|_| cannot(&"the program was not found, or is not executable"))?;
 
-        let inherited = std::env::vars_os().filter(|(name, value)| {
-            let name = name.to_string_lossy();
-            !holds_key(&name, &value.to_string_lossy(), keys) && !secrets::is_credential_name(&name)
-        });
+        let inherited = environment::variables()
+            .filter(|(name, _)| !secrets::is_credential_name(&name.to_string_lossy()));
         let mut command = Command::new(program);
         command.args(&launch.args).current_dir(cwd);
         command.env_clear().envs(inherited).envs(launch.env.clone());
@@ -57,14 +54,14 @@ impl Child {
         command.spawn().map(Self).map_err(|error| cannot(&error))
     }
 
-    /// For a child whose stdin has been closed.
+    /// Ends a child whose stdin has been closed.
     pub async fn end(mut self) {
-        if timeout(PATIENCE, self.0.wait()).await.is_err() {
+        if timeout(EXIT_TIMEOUT, self.0.wait()).await.is_err() {
             #[cfg(unix)]
             {
                 const SIGTERM: i32 = 15;
                 let _ = self.0.signal(SIGTERM);
-                let _ = timeout(PATIENCE, self.0.wait()).await;
+                let _ = timeout(EXIT_TIMEOUT, self.0.wait()).await;
             }
         }
     }
@@ -75,15 +72,4 @@ impl Drop for Child {
         // It fails where nothing is left to kill.
         let _ = self.0.start_kill();
     }
-}
-
-/// A variable that a server's entry asks for by name. A FOFA key is never among them.
-pub fn inherited_variable(name: &str, keys: &Keys) -> Option<String> {
-    std::env::var(name)
-        .ok()
-        .filter(|value| !holds_key(name, value, keys))
-}
-
-fn holds_key(name: &str, value: &str, keys: &Keys) -> bool {
-    is_credential(&name.to_ascii_uppercase()) || keys.occur_in(value)
 }

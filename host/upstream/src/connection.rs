@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use fofa_base::text;
+use fofa_keys::scrub;
 use fofa_screen::secrets;
 use serde_json::{Map, Value, json};
 use tokio::runtime::Handle;
@@ -14,8 +16,6 @@ use super::message::Response;
 use super::remote::Remote;
 use super::stdio::Stdio;
 use super::{Endpoint, Error, Listing};
-use crate::keys::{Keys, scrub};
-use crate::text;
 
 /// A server may vary its tools by the handshake, so this one is mcpwarden's, to keep its hashes.
 const HANDSHAKE_VERSION: &str = "2025-06-18";
@@ -24,19 +24,18 @@ const CLIENT_NAME: &str = "mcpwarden";
 /// The revision that has no handshake, for servers that refuse one.
 const STATELESS_VERSION: &str = "2026-07-28";
 
-/// Far more than any real listing, and it ends one that never would.
+/// This is far more than any real listing has, and it ends one that never would.
 const MAX_PAGES: usize = 100;
 
 const MAX_ERROR_CHARS: usize = 600;
 
 #[derive(Clone)]
 pub struct Options {
-    /// For each request.
+    /// The timeout applies to each request.
     pub timeout: Duration,
-    pub keys: Keys,
     /// Further values that no error may show: a server may echo its own settings.
     pub secrets: Vec<String>,
-    /// Notified when the server says that its tools have changed.
+    /// This is notified when the server says that its tools have changed.
     pub tools_changed: Arc<Notify>,
 }
 
@@ -58,9 +57,7 @@ impl Connection {
     pub async fn open(endpoint: &Endpoint, options: Options) -> Result<Self, Error> {
         let changed = options.tools_changed.clone();
         let transport = match endpoint {
-            Endpoint::Stdio(launch) => {
-                Stdio::start(launch, &options.keys, changed).map(Transport::Stdio)
-            }
+            Endpoint::Stdio(launch) => Stdio::start(launch, changed).map(Transport::Stdio),
             Endpoint::Http { url, headers } => {
                 Remote::new(url, headers, changed).map(Transport::Http)
             }
@@ -113,7 +110,7 @@ impl Connection {
         }
     }
 
-    /// Every page, or an error: part of a listing is never taken for the whole.
+    /// Gives every page, or an error: part of a listing is never taken for the whole.
     pub async fn list_tools(&self) -> Result<Listing, Error> {
         let broken = |cause| self.options.clean(Error::Broken(cause), "tools/list");
         let mut listing = Listing::default();
@@ -223,7 +220,7 @@ impl Drop for Unanswered {
 impl Options {
     fn clean(&self, error: Error, phase: &str) -> Error {
         let clean = |words: String| {
-            let mut words = scrub::without_keys(&words, &self.keys);
+            let mut words = scrub::without_keys(&words);
             for secret in self.secrets.iter().filter(|secret| !secret.is_empty()) {
                 words = words.replace(secret, "[redacted]");
             }

@@ -1,20 +1,27 @@
-//! The client side of MCP: other servers, none of which is trusted.
+//! The client side of MCP: starting, speaking to and pinning other servers, none of which is trusted.
 //!
-//! It speaks JSON-RPC itself, because a tool is hashed as the bytes that were sent, and an SDK's
+//! This crate speaks JSON-RPC itself, because a tool is hashed as the bytes that were sent, and an SDK's
 //! types drop what they do not know.
+
+#![warn(unreachable_pub)]
 
 mod canonical;
 mod child;
 mod connection;
+pub mod entry;
 mod message;
+pub mod pins;
+mod provider;
 mod remote;
+mod server;
 mod stdio;
 mod tool;
 
 use std::path::PathBuf;
 
-pub use child::inherited_variable;
 pub use connection::{Connection, Options};
+pub use provider::PinnedServer;
+pub use server::{Server, ServerSettings};
 pub use tool::{Listing, RemoteTool};
 
 pub type Pairs = Vec<(String, String)>;

@@ -1,13 +1,13 @@
 //! One JSON-RPC message from a server.
 
+use fofa_base::{surrogates, text};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::Error;
-use crate::surrogates;
 
-/// One message: far more than a model can read, and little for the host to hold.
+/// One message may be far more than a model can read, and little for the host to hold.
 pub const MAX_MESSAGE_BYTES: usize = 8 << 20;
 
 const METHOD_NOT_FOUND: i32 = -32601;
@@ -42,7 +42,7 @@ struct Message<'a> {
 impl Incoming {
     pub fn parse(bytes: &[u8]) -> Self {
         let text = String::from_utf8_lossy(bytes);
-        let text = surrogates::mend(text.trim_start_matches('\u{feff}'));
+        let text = surrogates::repair(text.trim_start_matches('\u{feff}'));
         // serde would also read a struct from an array.
         let message = serde_json::from_str::<Message>(&text).ok();
         let Some(message) = message.filter(|_| text.trim_start().starts_with('{')) else {
@@ -63,7 +63,7 @@ impl Incoming {
                     Some(error) => Err(Error::Refused(format!(
                         "error {}: {}",
                         error["code"],
-                        crate::text::cell(&error["message"])
+                        text::cell(&error["message"])
                     ))),
                     None => Ok(message.result.map_or("null", RawValue::get).to_owned()),
                 };

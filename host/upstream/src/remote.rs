@@ -1,17 +1,21 @@
 //! MCP over streamable HTTP: a POST for each message, answered with JSON or a stream of events.
 
+use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use bytes::Bytes;
+use fofa_base::sync::lock;
+use fofa_keys::http::{self, BodyError};
+use futures_util::{Stream, StreamExt, stream};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
+use sse_stream::SseByteStream;
 use tokio::sync::Notify;
 use url::Url;
 
 use super::message::{self, Incoming, MAX_MESSAGE_BYTES, Response};
 use super::{Error, Pairs};
-use crate::http::{self, BodyError};
-use crate::sync::lock;
 
 const SESSION_ID: &str = "mcp-session-id";
 
@@ -21,7 +25,7 @@ const GOODBYE_TIMEOUT: Duration = Duration::from_millis(500);
 pub struct Remote {
     client: reqwest::Client,
     url: Url,
-    /// The operator's, and those that the handshake adds.
+    /// These are the operator's headers, and those that the handshake adds.
     headers: Mutex<HeaderMap>,
     tools_changed: Arc<Notify>,
 }
@@ -111,32 +115,21 @@ impl Remote {
         }
     }
 
-    async fn read_events(&self, id: u64, mut stream: reqwest::Response) -> Response {
-        let (mut line, mut data, mut bytes) = (Vec::new(), Vec::new(), 0);
-        while let Some(chunk) = stream.chunk().await.map_err(broken)? {
-            bytes += chunk.len();
-            if bytes > MAX_MESSAGE_BYTES {
-                return Err(message::too_large());
-            }
-            for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
-                line.extend_from_slice(piece);
-                if !line.ends_with(b"\n") {
-                    continue;
-                }
-                let whole = std::mem::take(&mut line);
-                if let Some(more) = whole.strip_prefix(b"data:") {
-                    data.extend_from_slice(more);
-                } else if whole.trim_ascii().is_empty() {
-                    match Incoming::parse(&std::mem::take(&mut data)) {
-                        Incoming::Response {
-                            id: answered,
-                            response,
-                        } if answered == id => return response,
-                        Incoming::Request { answer } => drop(self.post(&answer).await),
-                        Incoming::ToolsChanged => self.tools_changed.notify_one(),
-                        _ => {}
-                    }
-                }
+    async fn read_events(&self, id: u64, response: reqwest::Response) -> Response {
+        let mut events = pin!(SseByteStream::new(bounded_chunks(response)));
+        while let Some(event) = events.next().await {
+            let event = event.map_err(|error| match error {
+                sse_stream::Error::Body(cause) => Error::Broken(cause.to_string()),
+                other => Error::Broken(format!("its event stream cannot be read: {other}")),
+            })?;
+            match Incoming::parse(event.data.unwrap_or_default().as_bytes()) {
+                Incoming::Response {
+                    id: answered,
+                    response,
+                } if answered == id => return response,
+                Incoming::Request { answer } => drop(self.post(&answer).await),
+                Incoming::ToolsChanged => self.tools_changed.notify_one(),
+                _ => {}
             }
         }
         Err(Error::Broken("its stream ended with no answer".to_owned()))
@@ -149,6 +142,19 @@ impl Remote {
             let _ = goodbye.timeout(GOODBYE_TIMEOUT).send().await;
         }
     }
+}
+
+/// The body's chunks, up to the size of one message.
+fn bounded_chunks(response: reqwest::Response) -> impl Stream<Item = Result<Bytes, Error>> {
+    stream::try_unfold((response, 0), async |(mut response, bytes_before)| {
+        let Some(chunk) = response.chunk().await.map_err(broken)? else {
+            return Ok(None);
+        };
+        match bytes_before + chunk.len() {
+            bytes if bytes > MAX_MESSAGE_BYTES => Err(message::too_large()),
+            bytes => Ok(Some((chunk, (response, bytes)))),
+        }
+    })
 }
 
 fn broken(error: reqwest::Error) -> Error {

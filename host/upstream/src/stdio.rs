@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use fofa_base::sync::lock;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
@@ -14,8 +15,6 @@ use tokio_util::task::AbortOnDropHandle;
 use super::child::Child;
 use super::message::{self, Incoming, MAX_MESSAGE_BYTES, Response};
 use super::{Error, Launch};
-use crate::keys::Keys;
-use crate::sync::lock;
 
 /// Messages that wait for a server which is not reading. Further callers wait in turn.
 const OUTBOX_MESSAGES: usize = 64;
@@ -25,7 +24,7 @@ const OUTBOX_MESSAGES: usize = 64;
 const STDERR_LINES: usize = 3;
 const MAX_STDERR_LINE_BYTES: usize = 4096;
 
-/// A dying server's last words may trail the closing of its stdout.
+/// A dying server's last lines on stderr may trail the closing of its stdout.
 const STDERR_DELAY: Duration = Duration::from_millis(200);
 
 pub struct Stdio {
@@ -46,8 +45,8 @@ struct Shared {
 }
 
 impl Stdio {
-    pub fn start(launch: &Launch, keys: &Keys, tools_changed: Arc<Notify>) -> Result<Self, Error> {
-        let mut child = Child::spawn(launch, keys)?;
+    pub fn start(launch: &Launch, tools_changed: Arc<Notify>) -> Result<Self, Error> {
+        let mut child = Child::spawn(launch)?;
         let pipes = (
             child.0.stdin().take(),
             child.0.stdout().take(),
@@ -92,11 +91,11 @@ impl Stdio {
         tokio::select! {
             biased;
             Ok(response) = response => response,
-            () = self.shared.ended.cancelled() => Err(self.last_words().await),
+            () = self.shared.ended.cancelled() => Err(self.stderr_tail().await),
         }
     }
 
-    async fn last_words(&self) -> Error {
+    async fn stderr_tail(&self) -> Error {
         let _ = tokio::time::timeout(STDERR_DELAY, self.shared.stderr_ended.cancelled()).await;
         let cause = lock(&self.shared.cause).clone();
         Error::Broken(match lock(&self.shared.stderr).join(" | ") {
@@ -167,7 +166,7 @@ async fn read_stderr(stderr: ChildStderr, shared: Arc<Shared>) {
     shared.stderr_ended.cancel();
 }
 
-/// At most one byte past `max_bytes`. None at the end.
+/// Reads at most one byte past `max_bytes`. Gives nothing at the end of the stream.
 async fn read_line(
     reader: &mut BufReader<impl AsyncRead + Unpin>,
     max_bytes: usize,

@@ -1,22 +1,22 @@
 //! Another server's tools, as it listed them.
 
+use fofa_base::{surrogates, text};
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::canonical;
-use crate::{surrogates, text};
 
 /// The largest real servers have a few hundred.
 const MAX_TOOLS: usize = 5000;
 
-/// All pages together. The largest real listings have well under a megabyte.
+/// This bounds all pages together. The largest real listings have well under a megabyte.
 const MAX_LISTING_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RemoteTool {
-    /// Empty where it has none.
+    /// The name is empty where the tool has none.
     pub name: String,
     pub hash: String,
     pub definition: Value,
@@ -24,7 +24,7 @@ pub struct RemoteTool {
 
 impl RemoteTool {
     fn parse(raw: &RawValue) -> Result<Self, String> {
-        let json = surrogates::mend(raw.get());
+        let json = surrogates::repair(raw.get());
         let parsed =
             jsonc_parser::parse_to_ast(&json, &CollectOptions::default(), &ParseOptions::default());
         let tree = parsed

@@ -9,12 +9,11 @@ use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::configs::{self, Entry};
-use super::rules::{launch, secrets};
+use super::rules::launch;
 use super::{Finding, Severity};
-use crate::keys::Keys;
-use crate::text;
-use crate::upstream::{self, Connection, Endpoint, Listing, Options};
+use fofa_base::text;
+use fofa_upstream::entry::{self, Entry, credentials};
+use fofa_upstream::{Connection, Endpoint, Listing, Options};
 
 /// Launchers such as `npx` are heavy to start.
 const SERVERS_AT_ONCE: usize = 16;
@@ -26,15 +25,14 @@ pub struct Reach {
     pub timeout_setting: &'static str,
     pub allows_critical: bool,
     pub allows_remote: bool,
-    pub keys: Keys,
 }
 
 pub struct Server {
-    /// Its name, made unique.
+    /// The server's name, made unique.
     pub label: String,
     pub file: PathBuf,
     pub is_remote: bool,
-    /// None where it was skipped or failed; a `conn.*` finding says which.
+    /// There is no listing where the server was skipped or failed; a `conn.*` finding says which.
     pub listing: Option<Listing>,
 }
 
@@ -122,12 +120,11 @@ async fn visit(entry: &Entry, reach: &Reach) -> Result<Listing, Box<Finding>> {
     let endpoint = endpoint(entry, reach)?;
     let options = Options {
         timeout: reach.timeout,
-        keys: reach.keys.clone(),
-        secrets: secrets::resolved_values(entry, &endpoint),
+        secrets: credentials::resolved_values(entry, &endpoint),
         tools_changed: Default::default(),
     };
     let explain = |error| match error {
-        upstream::Error::TimedOut(_) => {
+        fofa_upstream::Error::TimedOut(_) => {
             failed(format!("{error}. {} allows longer.", reach.timeout_setting))
         }
         _ => failed(error.to_string()),
@@ -166,7 +163,7 @@ fn endpoint(entry: &Entry, reach: &Reach) -> Result<Endpoint, Box<Finding>> {
         let detail = format!("It uses `{transport}`. Only stdio and streamable HTTP are spoken.");
         return Err(skipped("conn.remote-skipped", detail));
     }
-    let endpoint = configs::resolve(entry, &reach.keys).map_err(|placeholder| {
+    let endpoint = entry::resolve(entry).map_err(|placeholder| {
         skipped(
             "conn.skipped",
             format!("Only its client can fill in the placeholder {placeholder}."),

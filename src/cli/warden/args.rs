@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Subcommand, ValueEnum};
-
-use crate::warden::{LOCKFILE_NAME, Severity};
+use clap::{Args, Subcommand};
+use fofa_upstream::pins::{LOCKFILE_NAME, Severity};
 
 /// Longer than any server takes to start, downloads included.
 const MAX_TIMEOUT_SEC: f64 = 3600.0;
@@ -90,15 +89,15 @@ pub struct Reporting {
     pub fail_on: Threshold,
 }
 
-/// None is `never`.
+/// The severity from which findings fail the run. `never` has none.
 #[derive(Clone, Copy)]
 pub struct Threshold(pub Option<Severity>);
 
 fn threshold(text: &str) -> Result<Threshold, &'static str> {
-    match Severity::from_str(text, true) {
-        Ok(severity) => Ok(Threshold(Some(severity))),
-        Err(_) if text == "never" => Ok(Threshold(None)),
-        Err(_) => Err("choose info, low, medium, high, critical or never"),
+    match Severity::named(text) {
+        Some(severity) => Ok(Threshold(Some(severity))),
+        None if text == "never" => Ok(Threshold(None)),
+        None => Err("choose info, low, medium, high, critical or never"),
     }
 }
 

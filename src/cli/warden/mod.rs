@@ -5,224 +5,203 @@ mod args;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use fofa_base::{files, table};
+use fofa_gate::config;
+use fofa_upstream::pins::{Finding, Lockfile};
+use fofa_warden::{self as warden, Configs, Reach, Survey};
 
 pub use args::WardenCommand;
 
 use super::exit::Exit;
 use super::output;
-use crate::keys::Keys;
-use crate::warden::{self, Finding, Inventory, Lockfile, Reach, Survey};
-use crate::{config, files, table};
 use args::{Audit, Contact, Reporting, Selection};
 
 pub async fn run(command: WardenCommand) -> Result<Exit> {
-    let warden = Warden {
-        keys: config::known_keys(),
-    };
+    // Only so that they can be kept from children and from the output.
+    config::learn_keys();
     match command {
         WardenCommand::Scan {
             selection,
             reporting,
-        } => warden.scan(&selection, &reporting),
-        WardenCommand::Inspect(audit) => warden.inspect(&audit).await,
-        WardenCommand::Pin(contact) => warden.pin(&contact).await,
-        WardenCommand::Verify(audit) => warden.verify(&audit).await,
+        } => scan(&selection, &reporting),
+        WardenCommand::Inspect(audit) => inspect(&audit).await,
+        WardenCommand::Pin(contact) => pin(&contact).await,
+        WardenCommand::Verify(audit) => verify(&audit).await,
         WardenCommand::Accept {
             rule,
             tool,
             contact,
-        } => warden.accept(&rule, &tool, &contact).await,
+        } => accept(&rule, &tool, &contact).await,
     }
 }
 
-struct Warden {
-    /// Only so that they can be kept from children and from the output.
-    keys: Keys,
+fn scan(selection: &Selection, reporting: &Reporting) -> Result<Exit> {
+    let configs = selection.configs()?;
+    output::note(&format!(
+        "{} server(s) in {} config(s)",
+        configs.entries.len(),
+        configs.files
+    ));
+    let findings = [configs.unreadable, warden::scan(&configs.entries)].concat();
+    report(findings, &Lockfile::default(), reporting)
 }
 
-impl Warden {
-    fn scan(&self, selection: &Selection, reporting: &Reporting) -> Result<Exit> {
-        let inventory = selection.inventory()?;
-        output::note(&format!(
-            "{} server(s) in {} config(s)",
-            inventory.entries.len(),
-            inventory.files
-        ));
-        let findings = [
-            inventory.unreadable,
-            warden::scan(&inventory.entries, &self.keys),
-        ]
-        .concat();
-        self.report(findings, &Lockfile::default(), reporting)
+async fn inspect(Audit { contact, reporting }: &Audit) -> Result<Exit> {
+    let lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
+    let (configs, survey) = survey(contact).await?;
+    if reporting.is_for_a_person() {
+        print_tools(&survey)?;
     }
+    let scanned = warden::scan(&configs.entries);
+    report(
+        [about_servers(&configs, &survey), scanned].concat(),
+        &lock,
+        reporting,
+    )
+}
 
-    async fn inspect(&self, Audit { contact, reporting }: &Audit) -> Result<Exit> {
-        let lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
-        let (inventory, survey) = self.survey(contact).await?;
-        if reporting.is_for_a_person() {
-            self.print_tools(&survey)?;
-        }
-        let scanned = warden::scan(&inventory.entries, &self.keys);
-        self.report(
-            [about_servers(&inventory, &survey), scanned].concat(),
-            &lock,
-            reporting,
-        )
+async fn pin(contact: &Contact) -> Result<Exit> {
+    let mut lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
+    let (configs, survey) = survey(contact).await?;
+    // A pin is dropped only when its server is known to be gone.
+    if contact.selection.server.is_empty()
+        && contact.tools.is_empty()
+        && configs.unreadable.is_empty()
+    {
+        lock.retain_servers(|name| survey.servers.iter().any(|server| server.label == name));
     }
+    let tools: usize = survey
+        .reached()
+        .map(|(server, listing)| lock.pin(&server.label, listing))
+        .sum();
+    let findings = unaccepted(about_servers(&configs, &survey), &lock);
+    lock.save(&contact.lock)?;
+    if !findings.is_empty() {
+        output::line(format_args!("{}\n", warden::human(&findings)))?;
+    }
+    let (servers, path) = (survey.reached().count(), contact.lock.display());
+    output::line(format_args!(
+        "pinned {tools} tool(s) across {servers} server(s) -> {path}"
+    ))?;
+    Ok(Exit::Success)
+}
 
-    async fn pin(&self, contact: &Contact) -> Result<Exit> {
-        let mut lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
-        let (inventory, survey) = self.survey(contact).await?;
-        // A pin is dropped only when its server is known to be gone.
-        if contact.selection.server.is_empty()
-            && contact.tools.is_empty()
-            && inventory.unreadable.is_empty()
-        {
-            lock.retain_servers(|name| survey.servers.iter().any(|server| server.label == name));
-        }
-        let tools: usize = survey
-            .reached()
-            .map(|(server, listing)| lock.pin(&server.label, listing))
-            .sum();
-        let findings = self.unaccepted(about_servers(&inventory, &survey), &lock);
-        lock.save(&contact.lock, &self.keys)?;
-        if !findings.is_empty() {
-            output::line(format_args!("{}\n", warden::human(&findings)))?;
-        }
-        let (servers, path) = (survey.reached().count(), contact.lock.display());
+async fn verify(Audit { contact, reporting }: &Audit) -> Result<Exit> {
+    let Some(lock) = Lockfile::load(&contact.lock)? else {
+        // On stdout, where mcpwarden puts it.
+        let path = contact.lock.display();
         output::line(format_args!(
-            "pinned {tools} tool(s) across {servers} server(s) -> {path}"
+            "no lockfile at {path}. Run `fofa-mcp warden pin` first."
         ))?;
-        Ok(Exit::Success)
-    }
+        return Ok(Exit::Unusable);
+    };
+    let (configs, survey) = survey(contact).await?;
+    let is_selected = |name: &str| contact.tools.is_empty() && contact.selection.includes(name);
+    let drift = warden::compare(
+        &lock,
+        &contact.lock,
+        &survey,
+        !configs.unreadable.is_empty(),
+        is_selected,
+    );
+    report(
+        [about_servers(&configs, &survey), drift].concat(),
+        &lock,
+        reporting,
+    )
+}
 
-    async fn verify(&self, Audit { contact, reporting }: &Audit) -> Result<Exit> {
-        let Some(lock) = Lockfile::load(&contact.lock)? else {
-            // On stdout, where mcpwarden puts it.
-            let path = contact.lock.display();
-            output::line(format_args!(
-                "no lockfile at {path}. Run `fofa-mcp warden pin` first."
-            ))?;
-            return Ok(Exit::Unusable);
-        };
-        let (inventory, survey) = self.survey(contact).await?;
-        let is_selected = |name: &str| contact.tools.is_empty() && contact.selection.includes(name);
-        let drift = warden::compare(
-            &lock,
-            &contact.lock,
-            &survey,
-            !inventory.unreadable.is_empty(),
-            is_selected,
-        );
-        self.report(
-            [about_servers(&inventory, &survey), drift].concat(),
-            &lock,
-            reporting,
-        )
-    }
+async fn accept(rule: &str, tool: &str, contact: &Contact) -> Result<Exit> {
+    let mut lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
+    let (_, survey) = survey(contact).await?;
+    let mut findings = warden::inspect_tools(&survey);
+    findings
+        .retain(|finding| finding.rule == rule && finding.subjects.iter().any(|s| s.tool == tool));
+    ensure!(
+        !findings.is_empty(),
+        "`{tool}` has no {rule} finding that can be accepted. See `warden inspect`."
+    );
+    findings.iter().for_each(|finding| lock.accept(finding));
+    lock.save(&contact.lock)?;
+    let shown = warden::human(&unaccepted(findings, &Lockfile::default()));
+    output::line(format_args!(
+        "{shown}\n\naccepted -> {}",
+        contact.lock.display()
+    ))?;
+    Ok(Exit::Success)
+}
 
-    async fn accept(&self, rule: &str, tool: &str, contact: &Contact) -> Result<Exit> {
-        let mut lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
-        let (_, survey) = self.survey(contact).await?;
-        let mut findings = warden::inspect_tools(&survey);
-        findings.retain(|finding| {
-            finding.rule == rule && finding.subjects.iter().any(|s| s.tool == tool)
-        });
-        ensure!(
-            !findings.is_empty(),
-            "`{tool}` has no {rule} finding that can be accepted. See `warden inspect`."
-        );
-        findings.iter().for_each(|finding| lock.accept(finding));
-        lock.save(&contact.lock, &self.keys)?;
-        let shown = warden::human(&self.unaccepted(findings, &Lockfile::default()));
-        output::line(format_args!(
-            "{shown}\n\naccepted -> {}",
-            contact.lock.display()
-        ))?;
-        Ok(Exit::Success)
-    }
+async fn survey(contact: &Contact) -> Result<(Configs, Survey)> {
+    let configs = match contact.tools.is_empty() || !contact.selection.config.is_empty() {
+        true => contact.selection.configs()?,
+        false => Configs::default(),
+    };
+    let reach = Reach {
+        timeout: contact.timeout,
+        timeout_setting: "--timeout",
+        allows_critical: contact.allow_critical,
+        allows_remote: !contact.no_remote,
+    };
+    let mut survey = Survey::of(&configs.entries, &reach).await;
+    contact
+        .tools
+        .iter()
+        .try_for_each(|path| survey.add_saved(path))?;
+    Ok((configs, survey))
+}
 
-    async fn survey(&self, contact: &Contact) -> Result<(Inventory, Survey)> {
-        let inventory = match contact.tools.is_empty() || !contact.selection.config.is_empty() {
-            true => contact.selection.inventory()?,
-            false => Inventory::default(),
-        };
-        let reach = Reach {
-            timeout: contact.timeout,
-            timeout_setting: "--timeout",
-            allows_critical: contact.allow_critical,
-            allows_remote: !contact.no_remote,
-            keys: self.keys.clone(),
-        };
-        let mut survey = Survey::of(&inventory.entries, &reach).await;
-        contact
+fn print_tools(survey: &Survey) -> Result<()> {
+    let rows = survey.reached().flat_map(|(server, listing)| {
+        listing
             .tools
             .iter()
-            .try_for_each(|path| survey.add_saved(path))?;
-        Ok((inventory, survey))
-    }
-
-    fn print_tools(&self, survey: &Survey) -> Result<()> {
-        let rows = survey.reached().flat_map(|(server, listing)| {
-            listing.tools.iter().map(|tool| {
-                [&server.label, &tool.name, tool.description()]
-                    .map(|text| self.keys.remove_from(text).into_owned())
-            })
-        });
-        let shown = table::render(&["server", "tool", "description"], rows);
-        Ok(output::line(format_args!("{shown}\n")).or_else(output::ignore_closed_pipe)?)
-    }
-
-    fn unaccepted(&self, mut findings: Vec<Finding>, lock: &Lockfile) -> Vec<Finding> {
-        let accepted = findings
-            .extract_if(.., |finding| lock.accepts(finding))
-            .count();
-        if accepted > 0 {
-            output::note(&format!(
-                "{accepted} finding(s) are accepted in the lockfile, and left out"
-            ));
-        }
-        findings
-            .iter_mut()
-            .for_each(|finding| finding.remove_keys(&self.keys));
-        findings
-    }
-
-    fn report(
-        &self,
-        findings: Vec<Finding>,
-        lock: &Lockfile,
-        reporting: &Reporting,
-    ) -> Result<Exit> {
-        let findings = self.unaccepted(findings, lock);
-        let shown = match &reporting.sarif {
-            Some(path) if path == Path::new("-") => warden::sarif(&findings),
-            file => {
-                if let Some(path) = file {
-                    files::replace(path, warden::sarif(&findings).as_bytes())?;
-                }
-                if reporting.json {
-                    warden::json(&findings)
-                } else {
-                    warden::human(&findings)
-                }
-            }
-        };
-        let fails = |threshold| findings.iter().any(|finding| finding.severity >= threshold);
-        let exit = if reporting.fail_on.0.is_some_and(fails) {
-            Exit::Failed
-        } else {
-            Exit::Success
-        };
-        // A closed pipe must not turn a failed audit into a passed one.
-        output::line(shown).or_else(output::ignore_closed_pipe)?;
-        Ok(exit)
-    }
+            .map(|tool| [&server.label, &tool.name, tool.description()].map(str::to_owned))
+    });
+    let shown = table::render(&["server", "tool", "description"], rows);
+    Ok(output::line(format_args!("{shown}\n")).or_else(output::ignore_closed_pipe)?)
 }
 
-fn about_servers(inventory: &Inventory, survey: &Survey) -> Vec<Finding> {
+fn unaccepted(mut findings: Vec<Finding>, lock: &Lockfile) -> Vec<Finding> {
+    let accepted = findings
+        .extract_if(.., |finding| lock.accepts(finding))
+        .count();
+    if accepted > 0 {
+        output::note(&format!(
+            "{accepted} finding(s) are accepted in the lockfile, and left out"
+        ));
+    }
+    findings
+}
+
+fn report(findings: Vec<Finding>, lock: &Lockfile, reporting: &Reporting) -> Result<Exit> {
+    let findings = unaccepted(findings, lock);
+    let shown = match &reporting.sarif {
+        Some(path) if path == Path::new("-") => warden::sarif(&findings),
+        file => {
+            if let Some(path) = file {
+                files::replace(path, warden::sarif(&findings).as_bytes())?;
+            }
+            if reporting.json {
+                warden::json(&findings)
+            } else {
+                warden::human(&findings)
+            }
+        }
+    };
+    let fails = |threshold| findings.iter().any(|finding| finding.severity >= threshold);
+    let exit = if reporting.fail_on.0.is_some_and(fails) {
+        Exit::Failed
+    } else {
+        Exit::Success
+    };
+    // A closed pipe must not turn a failed audit into a passed one.
+    output::line(shown).or_else(output::ignore_closed_pipe)?;
+    Ok(exit)
+}
+
+fn about_servers(configs: &Configs, survey: &Survey) -> Vec<Finding> {
     [
-        &inventory.unreadable[..],
+        &configs.unreadable[..],
         &survey.findings,
         &warden::inspect_tools(survey),
     ]
@@ -230,19 +209,19 @@ fn about_servers(inventory: &Inventory, survey: &Survey) -> Vec<Finding> {
 }
 
 impl Selection {
-    fn inventory(&self) -> Result<Inventory> {
-        let mut inventory = match self.config.is_empty() {
-            true => Inventory::discover(),
-            false => Inventory::of_files(&self.config)?,
+    fn configs(&self) -> Result<Configs> {
+        let mut configs = match self.config.is_empty() {
+            true => Configs::discover(),
+            false => Configs::of_files(&self.config)?,
         };
         for name in &self.server {
             ensure!(
-                inventory.entries.iter().any(|entry| entry.name == *name),
+                configs.entries.iter().any(|entry| entry.name == *name),
                 "no config names a server `{name}`"
             );
         }
-        inventory.entries.retain(|entry| self.includes(&entry.name));
-        Ok(inventory)
+        configs.entries.retain(|entry| self.includes(&entry.name));
+        Ok(configs)
     }
 
     fn includes(&self, name: &str) -> bool {

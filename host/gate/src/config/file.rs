@@ -5,12 +5,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use fofa_base::text;
+use fofa_sandbox::GuestSpec;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::plans::{AuditSpec, PlanSpec, ServerSpec, TopicSpec};
-use crate::keys::Keys;
-use crate::text;
+use super::plans::{AuditSection, PlanSection, ServerSection, TopicSection};
 
 /// Where the file is looked for.
 #[derive(Clone)]
@@ -23,11 +23,11 @@ pub struct ConfigPath {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ConfigFile {
-    pub policy: GuestSpec,
-    pub plans: BTreeMap<String, PlanSpec>,
-    pub servers: BTreeMap<String, ServerSpec>,
-    pub topics: BTreeMap<String, TopicSpec>,
-    pub audit: AuditSpec,
+    pub policy: GuestSection,
+    pub plans: BTreeMap<String, PlanSection>,
+    pub servers: BTreeMap<String, ServerSection>,
+    pub topics: BTreeMap<String, TopicSection>,
+    pub audit: AuditSection,
     /// There is no file, or nothing but comments in it.
     #[serde(skip)]
     pub is_blank: bool,
@@ -36,15 +36,15 @@ pub struct ConfigFile {
 /// Which component to run, and how.
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct GuestSpec {
-    /// None for the built-in one.
+pub struct GuestSection {
+    /// Without a path, the built-in component runs.
     pub path: Option<PathBuf>,
     pub sha256: Option<String>,
     pub reload: bool,
     pub(super) settings: toml::Table,
 }
 
-impl Default for GuestSpec {
+impl Default for GuestSection {
     fn default() -> Self {
         Self {
             path: None,
@@ -69,9 +69,9 @@ impl PolicyChoice {
         match self {
             Self::Configured => {}
             Self::Flag(path) => file.policy.path = Some(path.clone()),
-            // By itself: no plan starts, no topic hides a tool, and nothing is recorded.
+            // The policy stands by itself: no plan starts, no topic hides a tool, and nothing is recorded.
             Self::Candidate(path) => {
-                let policy = GuestSpec {
+                let policy = GuestSection {
                     path: Some(path.clone()),
                     sha256: None,
                     ..file.policy
@@ -87,7 +87,7 @@ impl PolicyChoice {
 }
 
 impl ConfigFile {
-    pub fn read(location: &ConfigPath, keys: &Keys) -> Result<Self> {
+    pub fn read(location: &ConfigPath) -> Result<Self> {
         let path = &location.path;
         let content = match text::read_file(path) {
             // A link whose target is gone is a config that is missing, not the lack of one.
@@ -101,28 +101,28 @@ impl ConfigFile {
             other => other.with_context(|| format!("cannot read {}", path.display()))?,
         };
         let folder = path.parent().unwrap_or(Path::new(""));
-        Self::parse(&content, folder, keys).with_context(|| path.display().to_string())
+        Self::parse(&content, folder).with_context(|| path.display().to_string())
     }
 
-    fn parse(content: &str, folder: &Path, keys: &Keys) -> Result<Self> {
+    fn parse(content: &str, folder: &Path) -> Result<Self> {
         // First, since the parser's messages may quote a value. Then as it parses, since TOML has
         // more ways to spell a key than the raw text gives away.
-        refuse_key(content, keys)?;
+        refuse_key(content)?;
         if let Ok(table) = toml::from_str(content) {
-            refuse_key(&table_to_json(&table).to_string(), keys)?;
+            refuse_key(&table_to_json(&table).to_string())?;
         }
         let mut file: Self = match toml::from_str(content) {
             Ok(file) => file,
-            Err(error) => bail!(text::toml_mistake(content, &error)),
+            Err(error) => bail!(text::toml_error(content, &error)),
         };
         file.is_blank = content
             .lines()
             .map(str::trim)
             .all(|line| line.is_empty() || line.starts_with('#'));
-        file.policy.settle(folder).context("[policy]")?;
+        file.policy.resolve(folder).context("[policy]")?;
         for (name, plan) in &mut file.plans {
-            let settled = plan.settle(name).and_then(|()| plan.guest.settle(folder));
-            settled.with_context(|| format!("[plans.{name}]"))?;
+            let resolved = plan.resolve(name).and_then(|()| plan.guest.resolve(folder));
+            resolved.with_context(|| format!("[plans.{name}]"))?;
         }
         for (name, server) in &file.servers {
             ensure!(
@@ -138,8 +138,8 @@ impl ConfigFile {
     }
 }
 
-impl GuestSpec {
-    fn settle(&mut self, folder: &Path) -> Result<()> {
+impl GuestSection {
+    fn resolve(&mut self, folder: &Path) -> Result<()> {
         self.path = self.path.take().map(|path| folder.join(path));
         if let Some(digest) = &mut self.sha256 {
             ensure!(
@@ -151,14 +151,18 @@ impl GuestSpec {
         Ok(())
     }
 
-    pub fn settings_json(&self) -> String {
-        table_to_json(&self.settings).to_string()
+    pub fn spec(&self) -> GuestSpec {
+        GuestSpec {
+            path: self.path.clone(),
+            sha256: self.sha256.clone(),
+            settings: table_to_json(&self.settings).to_string(),
+        }
     }
 }
 
-fn refuse_key(text: &str, keys: &Keys) -> Result<()> {
+fn refuse_key(text: &str) -> Result<()> {
     ensure!(
-        !keys.occur_in(text),
+        !fofa_keys::occur_in(text),
         "it holds a FOFA key. A key belongs in FOFA_KEY and nowhere else."
     );
     Ok(())

@@ -5,12 +5,12 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fofa_keys::{Variables, environment};
 
 use super::ConfigPath;
-use super::variables::Variables;
 
 pub fn find() -> Result<PathBuf> {
-    if let Some(chosen) = path_variable("FOFA_HOME") {
+    if let Some(chosen) = environment::path("FOFA_HOME") {
         return std::path::absolute(chosen).context("FOFA_HOME is no usable path");
     }
     checkout()
@@ -19,11 +19,11 @@ pub fn find() -> Result<PathBuf> {
 }
 
 pub fn is_chosen() -> bool {
-    path_variable("FOFA_HOME").is_some()
+    environment::path("FOFA_HOME").is_some()
 }
 
 pub fn env_file(home: &Path) -> PathBuf {
-    home.join(path_variable("FOFA_ENV_FILE").unwrap_or_else(|| ".env".into()))
+    home.join(environment::path("FOFA_ENV_FILE").unwrap_or_else(|| ".env".into()))
 }
 
 pub(super) fn config_file(variables: &Variables, home: &Path) -> ConfigPath {
@@ -42,10 +42,4 @@ fn checkout() -> Option<PathBuf> {
             .all(|file| dir.join(file).is_file())
     };
     executable.ancestors().find(is_checkout).map(PathBuf::from)
-}
-
-fn path_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
 }

@@ -1,71 +1,60 @@
 //! The environment, `.env` and `fofa-mcp.toml`, parsed once into valid types.
 
-mod accounts;
 mod file;
 pub mod home;
 mod plans;
 mod settings;
-mod variables;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use fofa_keys::{Accounts, Variables};
+use fofa_upstream::pins::LOCKFILE_NAME;
 use url::Url;
 
-pub use accounts::{Credentials, is_credential};
-pub use file::{ConfigFile, ConfigPath, GuestSpec, PolicyChoice};
-pub use plans::{FOFA_PLAN, PlanSpec, ServerSpec, TopicSpec};
-pub use settings::{BudgetLimits, Settings};
-
-use crate::keys::{ApiKey, Keys};
-use crate::warden::LOCKFILE_NAME;
-use variables::Variables;
+pub use file::{ConfigFile, ConfigPath, GuestSection, PolicyChoice};
+pub use plans::{PlanSection, ServerSection, TopicSection};
+pub use settings::Settings;
 
 pub const DEFAULT_TOPIC: &str = "default";
 
-/// Reported by `fofa_health`. It rises when a setting changes its meaning.
+/// `fofa_health` reports this version, which rises when a setting changes its meaning.
 pub const SCHEMA_VERSION: u32 = 1;
+
+/// Every plan of FOFA's allows this pace.
+const DEFAULT_REQUESTS_PER_SEC: f64 = 1.0;
 
 pub struct Config {
     pub env_file: PathBuf,
-    /// Made when something is first stored.
+    /// The folder is made when something is first stored.
     pub data_folder: PathBuf,
-    /// Read by the registry, which follows its changes.
+    /// The gate reads this file, and follows its changes.
     pub file: ConfigPath,
     pub policy_choice: PolicyChoice,
     /// The pins of other servers' tools.
     pub lockfile: PathBuf,
+    /// The topic of whoever started the process.
     pub topic: String,
     pub settings: Settings,
-    pub accounts: Vec<Credentials>,
-    pub keys: Keys,
+    pub accounts: Accounts,
     pub is_demo: bool,
-    /// Likely slips, to be logged once logging has started.
+    /// Likely typos, to be logged once logging has started.
     pub warnings: Vec<String>,
 }
 
 impl Config {
-    pub fn load() -> Result<Self> {
-        let home = home::find()?;
-        Self::parse(
-            &Variables::from_process().with_file(&home::env_file(&home))?,
-            &home,
-        )
+    pub fn load(home: &Path) -> Result<Self> {
+        let variables = Variables::load(&home::env_file(home))?;
+        Self::parse(&variables, home, DEFAULT_REQUESTS_PER_SEC)
     }
 
-    /// For the demo: reads neither `.env` nor a key from the environment.
-    pub fn load_without_keys() -> Result<Self> {
-        let variables = Variables::from_process()
-            .without(|name| is_credential(name) || name == "FOFA_API_BASE")
-            .with_default("FOFA_REQUESTS_PER_SEC", "0");
-        Self::parse(&variables, &home::find()?)
+    /// The config for a stand-in. It reads neither `.env` nor a key from the environment, and is
+    /// unpaced unless a pace is set.
+    pub fn load_without_keys(home: &Path) -> Result<Self> {
+        Self::parse(&Variables::load_without_accounts(), home, 0.0)
     }
 
-    fn parse(variables: &Variables, home: &Path) -> Result<Self> {
-        let keys = accounts::every_key(variables);
-        if let Some(name) = variables.other_than_keys_holding(&keys) {
-            bail!("{name} holds a FOFA key. A key belongs in FOFA_KEY and nowhere else.");
-        }
+    fn parse(variables: &Variables, home: &Path, requests_per_sec: f64) -> Result<Self> {
         let mut config = Self {
             env_file: home::env_file(home),
             data_folder: home.join("data"),
@@ -76,46 +65,44 @@ impl Config {
                 .text("FOFA_TOPIC")
                 .unwrap_or(DEFAULT_TOPIC)
                 .to_owned(),
-            settings: Settings::parse(variables, home)?,
-            accounts: accounts::parse(variables)?,
-            keys,
+            settings: Settings::parse(variables, home, requests_per_sec)?,
+            accounts: Accounts::parse(variables)?,
             is_demo: false,
             warnings: Vec::new(),
         };
-        let unknown = variables.unknown_names().into_iter();
-        config
-            .warnings
-            .extend(unknown.map(|name| format!("{name} is no setting, and is ignored")));
-        if variables.text("FOFA_ENV_FILE").is_some() && !config.env_file.exists() {
+        for name in variables.unknown_names() {
             config
                 .warnings
-                .push("the file that FOFA_ENV_FILE names does not exist".to_owned());
+                .push(format!("{name} is no setting, and is ignored"));
+        }
+        if variables.text("FOFA_ENV_FILE").is_some() && !config.env_file.exists() {
+            let warning = "the file that FOFA_ENV_FILE names does not exist";
+            config.warnings.push(warning.to_owned());
         }
         Ok(config)
     }
 
     /// Replaces every account with the demo's.
     pub fn use_demo(&mut self, api_base: Url, key: &str) -> Result<()> {
-        let key = ApiKey::new(key).map_err(anyhow::Error::msg)?;
-        self.keys.add(key.clone());
-        self.accounts = vec![Credentials {
-            label: "demo".to_owned(),
-            key,
-            masked_email: None,
-        }];
-        self.settings.api_base = api_base;
+        self.accounts = Accounts::of_stand_in("demo", key, api_base)?;
         self.is_demo = true;
         Ok(())
     }
 
-    /// For examining a policy by itself.
+    /// The audit's database, whether or not the audit is on.
+    pub fn audit_path(&self, file: &ConfigFile) -> PathBuf {
+        let default = || self.data_folder.join("audit.sqlite3");
+        file.audit.path.clone().unwrap_or_else(default)
+    }
+
+    /// Narrows the config to one policy, in order to examine it by itself.
     pub fn look_only_at(&mut self, policy: PathBuf) {
         self.policy_choice = PolicyChoice::Candidate(policy);
         self.topic = DEFAULT_TOPIC.to_owned();
     }
 
     pub fn require_key(&self) -> Result<()> {
-        if self.accounts.is_empty() {
+        if self.accounts.list().is_empty() {
             bail!(
                 "no FOFA key is set. Add the line FOFA_KEY=<your key> to {}, or set FOFA_KEY in \
                  the environment. To try it without a key, use --demo.",
@@ -126,9 +113,8 @@ impl Config {
     }
 }
 
-/// The keys that can be found, for a command that must work whatever state the settings are in.
-pub fn known_keys() -> Keys {
-    let with_file =
-        home::find().and_then(|home| Variables::from_process().with_file(&home::env_file(&home)));
-    accounts::every_key(&with_file.unwrap_or_else(|_| Variables::from_process()))
+/// Lets the writers remove whatever keys can be found, for a command that loads no [`Config`].
+pub fn learn_keys() {
+    let env_file = home::find().ok().map(|home| home::env_file(&home));
+    Variables::learn_keys(env_file.as_deref());
 }

@@ -1,17 +1,18 @@
 //! The parts of `fofa-mcp.toml` that concern plans: components, other servers, topics, the audit.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use fofa_base::tool::FOFA_PLAN;
+use fofa_upstream::ServerSettings;
+use fofa_upstream::entry::{Entry, split_command};
 use serde::Deserialize;
 
-use super::GuestSpec;
+use super::GuestSection;
 
-/// The policy's name as a plan.
-pub const FOFA_PLAN: &str = "fofa";
-
-/// Short enough to leave room for a method in a tool's name.
+/// A name of this length leaves room for a method in a tool's name.
 const MAX_NAME_CHARS: usize = 40;
 
 /// A server that takes longer has hung; no client waits that long.
@@ -19,7 +20,7 @@ const MAX_SERVER_TIMEOUT_SEC: f64 = 600.0;
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct PlanSpec {
+pub struct PlanSection {
     path: Option<PathBuf>,
     sha256: Option<String>,
     reload: bool,
@@ -27,12 +28,12 @@ pub struct PlanSpec {
     pub enabled: bool,
     pub expose: bool,
     quota_mib: f64,
-    /// Made of the first four, once the file has been read.
+    /// `path`, `sha256`, `reload` and `settings` move here once the file has been read.
     #[serde(skip)]
-    pub guest: GuestSpec,
+    pub guest: GuestSection,
 }
 
-impl Default for PlanSpec {
+impl Default for PlanSection {
     fn default() -> Self {
         Self {
             path: None,
@@ -43,18 +44,18 @@ impl Default for PlanSpec {
             expose: false,
             // Some hundred thousand notes.
             quota_mib: 256.0,
-            guest: GuestSpec::default(),
+            guest: GuestSection::default(),
         }
     }
 }
 
-impl PlanSpec {
-    pub(super) fn settle(&mut self, name: &str) -> Result<()> {
-        // It names a file, also where letter case tells no files apart.
+impl PlanSection {
+    pub(super) fn resolve(&mut self, name: &str) -> Result<()> {
+        // The name is also a file's, also where letter case tells no files apart.
         let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "_-".contains(c);
         check_name(name, is_allowed, "lower-case letters, digits, `_` or `-`")?;
         ensure!(self.quota_mib > 0.0, "quota_mib must be above 0");
-        self.guest = GuestSpec {
+        self.guest = GuestSection {
             path: self.path.take(),
             sha256: self.sha256.take(),
             reload: self.reload,
@@ -70,7 +71,7 @@ impl PlanSpec {
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct ServerSpec {
+pub struct ServerSection {
     pub command: Option<String>,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
@@ -83,7 +84,7 @@ pub struct ServerSpec {
     pub timeout_sec: f64,
 }
 
-impl Default for ServerSpec {
+impl Default for ServerSection {
     fn default() -> Self {
         Self {
             command: None,
@@ -99,7 +100,30 @@ impl Default for ServerSpec {
     }
 }
 
-impl ServerSpec {
+impl ServerSection {
+    /// The server starts in the config's folder, so that relative paths start there.
+    pub fn settings(&self, name: &str, config_path: &Path) -> ServerSettings {
+        let command = self
+            .command
+            .iter()
+            .flat_map(|line| split_command(line.trim()));
+        let entry = Entry {
+            name: name.to_owned(),
+            file: config_path.to_owned(),
+            words: command.chain(self.args.clone()).collect(),
+            env: self.env.clone().into_iter().collect(),
+            url: self.url.clone(),
+            headers: self.headers.clone().into_iter().collect(),
+            project: config_path.parent().map(Path::to_owned),
+            ..Entry::default()
+        };
+        ServerSettings {
+            entry,
+            description: self.description.clone(),
+            timeout: Duration::from_secs_f64(self.timeout_sec),
+        }
+    }
+
     pub fn is_same_server(&self, other: &Self) -> bool {
         (&self.command, &self.args, &self.env) == (&other.command, &other.args, &other.env)
             && (&self.url, &self.headers) == (&other.url, &other.headers)
@@ -130,10 +154,10 @@ impl ServerSpec {
     }
 }
 
-/// What it leaves unsaid is allowed.
+/// What a topic leaves unsaid is allowed.
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct TopicSpec {
+pub struct TopicSection {
     pub allow: Option<Vec<AllowPattern>>,
     pub inbound: Option<bool>,
     pub outbound: Option<bool>,
@@ -166,8 +190,8 @@ impl TryFrom<String> for AllowPattern {
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct AuditSpec {
-    /// None leaves it to whether a plan or server is configured.
+pub struct AuditSection {
+    /// Unless this is set, the audit is on once a plan or server is configured.
     pub enabled: Option<bool>,
     pub path: Option<PathBuf>,
     /// Keep redacted arguments and results.
@@ -176,7 +200,7 @@ pub struct AuditSpec {
     pub retention_days: u16,
 }
 
-impl Default for AuditSpec {
+impl Default for AuditSection {
     fn default() -> Self {
         Self {
             enabled: None,

@@ -1,23 +1,23 @@
 //! A component of the world `plan`, and the store that is its one capability.
 
 use anyhow::{Result, anyhow};
+use fofa_base::Transaction;
 use wasmtime::Store;
 use wasmtime::component::HasSelf;
 
-use super::component::{Compiled, cause};
-use super::instance::{Fault, Runner, State};
-use super::limits::OUTPUT_BYTES;
-use super::{Call, Manifest, Refusal};
-use crate::store::{self, Session};
+use crate::component::{Compiled, cause};
+use crate::instance::{Fault, Runner, State};
+use crate::limits::OUTPUT_BYTES;
+use crate::{Call, Manifest, Refusal};
 use bindings::fofa::plugin::store::{self as wit, Document};
 
 mod bindings {
     wasmtime::component::bindgen!({
-        path: "wit",
+        path: "../../wit",
         world: "plan",
         imports: { default: async },
         exports: { default: async },
-        with: { "fofa:plugin/types": crate::sandbox::policy::bindings::fofa::plugin::types },
+        with: { "fofa:plugin/types": crate::bindings::fofa::plugin::types },
     });
 }
 
@@ -46,25 +46,25 @@ impl PlanGuest {
         self.runner.run_now(OUTPUT_BYTES, describe).await
     }
 
-    /// Gives `session` back, unless the guest faults: then its writes are undone.
+    /// Gives `transaction` back, unless the guest faults: then its writes are undone.
     pub async fn invoke(
         &self,
         call: &Call,
-        session: Session,
-    ) -> Result<(Result<String, Refusal>, Option<Session>), Fault> {
+        transaction: Box<dyn Transaction>,
+    ) -> Result<(Result<String, Refusal>, Option<Box<dyn Transaction>>), Fault> {
         let invoke = async |store: &mut Store<State>| {
-            store.data_mut().session = Some(session);
+            store.data_mut().transaction = Some(transaction);
             let guest = self.linked.instantiate_async(&mut *store).await?;
             let result = guest.call_invoke(&mut *store, call).await?;
-            Ok((result, store.data_mut().session.take()))
+            Ok((result, store.data_mut().transaction.take()))
         };
         self.runner.run(OUTPUT_BYTES, invoke).await
     }
 }
 
 impl State {
-    fn session(&mut self) -> Result<&mut Session, String> {
-        self.session
+    fn transaction(&mut self) -> Result<&mut Box<dyn Transaction>, String> {
+        self.transaction
             .as_mut()
             .ok_or_else(|| "the store is open only during `invoke`".to_owned())
     }
@@ -88,29 +88,21 @@ impl wit::Host for State {
         body: String,
         text: String,
     ) -> Result<Document, String> {
-        let stored = self
-            .session()?
-            .write(move |store| store.put(&collection, id, body, &text));
-        stored.await.map(Document::from)
+        let stored = self.transaction()?.put(collection, id, body, text).await?;
+        Ok(stored.into())
     }
 
     async fn get(&mut self, collection: String, id: String) -> Result<Option<Document>, String> {
-        let found = self
-            .session()?
-            .read(move |store| store.get(&collection, &id));
-        Ok(found.await?.map(Document::from))
+        let found = self.transaction()?.get(collection, id).await?;
+        Ok(found.map(Document::from))
     }
 
     async fn remove(&mut self, collection: String, id: String) -> Result<bool, String> {
-        self.session()?
-            .write(move |store| store.remove(&collection, &id))
-            .await
+        self.transaction()?.remove(collection, id).await
     }
 
     async fn count(&mut self, collection: String) -> Result<u64, String> {
-        self.session()?
-            .read(move |store| store.count(&collection))
-            .await
+        self.transaction()?.count(collection).await
     }
 
     async fn find(
@@ -120,25 +112,17 @@ impl wit::Host for State {
         offset: u32,
         limit: u32,
     ) -> Result<Vec<Document>, String> {
-        let found = self
-            .session()?
-            .read(move |store| store.find(&collection, &words, offset, limit));
+        let found = self.transaction()?.find(collection, words, offset, limit);
         Ok(found.await?.into_iter().map(Document::from).collect())
     }
 }
 
-impl From<store::Document> for Document {
-    fn from(
-        store::Document {
-            id,
-            body,
-            created_at,
-        }: store::Document,
-    ) -> Self {
+impl From<fofa_base::Document> for Document {
+    fn from(document: fofa_base::Document) -> Self {
         Self {
-            id,
-            body,
-            created_at,
+            id: document.id,
+            body: document.body,
+            created_at: document.created_at,
         }
     }
 }

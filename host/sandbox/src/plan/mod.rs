@@ -1,114 +1,134 @@
-//! A plan that is a guest.
+//! A plan that is a guest, with a store of its own.
+
+mod guest;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use serde_json::{Map, Value, json};
+use async_trait::async_trait;
+use fofa_base::{
+    Answer, Call, ErrorKind, Failure, Profile, Provider, ProviderKind, Slots, Store, json,
+};
+use serde_json::{Map, Value};
 
-use crate::config::{Config, PlanSpec};
-use crate::failure::{Failure, Kind};
-use crate::guests::{self, Description, Source};
-use crate::registry::{Slots, ToolDefinition};
-use crate::sandbox::{Call, PlanGuest, Refusal, RefusalKind, Sandbox};
-use crate::store::PlanStore;
+use crate::source::Source;
+use crate::{Description, GuestSpec, Refusal, RefusalKind, Sandbox};
+use guest::PlanGuest;
 
 const BUILT_IN: [(&str, &[u8]); 2] = [
-    ("memory", include_bytes!("../components/memory.wasm")),
-    ("assembly", include_bytes!("../components/assembly.wasm")),
+    ("memory", include_bytes!("../../../components/memory.wasm")),
+    (
+        "assembly",
+        include_bytes!("../../../components/assembly.wasm"),
+    ),
 ];
 
-pub struct ComponentPlan {
-    pub description: Description,
-    pub sha256: String,
+pub struct Component {
+    description: Description,
+    sha256: String,
     guest: Arc<PlanGuest>,
     settings: String,
-    store: PlanStore,
+    store: Box<dyn Store>,
     slots: Slots,
 }
 
-impl ComponentPlan {
+impl Component {
+    /// Where only the settings differ from `previous`, its compiled code is reused.
     pub async fn load(
         sandbox: &Sandbox,
-        config: &Config,
         name: &str,
-        spec: &PlanSpec,
+        spec: &GuestSpec,
+        store: Box<dyn Store>,
         previous: Option<&Self>,
     ) -> Result<Self> {
         let loaded = async {
             let built_in = match BUILT_IN.iter().find(|(known, _)| *known == name) {
                 Some((_, bytes)) => bytes,
-                None if spec.guest.path.is_some() => &[][..],
+                None if spec.path.is_some() => &[][..],
                 None => bail!("it needs a path: only memory and assembly are built in"),
             };
-            let Source { bytes, sha256 } = Source::read(&spec.guest, built_in)?;
+            let source = Source::read(spec, built_in)?;
+            let sha256 = source.sha256.clone();
             let guest = match previous.filter(|previous| previous.sha256 == sha256) {
                 Some(previous) => previous.guest.clone(),
-                None => Arc::new(PlanGuest::link(sandbox.compile(bytes).await?)?),
+                None => Arc::new(PlanGuest::link(sandbox.compile(source).await?)?),
             };
-            let settings = spec.guest.settings_json();
-            let description = Description::check(guest.describe(&settings).await, &spec.guest)?;
-            let file = config
-                .data_folder
-                .join("plans")
-                .join(format!("{name}.sqlite3"));
             Ok(Self {
-                store: PlanStore::new(file, spec.quota_bytes()),
+                description: Description::check(guest.describe(&spec.settings).await, spec)?,
+                settings: spec.settings.clone(),
                 slots: Slots::default(),
-                description,
+                store,
                 sha256,
                 guest,
-                settings,
             })
         };
-        loaded.await.with_context(|| {
-            format!(
-                "cannot load the plan {name} ({})",
-                Source::name(&spec.guest)
-            )
-        })
+        let cannot = || format!("cannot load the plan {name} ({})", Source::name(spec));
+        loaded.await.with_context(cannot)
+    }
+}
+
+#[async_trait]
+impl Provider for Component {
+    fn profile(&self) -> Profile<'_> {
+        Profile {
+            kind: ProviderKind::Component,
+            category: &self.description.category,
+            description: &self.description.summary,
+        }
     }
 
-    /// Its writes are committed only if its answer is sound.
-    pub async fn call(
-        &self,
-        tool: &ToolDefinition,
-        arguments: Map<String, Value>,
-    ) -> Result<Value, Failure> {
+    fn method_names(&self) -> Vec<String> {
+        self.description.tool_names()
+    }
+
+    fn methods(&self) -> Vec<Value> {
+        self.description.listings()
+    }
+
+    fn digest(&self, _method: &str) -> Option<String> {
+        Some(self.sha256.clone())
+    }
+
+    /// The guest's writes are committed only if its answer is sound.
+    async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure> {
+        let tool = self.description.tool(&call.method);
+        let tool = tool.ok_or_else(|| Failure::no_such_method(&call.plan, &call.method))?;
         let _slot = self.slots.take()?;
-        let call = Call {
+        let invocation = crate::Call {
             tool: tool.name.clone(),
-            arguments: json!(arguments).to_string(),
+            arguments: Value::from(arguments).to_string(),
             settings: self.settings.clone(),
         };
-        let session = self.store.session(!tool.is_read_only()).await;
-        let (answered, session) = self.guest.invoke(&call, session).await.map_err(fault)?;
-        let result = answered.map_err(refused).and_then(|json| {
-            guests::json::check_size(&json).map_err(fault)?;
-            serde_json::from_str(&json).map_err(|_| fault("its answer is not JSON"))
+        let transaction = self.store.begin(!tool.is_read_only()).await;
+        let invoked = self.guest.invoke(&invocation, transaction).await;
+        let (answered, transaction) = invoked.map_err(fault)?;
+        let data = answered.map_err(refused).and_then(|text| {
+            json::check_size(&text).map_err(fault)?;
+            serde_json::from_str(&text).map_err(|_| fault("its answer is not JSON"))
         });
-        if let Some(session) = session {
-            session.finish(result.is_ok()).await?;
+        if let Some(transaction) = transaction {
+            transaction.finish(data.is_ok()).await?;
         }
-        result
+        Ok(Answer::of_method(call, data?))
     }
 }
 
 fn refused(refusal: Refusal) -> Failure {
     let kind = match refusal.kind {
-        RefusalKind::Configuration => Kind::Configuration,
+        RefusalKind::Configuration => ErrorKind::Configuration,
         RefusalKind::InvalidArgument | RefusalKind::InvalidQuery | RefusalKind::InvalidField => {
-            Kind::InvalidArgument
+            ErrorKind::InvalidArgument
         }
-        RefusalKind::Denied => Kind::PolicyDenied,
-        RefusalKind::NotFound => Kind::NotFound,
-        RefusalKind::Storage => Kind::Storage,
-        RefusalKind::ResponseSchema => Kind::PolicyFault,
+        RefusalKind::Denied => ErrorKind::PolicyDenied,
+        RefusalKind::NotFound => ErrorKind::NotFound,
+        RefusalKind::Storage => ErrorKind::Storage,
+        RefusalKind::ResponseSchema => ErrorKind::PolicyFault,
     };
     kind.because(refusal.message)
 }
 
 fn fault(cause: impl std::fmt::Display) -> Failure {
-    Kind::PolicyFault.because(format!(
+    ErrorKind::PolicyFault.because(format!(
         "The plan failed, and stored nothing: {cause}. Tell the operator."
     ))
 }

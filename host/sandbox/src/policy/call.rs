@@ -1,11 +1,10 @@
 //! One tool call's trips into the guest.
 
+use fofa_base::{ErrorKind, Failure, text};
 use serde_json::{Map, Value, json};
 
 use super::{Output, Policy};
-use crate::failure::{Failure, Kind};
-use crate::sandbox::{Call, Fault, Limits, Refusal, RefusalKind, Request, Step};
-use crate::text;
+use crate::{Call, Fault, Limits, Refusal, RefusalKind, Rejection, Request, Step};
 
 /// Advice is a sentence.
 const MAX_ADVICE_CHARS: usize = 500;
@@ -60,9 +59,11 @@ impl PolicyCall<'_> {
 
     /// Adds the policy's advice to one of FOFA's errors. The error stands if the guest fails.
     pub async fn explain(&self, sent: &Request, mut failure: Failure) -> Failure {
-        if let Some(rejection) = &failure.rejection
-            && let Ok(Some(advice)) = self.policy.guest.advise(&self.call, sent, rejection).await
-        {
+        let Some(fofa_base::Rejection { code, message }) = failure.rejection.clone() else {
+            return failure;
+        };
+        let rejection = Rejection { code, message };
+        if let Ok(Some(advice)) = self.policy.guest.advise(&self.call, sent, &rejection).await {
             failure.message += &format!(" {}", text::one_line(&advice, MAX_ADVICE_CHARS));
         }
         failure
@@ -72,21 +73,21 @@ impl PolicyCall<'_> {
 fn flatten<T>(outcome: Result<Result<T, Refusal>, Fault>) -> Result<T, Failure> {
     outcome.map_err(fault)?.map_err(|refusal| {
         let kind = match refusal.kind {
-            RefusalKind::Configuration => Kind::Configuration,
+            RefusalKind::Configuration => ErrorKind::Configuration,
             RefusalKind::InvalidArgument | RefusalKind::InvalidQuery | RefusalKind::NotFound => {
-                Kind::InvalidQuery
+                ErrorKind::InvalidQuery
             }
-            RefusalKind::InvalidField => Kind::InvalidField,
-            RefusalKind::Denied => Kind::PolicyDenied,
-            RefusalKind::ResponseSchema => Kind::ResponseSchema,
-            RefusalKind::Storage => Kind::PolicyFault,
+            RefusalKind::InvalidField => ErrorKind::InvalidField,
+            RefusalKind::Denied => ErrorKind::PolicyDenied,
+            RefusalKind::ResponseSchema => ErrorKind::ResponseSchema,
+            RefusalKind::Storage => ErrorKind::PolicyFault,
         };
         kind.because(refusal.message)
     })
 }
 
 fn fault(cause: impl std::fmt::Display) -> Failure {
-    Kind::PolicyFault.because(format!(
+    ErrorKind::PolicyFault.because(format!(
         "The policy failed: {cause}. A smaller request may pass; otherwise tell the operator."
     ))
 }

@@ -3,14 +3,14 @@
 use anyhow::{Result, anyhow};
 use wasmtime::Store;
 
-use super::component::{Compiled, cause};
-use super::instance::{Fault, Runner, State};
-use super::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
-use super::{Call, Limits, Manifest, Refusal, Rejection, Request, Shaped, Step};
+use crate::component::{Compiled, cause};
+use crate::instance::{Fault, Runner, State};
+use crate::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
+use crate::{Call, Limits, Manifest, Refusal, Rejection, Request, Shaped, Step};
 
 pub mod bindings {
     wasmtime::component::bindgen!({
-        path: "wit",
+        path: "../../wit",
         world: "policy",
         exports: { default: async },
         additional_derives: [PartialEq, Eq, Hash],

@@ -2,25 +2,26 @@
 //! says leaves this module unchecked.
 
 mod call;
+pub(crate) mod guest;
 mod output;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use fofa_base::ToolDefinition;
 use serde_json::{Value, json};
 
 pub use call::{PolicyCall, Prepared};
 pub use output::Output;
 
-use crate::config::{GuestSpec, Settings};
-use crate::guests::{Description, Source};
-use crate::registry::ToolDefinition;
-use crate::sandbox::{Limits, PolicyGuest, Sandbox};
+use crate::source::Source;
+use crate::{Description, GuestSpec, Limits, Sandbox};
+use guest::PolicyGuest;
 
-const BUILT_IN: &[u8] = include_bytes!("../components/policy.wasm");
+const BUILT_IN: &[u8] = include_bytes!("../../../components/policy.wasm");
 
 pub struct Policy {
-    pub guest: Arc<PolicyGuest>,
+    guest: Arc<PolicyGuest>,
     pub description: Description,
     pub sha256: String,
     pub limits: Limits,
@@ -32,23 +33,18 @@ impl Policy {
     /// Where only the settings differ from `previous`, its compiled code is reused.
     pub async fn load(
         sandbox: &Sandbox,
-        host_settings: &Settings,
+        limits: Limits,
         spec: &GuestSpec,
         previous: Option<&Self>,
     ) -> Result<Self> {
-        let limits = Limits {
-            default_page_size: host_settings.default_page_size,
-            max_page_size: host_settings.max_page_size,
-            max_query_length: host_settings.max_query_length,
-            max_result_bytes: Some(host_settings.max_result_bytes),
-        };
         let loaded = async {
-            let Source { bytes, sha256 } = Source::read(spec, BUILT_IN)?;
+            let source = Source::read(spec, BUILT_IN)?;
+            let sha256 = source.sha256.clone();
             let guest = match previous.filter(|previous| previous.sha256 == sha256) {
                 Some(previous) => previous.guest.clone(),
-                None => Arc::new(PolicyGuest::link(sandbox.compile(bytes).await?)?),
+                None => Arc::new(PolicyGuest::link(sandbox.compile(source).await?)?),
             };
-            let settings = spec.settings_json();
+            let settings = spec.settings.clone();
             anyhow::Ok(Self {
                 description: Description::check(guest.describe(&settings, limits).await, spec)?,
                 source: Source::name(spec),
@@ -65,6 +61,11 @@ impl Policy {
 
     pub fn tool(&self, name: &str) -> Option<&ToolDefinition> {
         self.description.tool(name)
+    }
+
+    /// The imports that the guest can call.
+    pub fn imports(&self) -> &[String] {
+        &self.guest.imports
     }
 
     pub fn report(&self) -> Value {

@@ -1,10 +1,10 @@
 //! A guest's part of a result, once it is known to be well formed and to forge nothing.
 
+use fofa_base::json::{self, CheckedJson};
+use fofa_base::text;
 use serde_json::{Map, Value};
 
-use crate::guests::json::{self, CheckedJson};
-use crate::sandbox::Shaped;
-use crate::text;
+use crate::Shaped;
 
 /// A result's keys that only the host sets, even where this result leaves them out; then those
 /// that have a place of their own in [`Shaped`].
@@ -28,11 +28,11 @@ const HOST_KEYS: &[&str] = &[
 ];
 const HOST_SUMMARY_KEYS: &[&str] = &["page", "page_size", "has_more", "total", "accounts"];
 
-/// More than anyone reads.
+/// Nobody reads more warnings than this, or longer ones.
 const MAX_WARNINGS: usize = 32;
 const MAX_WARNING_CHARS: usize = 1000;
 
-/// Twice what a request may name, since a policy may derive columns.
+/// This is twice what a request may name, since a policy may derive columns.
 const MAX_COLUMNS: usize = 256;
 
 pub struct Output {
@@ -45,7 +45,7 @@ pub struct Output {
 
 impl Output {
     /// The error never quotes the guest's output: that might be the raw reply.
-    pub fn check(shaped: Shaped) -> Result<Self, String> {
+    pub(super) fn check(shaped: Shaped) -> Result<Self, String> {
         if shaped.columns.len() > MAX_COLUMNS {
             return Err(format!("it named more than {MAX_COLUMNS} columns"));
         }

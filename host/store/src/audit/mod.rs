@@ -4,22 +4,20 @@
 mod content;
 mod reading;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
-use rusqlite::{Connection, params};
+use fofa_base::sync::lock;
+use fofa_base::{ErrorKind, Failure};
 use serde_json::Value;
 
 pub use reading::{Filter, read};
 
-use crate::config::{Config, ConfigFile};
-use crate::failure::{Failure, Kind};
-use crate::keys::Keys;
-use crate::store::database;
-use crate::sync::lock;
+use crate::database::{self, Database};
+use crate::parameters::params;
 
-/// A stored format: change it only by a new migration.
+/// The schema is a stored format: change it only by a new migration.
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE calls (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -44,7 +42,16 @@ const MIGRATIONS: &[&str] = &["
 
 /// A server runs for days, so pruning at the start alone would not do.
 const PRUNING_INTERVAL: Duration = Duration::from_secs(3600);
-const DAY: Duration = Duration::from_secs(24 * 3600);
+
+pub const OUTCOMES: [&str; 7] = [
+    "ok",
+    "denied",
+    "unknown",
+    "failed",
+    "timeout",
+    "cancelled",
+    "unfinished",
+];
 
 pub struct Opening {
     pub topic: String,
@@ -57,73 +64,76 @@ pub struct Opening {
 }
 
 pub struct Closing {
-    pub error: Option<Kind>,
+    pub error: Option<ErrorKind>,
     pub duration: Duration,
     pub fpoints: u64,
     pub account: Option<String>,
 }
 
+pub struct Settings {
+    pub path: PathBuf,
+    /// Whether records also hold the arguments and the result, redacted.
+    pub keeps_content: bool,
+    /// Older records are pruned. Without a retention, all are kept.
+    pub retention: Option<Duration>,
+}
+
 pub struct Audit {
-    path: PathBuf,
-    /// Some where the operator asked for arguments and results: what to remove from them.
-    content_keys: Option<Keys>,
-    retention: Option<Duration>,
-    /// With the time of its last pruning. None before the first record, and after a failure.
-    database: Arc<Mutex<Option<(Connection, Instant)>>>,
+    settings: Settings,
+    /// The database, with the time of its last pruning. It is closed before the first record, and
+    /// after a failure.
+    database: Arc<Mutex<Option<(Database, Instant)>>>,
 }
 
-pub fn path(config: &Config, file: &ConfigFile) -> PathBuf {
-    file.audit
-        .path
-        .clone()
-        .unwrap_or_else(|| config.data_folder.join("audit.sqlite3"))
-}
-
-/// In a form that sorts as text.
+/// The time in a form that sorts as text.
 fn timestamp(time: SystemTime) -> String {
     humantime::format_rfc3339_millis(time.max(SystemTime::UNIX_EPOCH)).to_string()
 }
 
-fn outcome(error: Option<Kind>) -> &'static str {
+fn outcome(error: Option<ErrorKind>) -> &'static str {
     match error {
         None => "ok",
-        Some(Kind::PolicyDenied) => "denied",
-        Some(Kind::UnknownTool) => "unknown",
-        Some(Kind::OutOfTime | Kind::UpstreamTimeout) => "timeout",
-        Some(Kind::Cancelled) => "cancelled",
+        Some(ErrorKind::PolicyDenied) => "denied",
+        Some(ErrorKind::UnknownTool) => "unknown",
+        Some(ErrorKind::OutOfTime | ErrorKind::UpstreamTimeout) => "timeout",
+        Some(ErrorKind::Cancelled) => "cancelled",
         Some(_) => "failed",
     }
 }
 
 impl Audit {
-    /// None where it is off. Touches no file.
-    pub fn new(config: &Config, file: &ConfigFile) -> Option<Self> {
-        let spec = &file.audit;
-        let has_plans = !file.plans.is_empty() || !file.servers.is_empty();
-        spec.enabled.unwrap_or(has_plans).then(|| Self {
-            path: path(config, file),
-            content_keys: spec.keep_content.then(|| config.keys.clone()),
-            retention: (spec.retention_days > 0).then(|| DAY * spec.retention_days.into()),
+    /// No file is touched before the first record.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
             database: Arc::default(),
-        })
+        }
     }
 
     /// Gives the record's number.
     pub async fn open_record(&self, call: Opening, arguments: &Value) -> Result<i64, Failure> {
         let arguments = self.content(arguments);
-        let opened = self.write(move |connection| {
-            let mut insert = connection.prepare_cached(
-                "INSERT INTO calls (time, topic, request_id, task_id, plan, method, fingerprint, digest, arguments) \
+        let opened = self.write(move |database| {
+            database.insert(
+                "INSERT INTO calls \
+                 (time, topic, request_id, task_id, plan, method, fingerprint, digest, arguments) \
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            )?;
-            let time = timestamp(SystemTime::now());
-            insert.insert(params![time, call.topic, call.request_id, call.task_id, call.plan, call.method, call.fingerprint, call.digest, arguments])
+                params![
+                    timestamp(SystemTime::now()),
+                    call.topic,
+                    call.request_id,
+                    call.task_id,
+                    call.plan,
+                    call.method,
+                    call.fingerprint,
+                    call.digest,
+                    arguments
+                ],
+            )
         });
         opened.await.map_err(|mut failure| {
-            failure.message.insert_str(
-                0,
-                "The call did not run, since the audit cannot record it. ",
-            );
+            let refusal = "The call did not run, since the audit cannot record it. ";
+            failure.message.insert_str(0, refusal);
             failure
         })
     }
@@ -132,12 +142,21 @@ impl Audit {
     pub async fn close_record(&self, record: i64, end: Closing, result: &Value) {
         let result = self.content(result);
         let whole = |number: u128| i64::try_from(number).unwrap_or(i64::MAX);
-        let closed = self.write(move |connection| {
-            let mut update = connection.prepare_cached(
-                "UPDATE calls SET outcome = ?, error = ?, duration_ms = ?, fpoints = ?, account = ?, result = ? WHERE id = ?",
-            )?;
-            let (duration, fpoints) = (whole(end.duration.as_millis()), whole(end.fpoints.into()));
-            update.execute(params![outcome(end.error), end.error.map(Kind::name), duration, fpoints, end.account, result, record])
+        let closed = self.write(move |database| {
+            database.execute(
+                "UPDATE calls \
+                 SET outcome = ?, error = ?, duration_ms = ?, fpoints = ?, account = ?, result = ? \
+                 WHERE id = ?",
+                params![
+                    outcome(end.error),
+                    end.error.map(ErrorKind::name),
+                    whole(end.duration.as_millis()),
+                    whole(end.fpoints.into()),
+                    end.account,
+                    result,
+                    record
+                ],
+            )
         });
         if let Err(failure) = closed.await {
             tracing::error!(record, "the audit record stays unfinished. {failure}");
@@ -145,48 +164,50 @@ impl Audit {
     }
 
     pub fn keeps_content(&self) -> bool {
-        self.content_keys.is_some()
+        self.settings.keeps_content
     }
 
     fn content(&self, value: &Value) -> Option<String> {
-        self.content_keys
-            .as_ref()
-            .map(|keys| content::redacted(value, keys))
+        self.keeps_content().then(|| content::redacted(value))
     }
 
     async fn write<T: Send + 'static>(
         &self,
-        statement: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+        statement: impl FnOnce(&Database) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
-        let (kept, path, retention) = (self.database.clone(), self.path.clone(), self.retention);
+        let (kept, path, retention) = (
+            self.database.clone(),
+            self.settings.path.clone(),
+            self.settings.retention,
+        );
         let written = tokio::task::spawn_blocking(move || {
             let mut kept = lock(&kept);
             // Writes to a file that has been deleted would succeed, and record nothing.
             let fresh = kept
                 .take()
                 .filter(|(_, pruned)| pruned.elapsed() < PRUNING_INTERVAL && path.exists());
-            let (connection, pruned) = match fresh {
+            let (database, pruned) = match fresh {
                 Some(fresh) => fresh,
                 None => (open_and_prune(&path, retention)?, Instant::now()),
             };
-            let value = statement(&connection)?;
-            *kept = Some((connection, pruned));
+            let value = statement(&database)?;
+            *kept = Some((database, pruned));
             anyhow::Ok(value)
         });
         let written = written.await.unwrap_or_else(|error| Err(error.into()));
-        written.map_err(|error| database::failure(&self.path, &error))
+        written.map_err(|error| database::failure(&self.settings.path, &error))
     }
 }
 
-fn open_and_prune(
-    path: &std::path::Path,
-    retention: Option<Duration>,
-) -> anyhow::Result<Connection> {
-    let connection = database::open(path, MIGRATIONS)?;
+fn open_and_prune(path: &Path, retention: Option<Duration>) -> anyhow::Result<Database> {
+    let database = Database::open(path, MIGRATIONS)?;
     // A record outlives the process, though perhaps not a power cut: two syncs a call cost too much.
-    connection.pragma_update(None, "synchronous", "NORMAL")?;
+    database.run("PRAGMA synchronous = NORMAL")?;
     if let Some(cutoff) = retention.and_then(|retention| SystemTime::now().checked_sub(retention)) {
-        connection.execute("DELETE FROM calls WHERE time < ?", [timestamp(cutoff)])?;
+        database.execute(
+            "DELETE FROM calls WHERE time < ?",
+            params![timestamp(cutoff)],
+        )?;
     }
-    Ok(connection)
+    Ok(database)
 }

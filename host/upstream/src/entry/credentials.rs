@@ -1,15 +1,14 @@
-//! Secrets written into a config. A finding says where and of what kind, never what.
+//! The credentials in a server's entry, which warden reports and no message may show.
 
 use std::sync::LazyLock;
 
+use fofa_base::text;
 use fofa_screen::secrets::{self, is_credential_name};
 use regex::Regex;
 
-use crate::keys::Keys;
-use crate::text;
-use crate::upstream::Endpoint;
-use crate::warden::configs::{Entry, literal_part, split_words};
-use crate::warden::{Finding, Severity};
+use super::placeholders::literal_part;
+use super::{Entry, split_words};
+use crate::Endpoint;
 
 /// Shorter values are switches such as `1` or `true`; masking them would garble an error.
 const MIN_MASKED_CHARS: usize = 6;
@@ -34,12 +33,20 @@ struct Candidate {
     value: String,
 }
 
-pub fn check(entry: &Entry, keys: &Keys) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = candidates(entry).filter_map(|c| judge(&c, keys)).collect();
-    // One place gives one finding, the gravest.
-    findings.sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
-    findings.dedup_by(|a, b| a.location == b.location);
-    findings
+#[derive(Clone, Copy)]
+pub enum Evidence {
+    /// The value has the shape of the kind of secret that this label names.
+    Shape(&'static str),
+    /// The value's name or place is that of a credential.
+    Context,
+}
+
+/// The location of each credential that is written in the entry, and what gives it away.
+pub fn find(entry: &Entry) -> impl Iterator<Item = (String, Evidence)> {
+    candidates(entry).filter_map(|candidate| {
+        let evidence = judge(&candidate)?;
+        Some((candidate.location, evidence))
+    })
 }
 
 /// What must be masked if the server echoes it.
@@ -56,7 +63,7 @@ pub fn resolved_values(entry: &Entry, resolved: &Endpoint) -> Vec<String> {
 
 /// What no message about the entry may show.
 pub fn written_values(entry: &Entry) -> Vec<String> {
-    let secret = candidates(entry).filter(|candidate| judge(candidate, &Keys::default()).is_some());
+    let secret = candidates(entry).filter(|candidate| judge(candidate).is_some());
     let values = secret.map(|candidate| AUTH_SCHEME.replace(&candidate.value, "").into_owned());
     values
         .filter(|value| value.len() >= MIN_MASKED_CHARS)
@@ -130,7 +137,7 @@ fn add_with_parts(found: &mut Vec<Candidate>, location: &str, name: &str, value:
     }
 }
 
-fn judge(candidate: &Candidate, keys: &Keys) -> Option<Finding> {
+fn judge(candidate: &Candidate) -> Option<Evidence> {
     let literal = literal_part(&candidate.value);
     let literal = AUTH_SCHEME.replace(literal.trim(), "");
     if STAND_IN.is_match(&literal) {
@@ -143,26 +150,15 @@ fn judge(candidate: &Candidate, keys: &Keys) -> Option<Finding> {
         .map(|secret| secret.label)
         .find(|label| !is_by_context(*label));
     let is_hex_key = literal.len() == 32 && literal.bytes().all(|b| b.is_ascii_hexdigit());
-    let is_fofa_key =
-        keys.occur_in(&literal) || (is_hex_key && candidate.name.to_lowercase().contains("fofa"));
+    let is_fofa_key = fofa_keys::occur_in(&literal)
+        || (is_hex_key && candidate.name.to_lowercase().contains("fofa"));
     let has_url_password = found.iter().any(|secret| {
         secret.label == "url-password" && !STAND_IN.is_match(&literal[secret.range.clone()])
     });
-    let advice = "Anyone who can read the config has it. Replace it, and pass the new one through a placeholder or the environment.";
-    let finding = match shape.or(is_fofa_key.then_some("fofa-key")) {
-        Some(label) => Finding::new(
-            "secret.hardcoded",
-            Severity::High,
-            format!("a secret ({label}) is written in the config"),
-            advice,
-        ),
-        None if has_url_password || is_credential_name(&candidate.name) => Finding::new(
-            "secret.inline-credential",
-            Severity::Medium,
-            "a credential seems to be written in the config",
-            advice,
-        ),
-        None => return None,
-    };
-    Some(finding.at(&candidate.location))
+    match shape.or(is_fofa_key.then_some("fofa-key")) {
+        Some(label) => Some(Evidence::Shape(label)),
+        None => {
+            (has_url_password || is_credential_name(&candidate.name)).then_some(Evidence::Context)
+        }
+    }
 }

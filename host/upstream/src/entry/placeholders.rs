@@ -3,12 +3,12 @@
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::LazyLock;
 
+use fofa_base::text;
+use fofa_keys::environment;
 use regex::{Captures, Regex};
 
 use super::Entry;
-use crate::keys::Keys;
-use crate::text;
-use crate::upstream::{self, Endpoint, Launch, Pairs};
+use crate::{Endpoint, Launch, Pairs};
 
 static BRACED: LazyLock<Regex> = LazyLock::new(|| text::regex(r"\$\{([^{}]*?)(?::-([^{}]*))?\}"));
 
@@ -17,16 +17,16 @@ static UNBRACED: LazyLock<Regex> = LazyLock::new(|| {
     text::regex(r"\B\$[A-Z_][A-Z0-9_]*\b|%[A-Za-z_]\w*%\B|\{(?:env|file):[^{}]*\}|\{\{[^{}]*\}\}")
 });
 
-/// What is written in the config itself. A placeholder's default is.
-pub fn literal_part(value: &str) -> String {
+/// The part of `value` that is written in the config itself, placeholders' defaults included.
+pub(super) fn literal_part(value: &str) -> String {
     UNBRACED
         .replace_all(&BRACED.replace_all(value, "$2"), "")
         .into_owned()
 }
 
 /// The entry as its client would start it, or the placeholder that only that client can fill.
-pub fn resolve(entry: &Entry, keys: &Keys) -> Result<Endpoint, String> {
-    let fill = |text: &String| fill(text, entry, keys);
+pub fn resolve(entry: &Entry) -> Result<Endpoint, String> {
+    let fill = |text: &String| fill(text, entry);
     let fill_pairs = |pairs: &Pairs| -> Result<Pairs, String> {
         pairs
             .iter()
@@ -48,7 +48,7 @@ pub fn resolve(entry: &Entry, keys: &Keys) -> Result<Endpoint, String> {
     }))
 }
 
-fn fill(text: &str, entry: &Entry, keys: &Keys) -> Result<String, String> {
+fn fill(text: &str, entry: &Entry) -> Result<String, String> {
     let mut unknowable = None;
     let filled = BRACED.replace_all(text, |found: &Captures| {
         let name = &found[1];
@@ -60,21 +60,25 @@ fn fill(text: &str, entry: &Entry, keys: &Keys) -> Result<String, String> {
         }
         let default = found.get(2).map(|default| default.as_str().to_owned());
         // An unset variable stays as written: most servers list their tools all the same.
-        value_of(name, entry, keys)
+        value_of(name, entry)
             .or(default)
             .unwrap_or_else(|| found[0].to_owned())
     });
     unknowable.map_or(Ok(filled.into_owned()), Err)
 }
 
-fn value_of(name: &str, entry: &Entry, keys: &Keys) -> Option<String> {
+fn value_of(name: &str, entry: &Entry) -> Option<String> {
     let path = match name {
         "userHome" => dirs::home_dir()?,
         "workspaceFolder" => workspace(entry)?,
         "workspaceFolderBasename" => workspace(entry)?.file_name()?.into(),
         "CLAUDE_PLUGIN_ROOT" => entry.file.parent()?.to_owned(),
         "pathSeparator" | "/" => MAIN_SEPARATOR_STR.into(),
-        _ => return upstream::inherited_variable(name.trim_start_matches("env:"), keys),
+        _ => {
+            return environment::variable(name.trim_start_matches("env:"))?
+                .into_string()
+                .ok();
+        }
     };
     Some(path.to_string_lossy().into_owned())
 }

@@ -1,14 +1,11 @@
-//! One thing that warden has to say.
+//! One thing that is wrong with a server, its entry or its tools.
 
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use fofa_screen::poison;
 use serde::Serialize;
 
-use crate::keys::Keys;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Info,
@@ -19,6 +16,18 @@ pub enum Severity {
 }
 
 impl Severity {
+    pub fn named(name: &str) -> Option<Self> {
+        let all = [
+            Self::Info,
+            Self::Low,
+            Self::Medium,
+            Self::High,
+            Self::Critical,
+        ];
+        all.into_iter()
+            .find(|severity| severity.name().eq_ignore_ascii_case(name))
+    }
+
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
@@ -36,7 +45,7 @@ pub struct Finding {
     /// The config in which the server is defined.
     #[serde(skip)]
     pub file: Option<PathBuf>,
-    /// The definitions that it is about. It can be accepted for them as they are now.
+    /// The definitions that the finding is about. It can be accepted for them as they are now.
     #[serde(skip)]
     pub subjects: Vec<Subject>,
 }
@@ -46,7 +55,7 @@ pub struct Subject {
     pub server: String,
     pub tool: String,
     pub hash: String,
-    /// The hash leaves it out, yet a change of it must bring a finding back.
+    /// The hash leaves the title out, yet a change of it must bring a finding back.
     #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
     pub title: serde_json::Value,
 }
@@ -88,10 +97,6 @@ impl Finding {
     pub fn about(mut self, subject: Subject) -> Self {
         self.subjects.push(subject);
         self
-    }
-
-    pub fn remove_keys(&mut self, keys: &Keys) {
-        self.rewrite(|text| keys.remove_from(text).into_owned());
     }
 
     pub fn mask(&mut self, secrets: &[String]) {

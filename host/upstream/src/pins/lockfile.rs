@@ -6,15 +6,14 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use fofa_base::{files, text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Finding;
 use super::finding::Subject;
-use super::rules::snapshot;
-use crate::keys::Keys;
-use crate::upstream::Listing;
-use crate::{files, text};
+use super::snapshot;
+use crate::Listing;
 
 pub const DEFAULT_NAME: &str = "mcpwarden.lock";
 const VERSION: u64 = 2;
@@ -23,7 +22,7 @@ pub type Pins = BTreeMap<String, Pin>;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Lockfile {
-    /// As it was read.
+    /// The version that the file had when it was read.
     #[serde(default = "current_version")]
     pub version: u64,
     #[serde(default)]
@@ -93,7 +92,7 @@ impl Default for Lockfile {
 }
 
 impl Lockfile {
-    /// None where there is no such file.
+    /// Gives no lockfile where there is no such file.
     pub fn load(path: &Path) -> Result<Option<Self>> {
         let unusable = || format!("the lockfile {} cannot be used", path.display());
         let content = match text::read_file(path) {
@@ -112,10 +111,10 @@ impl Lockfile {
             .with_context(unusable)
     }
 
-    pub fn save(mut self, path: &Path, keys: &Keys) -> Result<()> {
+    pub fn save(mut self, path: &Path) -> Result<()> {
         self.version = VERSION;
         let json = serde_json::to_string_pretty(&self)? + "\n";
-        files::replace(path, keys.remove_from(&json).as_bytes())
+        files::replace(path, json.as_bytes())
     }
 
     /// Replaces one server's pins, and gives their number.

@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 
+use fofa_base::text;
 use serde_json::{Map, Value, json};
-
-use crate::text;
 
 /// Real snapshots nest three deep. A far deeper one would make the whole lockfile unreadable.
 const MAX_DEPTH: usize = 16;
@@ -45,7 +44,7 @@ fn prune(value: &mut Value, depth_left: usize) {
     }
 }
 
-/// Numbers by value, then all else by its text.
+/// Sorts numbers by value, then all else by its text.
 fn sorted(mut values: Vec<Value>) -> Vec<Value> {
     values.sort_by(|a, b| match (a.as_f64(), b.as_f64()) {
         (Some(a), Some(b)) => a.total_cmp(&b),

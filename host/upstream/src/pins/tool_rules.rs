@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::screening::{self, INSTRUCTIONS};
-use crate::text;
-use crate::upstream::{Listing, RemoteTool};
-use crate::warden::finding::Subject;
-use crate::warden::{Finding, Severity};
+use fofa_base::screening::{self, INSTRUCTIONS};
+use fofa_base::text;
+
+use super::{Finding, Severity, Subject};
+use crate::{Listing, RemoteTool};
 
 pub const DUPLICATE_NAME: &str = "tool.duplicate-name";
 

@@ -3,17 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use fofa_keys::scrub;
 use serde_json::Value;
 
-use crate::keys::Keys;
-use crate::keys::scrub;
-use crate::upstream::{Listing, RemoteTool};
-use crate::warden::{self, Finding, Lockfile, Severity};
+use super::{Finding, Lockfile, Severity, tool_rules};
+use crate::{Listing, RemoteTool};
 
 /// Lower findings are matters of style, which honest servers have too. Of a name that is listed
 /// twice, nobody can tell which copy would run.
 pub fn withholds(finding: &Finding) -> bool {
-    finding.severity >= Severity::Medium || finding.rule == warden::DUPLICATE_NAME
+    finding.severity >= Severity::Medium || finding.rule == tool_rules::DUPLICATE_NAME
 }
 
 /// A listing with its findings. Screening takes a while, so it is done once for each.
@@ -24,7 +23,7 @@ pub struct Screened {
 
 impl Screened {
     pub fn new(server: &str, listing: Listing) -> Self {
-        let mut findings = warden::check_tools(server, &listing);
+        let mut findings = tool_rules::check(server, &listing);
         findings.retain(withholds);
         Self { listing, findings }
     }
@@ -41,7 +40,7 @@ pub struct Grant {
 
 pub struct Vetted {
     pub name: String,
-    /// Its definition, or why it is withheld. The reason never quotes the server.
+    /// The tool's definition, or why it is withheld. The reason never quotes the server.
     pub verdict: Result<Value, String>,
 }
 
@@ -64,7 +63,7 @@ impl Grant {
         self.locks[1] = lock.clone();
     }
 
-    pub fn vet(&self, screened: &Screened, tool: &RemoteTool, keys: &Keys) -> Vetted {
+    pub(crate) fn vet(&self, screened: &Screened, tool: &RemoteTool) -> Vetted {
         let again = "The operator can review it with `fofa-mcp servers pin`, then restart.";
         let is_accepted = |finding: &Finding| self.locks.iter().all(|lock| lock.accepts(finding));
         let about_it = screened
@@ -86,12 +85,12 @@ impl Grant {
             )),
             Some(_) => {
                 let mut definition = tool.definition.clone();
-                scrub::remove_keys(&mut definition, keys);
+                scrub::remove_keys(&mut definition);
                 Ok(definition)
             }
         };
         Vetted {
-            name: keys.remove_from(&tool.name).into_owned(),
+            name: tool.name.clone(),
             verdict,
         }
     }

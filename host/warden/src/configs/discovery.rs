@@ -3,6 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
+use fofa_keys::environment;
+
 use Base::{App, Home, HomeOr, Local, Project, System};
 
 #[derive(Clone, Copy)]
@@ -88,14 +90,9 @@ const FILES: &[(Base, &str)] = &[
 ];
 
 pub fn existing_files() -> Vec<PathBuf> {
-    let variable = |name: &str| {
-        env::var_os(name)
-            .filter(|v| !v.is_empty())
-            .map(PathBuf::from)
-    };
     let mut found = Vec::new();
     for (base, pattern) in FILES {
-        let Some(folder) = base.folder(env::consts::OS, &variable) else {
+        let Some(folder) = base.folder(env::consts::OS, &environment::path) else {
             continue;
         };
         let pattern = PathBuf::from(glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
+use fofa_base::text;
+use fofa_upstream::entry::Entry;
 use serde_json::Value;
 
-use super::Entry;
-use crate::text;
+use super::dialects;
 
 /// JSON pointers to the tables of servers. All are read: one table must not hide another.
 const TABLES: [&str; 9] = [
@@ -37,7 +38,7 @@ pub fn entries(path: &Path) -> Result<Vec<Entry>> {
     }
     let entries = tables.into_iter().flat_map(|(table, project)| {
         let named = table.as_object().into_iter().flatten();
-        named.filter_map(move |(name, entry)| Entry::parse(name, entry, path, project))
+        named.filter_map(move |(name, entry)| dialects::parse(name, entry, path, project))
     });
     Ok(entries.collect())
 }
@@ -51,7 +52,7 @@ fn parse(path: &Path) -> Result<Value> {
         .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
     {
         return toml::from_str(&content)
-            .map_err(|error| anyhow!(text::toml_mistake(&content, &error)));
+            .map_err(|error| anyhow!(text::toml_error(&content, &error)));
     }
     let parsed = jsonc_parser::parse_to_ast(&content, &Default::default(), &Default::default());
     let parsed = parsed.map_err(|error| {

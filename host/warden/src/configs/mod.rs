@@ -1,29 +1,26 @@
 //! The servers that MCP clients are set up to run.
 
+mod dialects;
 mod discovery;
-mod entry;
 mod file;
-mod placeholders;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-
-pub use entry::{Entry, split_command, split_words};
-pub use placeholders::{literal_part, resolve};
+use fofa_upstream::entry::Entry;
 
 use super::{Finding, Severity};
 
 #[derive(Default)]
-pub struct Inventory {
+pub struct Configs {
     pub entries: Vec<Entry>,
     /// A finding for each file that cannot be read.
     pub unreadable: Vec<Finding>,
     pub files: usize,
 }
 
-impl Inventory {
+impl Configs {
     pub fn discover() -> Self {
         Self::read(discovery::existing_files())
     }
@@ -42,17 +39,17 @@ impl Inventory {
     fn read(mut paths: Vec<PathBuf>) -> Self {
         let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
-        let mut inventory = Self {
+        let mut configs = Self {
             files: paths.len(),
             ..Self::default()
         };
         for path in &paths {
             match file::entries(path) {
-                Ok(entries) => inventory.entries.extend(entries),
-                Err(error) => inventory.unreadable.push(parse_error(path, &error)),
+                Ok(entries) => configs.entries.extend(entries),
+                Err(error) => configs.unreadable.push(parse_error(path, &error)),
             }
         }
-        inventory
+        configs
     }
 }
 

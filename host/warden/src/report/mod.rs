@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 pub use sarif::sarif;
 
 use super::Finding;
-use crate::{table, text};
+use fofa_base::{table, text};
 
 const MAX_DETAIL_CHARS: usize = 8000;
 const MAX_HEADING_CHARS: usize = 300;

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{ascii_json, gravest_first};
-use crate::text;
-use crate::warden::{Finding, Severity};
+use crate::{Finding, Severity};
+use fofa_base::text;
 
 pub fn sarif(findings: &[Finding]) -> String {
     let sorted = gravest_first(findings);

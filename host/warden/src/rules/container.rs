@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::launch::{shown, unpinned};
-use crate::text;
-use crate::warden::{Finding, Severity};
+use crate::{Finding, Severity};
+use fofa_base::text;
 
 /// The long options that take no value. Nearly all the others take one.
 const SWITCHES: &[&str] = &[

@@ -6,13 +6,14 @@ use std::time::Duration;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-use super::{scope, snapshot};
-use crate::screening::INSTRUCTIONS;
-use crate::text;
-use crate::upstream::{Listing, RemoteTool};
-use crate::warden::lockfile::{Pin, Pins};
-use crate::warden::survey::Server;
-use crate::warden::{Finding, Lockfile, Severity, Survey};
+use super::scope;
+use crate::survey::Server;
+use crate::{Finding, Lockfile, Severity, Survey};
+use fofa_base::screening::INSTRUCTIONS;
+use fofa_base::text;
+use fofa_upstream::pins::snapshot;
+use fofa_upstream::pins::{Pin, Pins};
+use fofa_upstream::{Listing, RemoteTool};
 
 const SHOWN_HASH_DIGITS: usize = 12;
 const MAX_CHANGE_CHARS: usize = 1500;

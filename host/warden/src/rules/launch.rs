@@ -6,9 +6,9 @@ use fofa_screen::secrets;
 use regex::Regex;
 
 use super::{container, packages};
-use crate::text;
-use crate::warden::configs::{split_command, split_words};
-use crate::warden::{Finding, Severity};
+use crate::{Finding, Severity};
+use fofa_base::text;
+use fofa_upstream::entry::{split_command, split_words};
 
 /// `cmd /c sudo sh -c "npx …"` has three. Deeper nesting has been flagged as a shell already.
 const MAX_WRAPPERS: usize = 8;

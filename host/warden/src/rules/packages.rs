@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::launch::unpinned;
-use crate::text;
-use crate::warden::Finding;
+use crate::Finding;
+use fofa_base::text;
 
 /// Options whose value is the package.
 const PACKAGE_OPTIONS: [&str; 3] = ["--package", "--from", "--spec"];

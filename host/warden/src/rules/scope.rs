@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::text;
-use crate::warden::{Finding, Severity};
+use crate::{Finding, Severity};
+use fofa_base::text;
 
 const CAPABILITY_WORDS: [&str; 16] = [
     "admin",

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::similarity::ratio;
-use super::tools::subject;
-use crate::upstream::RemoteTool;
-use crate::warden::survey::Server;
-use crate::warden::{Finding, Severity, Survey};
+use crate::survey::Server;
+use crate::{Finding, Severity, Survey};
+use fofa_upstream::RemoteTool;
+use fofa_upstream::pins::tool_rules::subject;
 
 /// mcpwarden's thresholds.
 const LIKE_NAMES: f64 = 0.86;

@@ -1,0 +1,33 @@
+//! What every layer of the host shares: failures, text and its way out, the plain types of a call
+//! and its answer, and the two traits that keep the layers apart, [`Provider`] and [`Store`].
+
+#![warn(unreachable_pub)]
+
+mod answer;
+mod call;
+mod failure;
+pub mod files;
+pub mod json;
+pub mod output;
+mod principal;
+mod provider;
+pub mod screening;
+mod slots;
+mod store;
+pub mod surrogates;
+pub mod sync;
+pub mod table;
+pub mod text;
+pub mod tool;
+
+pub use answer::{Answer, BudgetReport, Cost, Data, Page, Source};
+pub use call::{Call, Caller, Ids, Progress, Trace};
+pub use failure::{Cause, ErrorKind, Failure, Rejection, within};
+pub use principal::{BudgetLimits, Principal};
+pub use provider::{Profile, Provider, ProviderKind, Status, Withheld};
+pub use slots::Slots;
+pub use store::{Document, Store, StoreResult, Transaction};
+pub use tool::ToolDefinition;
+
+/// The server's name, to clients and in `fofa_health`.
+pub const SERVICE_NAME: &str = "fofa-mcp";

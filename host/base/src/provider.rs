@@ -1,0 +1,77 @@
+//! What stands behind the gate. FOFA, a component and another MCP server each list methods and
+//! answer calls, and the gate treats them alike.
+
+use async_trait::async_trait;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::{Answer, Call, Failure};
+
+#[async_trait]
+pub trait Provider: Send + Sync {
+    fn profile(&self) -> Profile<'_>;
+
+    /// The methods that are known without starting anything. They never change, though a server's
+    /// may turn out to be withheld.
+    fn method_names(&self) -> Vec<String>;
+
+    /// The definitions that may be shown to a model, as far as they are known.
+    fn methods(&self) -> Vec<Value>;
+
+    /// What the audit records as having run: a guest's digest, or the pin of a server's tool.
+    fn digest(&self, method: &str) -> Option<String>;
+
+    /// The gate has recorded the call, and checked it against the caller's topic.
+    async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure>;
+
+    /// Whether `method` bounds its own waiting, so that the gate sets no deadline for it.
+    fn has_own_deadline(&self, _method: &str) -> bool {
+        false
+    }
+
+    /// A provider that is always ready has no status.
+    fn status(&self) -> Option<Status> {
+        None
+    }
+
+    /// Brings [`Self::methods`] up to date, starting the provider if need be.
+    async fn refresh(&self) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Refreshes the methods for a tool list, which must neither fail nor wait long.
+    async fn refresh_briefly(&self) {}
+
+    /// Ends the provider in good order.
+    async fn close(&self) {}
+}
+
+/// What `discover_plans` says of a provider.
+pub struct Profile<'a> {
+    pub kind: ProviderKind,
+    pub category: &'a str,
+    pub description: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ProviderKind {
+    Policy,
+    Component,
+    Server,
+}
+
+pub enum Status {
+    NotPinned,
+    NotStarted,
+    Failed(Failure),
+    Running { withheld: Vec<Withheld> },
+}
+
+/// A server's tool that may not be used.
+#[derive(Serialize)]
+pub struct Withheld {
+    pub name: String,
+    /// The reason never quotes the server.
+    pub reason: String,
+}

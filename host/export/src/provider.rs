@@ -1,0 +1,66 @@
+//! `fofa_export` as one more method of the plan `fofa`.
+
+use async_trait::async_trait;
+use fofa_api::FofaProvider;
+use fofa_base::tool::EXPORT;
+use fofa_base::{Answer, Call, Failure, Profile, Provider};
+use serde_json::{Map, Value};
+
+use crate::{Job, run, tool};
+
+/// The policy's tools, and the export while the policy has the tool that it drives.
+pub struct WithExport(pub FofaProvider);
+
+impl WithExport {
+    fn is_export(&self, method: &str) -> bool {
+        method == EXPORT && self.0.can_fetch_in_bulk()
+    }
+}
+
+#[async_trait]
+impl Provider for WithExport {
+    fn profile(&self) -> Profile<'_> {
+        self.0.profile()
+    }
+
+    fn method_names(&self) -> Vec<String> {
+        let mut names = self.0.method_names();
+        names.extend(self.0.can_fetch_in_bulk().then(|| EXPORT.to_owned()));
+        names
+    }
+
+    fn methods(&self) -> Vec<Value> {
+        let mut methods = self.0.methods();
+        methods.extend(
+            self.0
+                .can_fetch_in_bulk()
+                .then(|| tool::definition().listing),
+        );
+        methods
+    }
+
+    fn digest(&self, method: &str) -> Option<String> {
+        self.0.digest(method)
+    }
+
+    /// An export's deadline is for each page.
+    fn has_own_deadline(&self, method: &str) -> bool {
+        self.is_export(method)
+    }
+
+    /// A [`Job`] that is attached to the call runs in place of one made from the arguments.
+    async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure> {
+        if !self.is_export(&call.method) {
+            return self.0.call(call, arguments).await;
+        }
+        let _slot = self.0.take_slot()?;
+        let attachment = call.caller.attachment.as_deref();
+        let job = match attachment.and_then(|attached| attached.downcast_ref::<Job>()) {
+            Some(job) => job,
+            None => &tool::job(arguments, &call.principal().folder)?,
+        };
+        let mut answer = run::run(job, &self.0, call).await?;
+        answer.budget = Some(self.0.budget(call.principal()));
+        Ok(answer)
+    }
+}

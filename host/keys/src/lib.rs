@@ -1,0 +1,21 @@
+//! The only code that can read a FOFA key.
+//!
+//! Keys come in through [`Variables`], and leave in one way: [`Credentials::get`] adds one to a
+//! request for the API base that it was configured with. No public item returns a key's text or a
+//! signed URL. Every key that is read is made known to the writers of `fofa_base::output`, which
+//! remove it from whatever the process writes.
+
+#![warn(unreachable_pub)]
+
+mod accounts;
+mod client;
+pub mod environment;
+pub mod http;
+mod key;
+pub mod scrub;
+mod variables;
+
+pub use accounts::{Accounts, Credentials};
+pub use client::{Response, SendError};
+pub use key::occur_in;
+pub use variables::Variables;
