@@ -3,7 +3,7 @@
 
 #![no_main]
 
-use fofa_screen::{hidden, orders, poison, secrets};
+use fofa_screen::{hidden, injection, poison, secrets};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let found = secrets::find(text);
@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         "escaped as {escaped:?}"
     );
 
-    orders::addresses_model(text);
+    injection::addresses_model(text);
     let (name, description) = text.split_once('\n').unwrap_or(("tool", text));
     for finding in poison::screen(
         name,

@@ -3,7 +3,7 @@
 //! What follows an operator is a value whatever it looks like (`fid=abc==`), so the parser asks
 //! for that with [`Lexer::value`].
 
-use crate::{Function, Mistake, MistakeKind, Operator, Span, Value, slips};
+use crate::{Function, Mistake, MistakeKind, Operator, Span, Value, typos};
 
 pub(crate) enum Token<'a> {
     /// A key with its operator.
@@ -48,7 +48,7 @@ impl<'a> Lexer<'a> {
         let start = self.skip_spaces();
         let token = self
             .punctuation()
-            .ok_or_else(|| slips::after_term(self.rest, start))?;
+            .ok_or_else(|| typos::after_term(self.rest, start))?;
         Ok((
             token,
             Span {
@@ -68,7 +68,7 @@ impl<'a> Lexer<'a> {
         if text.is_empty() {
             return Ok(None);
         }
-        slips::check_unquoted(key, text, start)?;
+        typos::check_unquoted(key, text, start)?;
         Ok(Some(Value::written(
             text,
             None,
@@ -101,7 +101,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn key_or_keyword(&mut self) -> Result<Token<'a>, Mistake> {
-        slips::check_term_start(self.rest, self.offset())?;
+        typos::check_term_start(self.rest, self.offset())?;
         if let Some((key, operator, after)) = split_key(self.rest) {
             self.rest = after;
             return Ok(Token::Key(key, operator));

@@ -20,8 +20,8 @@ mod mistake;
 mod parser;
 mod printer;
 mod recovery;
-mod slips;
 mod tree;
+mod typos;
 mod value;
 
 pub use mistake::{Mistake, MistakeKind, excerpt};

@@ -3,8 +3,8 @@
 use fofa_dsl::{Expr, excerpt};
 
 use crate::fields;
-use crate::plan::Plan;
 use crate::query::keys;
+use crate::subscription::Plan;
 use crate::wit::{Rejection, Request, Search, Stats};
 
 const NOT_IN_PLAN: i32 = -403;

@@ -2,9 +2,9 @@
 
 use fofa_dsl::excerpt;
 
-use crate::plan::Plan;
 use crate::settings::Settings;
 use crate::spelling;
+use crate::subscription::Plan;
 use crate::wit::{Refusal, RefusalKind};
 
 /// The fields of one endpoint.

@@ -9,7 +9,6 @@ mod denied;
 mod fields;
 mod manifest;
 mod output;
-mod plan;
 mod query;
 mod reference;
 mod refusal;
@@ -17,6 +16,7 @@ mod reply;
 mod scope;
 mod settings;
 mod spelling;
+mod subscription;
 mod tools;
 pub mod wit;
 

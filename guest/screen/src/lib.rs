@@ -3,7 +3,7 @@
 //! Every check takes time in proportion to its input, and compiles no regular expression.
 
 pub mod hidden;
-pub mod orders;
+pub mod injection;
 #[cfg(feature = "poison")]
 pub mod poison;
 pub mod secrets;

@@ -5,7 +5,7 @@ mod clip;
 use std::borrow::Cow;
 
 use fofa_screen::secrets::{self, Secret};
-use fofa_screen::{hidden, orders};
+use fofa_screen::{hidden, injection};
 use regex_lite::Regex;
 use serde_json::Value;
 
@@ -60,7 +60,7 @@ impl Output {
         if self.patterns.is_empty() && is_numeric() {
             return text;
         }
-        if self.suspect_rows.last() != Some(&self.row) && orders::addresses_model(&text) {
+        if self.suspect_rows.last() != Some(&self.row) && injection::addresses_model(&text) {
             self.suspect_rows.push(self.row);
         }
         self.disarm(text, parts)

@@ -2,7 +2,7 @@
 
 use fofa_dsl::{Expr, Operator};
 
-use crate::plan::Plan;
+use crate::subscription::Plan;
 
 /// What a key takes.
 #[derive(Clone, Copy, PartialEq)]

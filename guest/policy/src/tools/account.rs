@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use crate::output::Output;
-use crate::plan::Plan;
 use crate::reply;
+use crate::subscription::Plan;
 use crate::wit::{Refusal, Shaped};
 
 const STATUS: &[&str] = &["isvip", "vip_level", "is_verified", "expiration"];

@@ -6,11 +6,11 @@ use serde_json::json;
 
 use crate::arguments::Arguments;
 use crate::fields::{self, Field};
-use crate::plan::Plan;
 use crate::query::check::Finding;
 use crate::query::risk::Risk;
 use crate::query::{Query, keys, review::Review};
 use crate::settings::Settings;
+use crate::subscription::Plan;
 use crate::wit::{Limits, Refusal, Shaped};
 
 /// A longer list of mistakes would not be read.

@@ -2,12 +2,12 @@
 #![cfg(test)]
 
 mod builder;
-mod doubts;
 mod export;
 mod others;
 mod requests;
 mod rows;
 mod rules;
+mod warnings;
 
 use fofa_policy::wit::{Call, Limits, Refusal, RefusalKind, Request, Search, Step};
 use serde_json::{Value, json};
