@@ -1,9 +1,8 @@
 //! A method's parameters. One declaration gives both the schema and the check.
-//!
-//! Clients send numbers and lists as strings, and `null` or `""` for what is absent.
 
 use std::ops::RangeInclusive;
 
+use fofa_arguments::{ArgumentError, Arguments as Given};
 use serde_json::{Map, Value, json};
 
 use crate::{Refusal, Result};
@@ -80,60 +79,72 @@ impl Parameter {
             Kind::List { max_items, .. } => {
                 json!({"type": "array", "items": {"type": "string"}, "maxItems": max_items})
             }
-            Kind::Count { range, default } => {
-                json!({"type": "integer", "default": default, "minimum": range.start(), "maximum": range.end()})
-            }
+            Kind::Count { range, default } => json!({
+                "type": "integer",
+                "default": default,
+                "minimum": range.start(),
+                "maximum": range.end(),
+            }),
         };
         schema["description"] = self.description.into();
         schema
     }
 
-    /// The value in its declared type, or null if it is absent.
-    fn read(&self, given: &Value) -> Result<Value> {
-        let must = |what: String| Refusal::argument(format!("`{}` must be {what}.", self.name));
-        let fits = |text: &String, max_chars| text.chars().count() <= max_chars;
-        let value = match self.kind {
-            Kind::Text { max_chars } => {
-                let text = scalar(given).filter(|text| fits(text, max_chars));
-                let text = text
-                    .ok_or_else(|| must(format!("one string of at most {max_chars} characters")))?;
-                json!((!text.is_empty()).then_some(text))
-            }
-            Kind::List {
+    /// Reads this parameter's value in its declared type, or null if it is absent.
+    fn read(&self, given: &Given) -> Result<Value> {
+        let wrong = |expected: &str| refusal(ArgumentError::new(self.name, expected));
+        let value = self.kind.read(given, self.name);
+        match value.ok_or_else(|| wrong(&self.kind.expected()))? {
+            Value::Null if self.is_required => Err(wrong("given, and not empty")),
+            value => Ok(value),
+        }
+    }
+}
+
+impl Kind {
+    /// Reads the argument `name`, unless it is of another type or outside the limits.
+    fn read(&self, given: &Given, name: &str) -> Option<Value> {
+        let fits = |text: &str, max_chars| text.chars().count() <= max_chars;
+        match *self {
+            Self::Text { max_chars } => match given.text(name).ok()? {
+                Some(text) => fits(text.trim(), max_chars).then(|| text.trim().into()),
+                None => Some(Value::Null),
+            },
+            Self::List {
                 max_items,
                 max_chars,
             } => {
-                let items = items(given).filter(|items| {
-                    items.len() <= max_items && items.iter().all(|item| fits(item, max_chars))
-                });
-                let items = items.ok_or_else(|| {
-                    must(format!("a list of at most {max_items} strings, each of at most {max_chars} characters"))
-                })?;
-                json!((!items.is_empty()).then_some(items))
+                let items = given.list(name).ok()?;
+                (items.len() <= max_items && items.iter().all(|item| fits(item, max_chars)))
+                    .then(|| json!((!items.is_empty()).then_some(items)))
             }
-            Kind::Count { ref range, default } => {
-                let count = scalar(given).and_then(|text| match text.as_str() {
-                    "" => Some(default),
-                    digits => digits.strip_suffix(".0").unwrap_or(digits).parse().ok(),
-                });
-                let wrong = || {
-                    must(format!(
-                        "a whole number from {} to {}",
-                        range.start(),
-                        range.end()
-                    ))
-                };
-                count
-                    .filter(|count| range.contains(count))
-                    .ok_or_else(wrong)?
-                    .into()
+            Self::Count { ref range, default } => {
+                let count = given.whole_number(name).ok()?;
+                let count = count.map_or(Ok(default), u32::try_from).ok()?;
+                range.contains(&count).then(|| count.into())
             }
-        };
-        if self.is_required && value.is_null() {
-            return Err(must("given, and not empty".to_owned()));
         }
-        Ok(value)
     }
+
+    /// Describes a valid value, to complete the sentence "`name` must be …".
+    fn expected(&self) -> String {
+        match self {
+            Self::Text { max_chars } => format!("one string of at most {max_chars} characters"),
+            Self::List {
+                max_items,
+                max_chars,
+            } => format!(
+                "a list of at most {max_items} strings, each of at most {max_chars} characters"
+            ),
+            Self::Count { range, .. } => {
+                format!("a whole number from {} to {}", range.start(), range.end())
+            }
+        }
+    }
+}
+
+fn refusal(error: ArgumentError) -> Refusal {
+    Refusal::argument(error.to_string())
 }
 
 /// A flat schema with one `type` a property, which is all that some clients can read.
@@ -160,21 +171,17 @@ pub struct Arguments(Value);
 
 impl Arguments {
     pub(crate) fn read(json: &str, parameters: &[Parameter]) -> Result<Self> {
-        let given: Option<Map<String, Value>> = serde_json::from_str(json)
-            .map_err(|_| Refusal::argument("Send the arguments as one JSON object."))?;
-        let mut given = given.unwrap_or_default();
-        given.retain(|_, value| !value.is_null());
+        let given = Given::parse(json).map_err(refusal)?;
         let names: Vec<_> = parameters.iter().map(|parameter| parameter.name).collect();
-        if let Some(unknown) = given.keys().find(|name| !names.contains(&name.as_str())) {
+        if let Some(unknown) = given.unknown(|name| names.contains(&name)) {
             return Err(Refusal::argument(format!(
                 "This method takes only {}. Leave out `{unknown}`.",
                 names.join(", ")
             )));
         }
-        let read = parameters.iter().map(|parameter| {
-            let value = given.get(parameter.name).unwrap_or(&Value::Null);
-            Ok((parameter.name, parameter.read(value)?))
-        });
+        let read = parameters
+            .iter()
+            .map(|parameter| Ok((parameter.name, parameter.read(&given)?)));
         read.collect::<Result<_>>().map(Self)
     }
 
@@ -194,37 +201,6 @@ impl Arguments {
     pub fn count(&self, name: &str) -> u32 {
         self.0[name].as_u64().unwrap_or_default() as u32
     }
-}
-
-fn scalar(value: &Value) -> Option<String> {
-    match value {
-        Value::Null => Some(String::new()),
-        Value::String(text) => Some(text.trim().to_owned()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        Value::Array(_) | Value::Object(_) => None,
-    }
-}
-
-/// The items of an array, of an array written as a string, or of text between commas.
-fn items(value: &Value) -> Option<Vec<String>> {
-    let text = match value {
-        Value::Array(parts) => parts
-            .iter()
-            .map(scalar)
-            .collect::<Option<Vec<_>>>()?
-            .join(","),
-        _ => match serde_json::from_str(value.as_str().unwrap_or_default()) {
-            Ok(array @ Value::Array(_)) => return items(&array),
-            _ => scalar(value)?,
-        },
-    };
-    let parts = text.split([',', '，', '、', '\n']).map(str::trim);
-    Some(
-        parts
-            .filter(|part| !part.is_empty())
-            .map(str::to_owned)
-            .collect(),
-    )
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
-//! A tool's parameters: their schema, and the reading of what a client really sends for them.
-//!
-//! Clients send numbers, booleans and lists as strings, and `null` or `""` for what is absent.
+//! A tool's parameters: their schema, and the check that a call names no others.
 
+use fofa_arguments::{ArgumentError, Arguments};
 use fofa_dsl::excerpt;
 use serde_json::{Map, Value, json};
 
@@ -83,115 +82,25 @@ impl Limits {
     }
 }
 
-/// The arguments that were given, all of them known to the tool.
-pub(crate) struct Arguments(Map<String, Value>);
-
-impl Arguments {
-    pub(crate) fn parse(json: &str, parameters: Parameters) -> Result<Self, Refusal> {
-        let mut given = match serde_json::from_str(json) {
-            Ok(Value::Object(given)) => given,
-            Ok(Value::Null) => Map::new(),
-            _ => return Err(Refusal::argument("Send the arguments as one JSON object.")),
-        };
-        given.retain(|_, value| {
-            !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty())
-        });
-        let names = || {
-            parameters
-                .iter()
-                .copied()
-                .flatten()
-                .map(|parameter| parameter.name)
-        };
-        match given
-            .keys()
-            .find(|given| names().all(|name| name != *given))
-        {
-            Some(unknown) => Err(unknown_argument(unknown, &names().collect::<Vec<_>>())),
-            None => Ok(Self(given)),
-        }
-    }
-
-    pub(crate) fn required(&self, name: &str) -> Result<String, Refusal> {
-        self.text(name)?.ok_or_else(|| {
-            Refusal::argument(format!("`{name}` is required, and must not be empty."))
-        })
-    }
-
-    pub(crate) fn text(&self, name: &str) -> Result<Option<String>, Refusal> {
-        self.0
-            .get(name)
-            .map(|value| scalar(value).ok_or_else(|| wrong(name, "one string")))
-            .transpose()
-    }
-
-    pub(crate) fn flag(&self, name: &str) -> Result<bool, Refusal> {
-        let Some(value) = self.0.get(name) else {
-            return Ok(false);
-        };
-        match scalar(value)
-            .unwrap_or_default()
-            .trim()
-            .to_ascii_lowercase()
-            .as_str()
-        {
-            "true" | "1" => Ok(true),
-            "false" | "0" => Ok(false),
-            _ => Err(wrong(name, "true or false")),
-        }
-    }
-
-    /// A whole number from 1. One too large for the type reads as the largest.
-    pub(crate) fn count(&self, name: &str) -> Result<Option<u32>, Refusal> {
-        let Some(value) = self.0.get(name) else {
-            return Ok(None);
-        };
-        let number = match value {
-            Value::String(text) => serde_json::from_str(text)
-                .ok()
-                .as_ref()
-                .and_then(Value::as_f64),
-            _ => value.as_f64(),
-        };
-        match number {
-            Some(number) if number >= 1.0 && number.fract() == 0.0 => Ok(Some(number as u32)),
-            _ => Err(wrong(name, "a whole number, 1 or more")),
-        }
-    }
-
-    /// The items of an array, of an array written as a string, or of text between commas.
-    pub(crate) fn list(&self, name: &str) -> Result<Vec<String>, Refusal> {
-        let Some(value) = self.0.get(name) else {
-            return Ok(Vec::new());
-        };
-        let decoded = value
-            .as_str()
-            .and_then(|text| serde_json::from_str(text).ok())
-            .filter(Value::is_array);
-        let parts = match decoded.as_ref().unwrap_or(value) {
-            Value::Array(parts) => parts.as_slice(),
-            single => std::slice::from_ref(single),
-        };
-        let mut items = Vec::new();
-        for part in parts {
-            let part = scalar(part).ok_or_else(|| wrong(name, "a list of strings"))?;
-            let split = part.split([',', '，', '\n']).map(str::trim);
-            items.extend(split.filter(|item| !item.is_empty()).map(str::to_owned));
-        }
-        Ok(items)
+/// Reads a call's arguments, and refuses any that is not among `parameters`.
+pub(crate) fn parse(json: &str, parameters: Parameters) -> Result<Arguments, Refusal> {
+    let arguments = Arguments::parse(json)?;
+    let all = parameters.iter().copied().flatten();
+    let names: Vec<_> = all.map(|parameter| parameter.name).collect();
+    match arguments.unknown(|name| names.contains(&name)) {
+        Some(unknown) => Err(unknown_argument(unknown, &names)),
+        None => Ok(arguments),
     }
 }
 
-fn scalar(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        _ => None,
-    }
+/// Reads a count for a request, which holds 32 bits. A larger one reads as the largest.
+pub(crate) fn count(arguments: &Arguments, name: &str) -> Result<Option<u32>, Refusal> {
+    let count = arguments.count(name)?;
+    Ok(count.map(|count| count.try_into().unwrap_or(u32::MAX)))
 }
 
 pub(crate) fn wrong(name: &str, expected: &str) -> Refusal {
-    Refusal::argument(format!("`{name}` must be {expected}."))
+    ArgumentError::new(name, expected).into()
 }
 
 fn unknown_argument(unknown: &str, names: &[&str]) -> Refusal {

@@ -23,7 +23,7 @@ pub mod wit;
 pub use advice::advise;
 pub use manifest::describe;
 
-use arguments::Arguments;
+use fofa_arguments::Arguments;
 use manifest::Job;
 use output::Output;
 use settings::Settings;
@@ -65,7 +65,7 @@ fn read(call: &Call) -> Result<(Job, Arguments, Settings), Refusal> {
     let tool = manifest::tool(&call.tool)?;
     Ok((
         tool.job,
-        Arguments::parse(&call.arguments, tool.parameters)?,
+        arguments::parse(&call.arguments, tool.parameters)?,
         Settings::read(&call.settings)?,
     ))
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use fofa_arguments::ArgumentError;
+
 use crate::wit::{Refusal, RefusalKind};
 
 impl Refusal {
@@ -33,5 +35,11 @@ impl Refusal {
             "FOFA's reply cannot be used: {fault}. Try again; if it persists, check that FOFA_API_BASE is a FOFA API."
         );
         Self::new(RefusalKind::ResponseSchema, message)
+    }
+}
+
+impl From<ArgumentError> for Refusal {
+    fn from(error: ArgumentError) -> Self {
+        Self::argument(error.to_string())
     }
 }

@@ -3,9 +3,10 @@
 
 use std::ops::RangeInclusive;
 
+use fofa_arguments::Arguments;
 use fofa_dsl::{Condition, Expr, Operator, excerpt};
 
-use crate::arguments::{Arguments, Kind, Parameter};
+use crate::arguments::{Kind, Parameter};
 use crate::wit::Refusal;
 
 /// Values in one filter, ranges spelt out. FOFA's own client joins no more than this in a query.

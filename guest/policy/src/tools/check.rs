@@ -1,10 +1,10 @@
 //! `fofa_check_query`: what a search would send, and all that is amiss with it. FOFA is not asked.
 
+use fofa_arguments::Arguments;
 use fofa_dsl::Mistake;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::arguments::Arguments;
 use crate::fields::{self, Field};
 use crate::query::check::Finding;
 use crate::query::risk::Risk;
@@ -56,7 +56,7 @@ pub(crate) fn answer(
     settings: &Settings,
     limits: &Limits,
 ) -> Result<Shaped, Refusal> {
-    let (text, full) = (arguments.required("query")?, arguments.flag("full")?);
+    let (text, full) = (arguments.required_text("query")?, arguments.flag("full")?);
     let review = Review::of(&text, settings, limits);
     let mut entries = query_entries(&review, &text);
     // The verdict is the search tools' own, so the two cannot disagree.

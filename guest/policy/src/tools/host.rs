@@ -2,10 +2,10 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
+use fofa_arguments::Arguments;
 use fofa_dsl::excerpt;
 use serde_json::{Map, Value, json};
 
-use crate::arguments::Arguments;
 use crate::denied::Denied;
 use crate::output::Output;
 use crate::reply;
@@ -14,7 +14,7 @@ use crate::settings::Settings;
 use crate::wit::{HostLookup, Refusal, Shaped};
 
 pub(crate) fn request(arguments: &Arguments, settings: &Settings) -> Result<HostLookup, Refusal> {
-    let host = arguments.required("host")?;
+    let host = arguments.required_text("host")?;
     let target = target(host.trim()).ok_or_else(|| {
         let mend = if host.is_ascii() {
             "Give one, such as 192.0.2.10 or www.example.com, with no scheme, port or path. For a network, search with ip=."

@@ -4,10 +4,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use fofa_arguments::Arguments;
 use serde_json::value::RawValue;
 
 use super::url;
-use crate::arguments::{self, Arguments};
+use crate::arguments;
 use crate::fields::{Field, IDENTIFYING, URL, URL_SOURCES};
 use crate::output::Output;
 use crate::reply;
@@ -102,7 +103,7 @@ impl<'a> Table<'a> {
         let judged = scope.into_iter().flat_map(Scope::fields);
         let judged = judged
             .map(|field| Ok((field, place(field)?)))
-            .collect::<Result<Vec<_>, _>>()?;
+            .collect::<Result<Vec<_>, Refusal>>()?;
 
         let mut table = Self {
             columns,

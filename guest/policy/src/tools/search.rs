@@ -1,11 +1,12 @@
 //! The three search tools. They differ only in where the query and the page come from.
 
+use fofa_arguments::Arguments;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::rows::{Format, Table};
-use crate::arguments::{self, Arguments};
+use crate::arguments;
 use crate::fields::{self, Field};
 use crate::output::Output;
 use crate::query::risk::{self, Risk};
@@ -54,14 +55,14 @@ impl<'a> SearchCall<'a> {
     ) -> Result<Self, Refusal> {
         let text = match style {
             Style::Structured => builder::build(arguments)?,
-            Style::Typed | Style::Next => arguments.required("query")?,
+            Style::Typed | Style::Next => arguments.required_text("query")?,
         };
         let query = Query::read(text, settings, limits)?;
         let fields = fields::SEARCH.select(&arguments.list("fields")?, settings)?;
         let format = Format::read(arguments, &fields)?;
         let paging = match style {
             Style::Next => Paging::Cursor,
-            Style::Typed | Style::Structured => match arguments.count("page")? {
+            Style::Typed | Style::Structured => match arguments::count(arguments, "page")? {
                 Some(u32::MAX) => {
                     return Err(arguments::wrong("page", &format!("below {}", u32::MAX)));
                 }
@@ -69,7 +70,7 @@ impl<'a> SearchCall<'a> {
             },
         };
         let (size, max) = (
-            arguments.count("size")?.unwrap_or(limits.default_size()),
+            arguments::count(arguments, "size")?.unwrap_or(limits.default_size()),
             limits.max_page_size,
         );
         if size > max {

@@ -1,8 +1,9 @@
 //! `fofa_stats`: FOFA's buckets, as one flat list.
 
+use fofa_arguments::Arguments;
 use serde_json::{Map, Value, json};
 
-use crate::arguments::{self, Arguments};
+use crate::arguments;
 use crate::fields::{self, Field};
 use crate::output::Output;
 use crate::query::Query;
@@ -35,9 +36,9 @@ impl<'a> StatsCall<'a> {
                 "Stats cannot be kept within the operator's scope, as `{entry}` is not a root domain. Search, and count the rows."
             )));
         }
-        let query = Query::read(arguments.required("query")?, settings, limits)?;
+        let query = Query::read(arguments.required_text("query")?, settings, limits)?;
         let fields = fields::STATS.select(&arguments.list("fields")?, settings)?;
-        let top_n = arguments.count("top_n")?.unwrap_or(DEFAULT_TOP_N);
+        let top_n = arguments::count(arguments, "top_n")?.unwrap_or(DEFAULT_TOP_N);
         if top_n > MAX_TOP_N {
             return Err(arguments::wrong("top_n", &format!("from 1 to {MAX_TOP_N}")));
         }
