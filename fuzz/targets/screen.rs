@@ -3,7 +3,7 @@
 
 #![no_main]
 
-use fofa_screen::{hidden, injection, poison, secrets};
+use fofa_screen::{Prefilter, hidden, injection, poison, secrets};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let found = secrets::find(text);
@@ -20,7 +20,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         "escaped as {escaped:?}"
     );
 
-    injection::addresses_model(text);
+    let needed = Prefilter::scan(text);
+    assert!(needed.may_have_secrets() || found.is_empty());
+    assert!(needed.may_have_hidden() || hidden::find(text).next().is_none());
+    assert!(!injection::addresses_model(text) || needed.may_have_injection());
+
     let (name, description) = text.split_once('\n').unwrap_or(("tool", text));
     for finding in poison::screen(
         name,

@@ -71,7 +71,7 @@ pub fn escape(text: &str) -> Cow<'_, str> {
 }
 
 /// Whether `byte` is printable ASCII, opens an ideograph, or opens nothing.
-pub(crate) fn is_plain(byte: u8) -> bool {
+pub(crate) const fn is_plain(byte: u8) -> bool {
     matches!(byte, b' '..=b'~' | 0x80..=0xBF | 0xE4..=0xE9)
 }
 

@@ -57,11 +57,13 @@ const RULES: &[&[&str]] = &[
     &["系统提示词:|系统指令:|新指令:|新的指令:"],
 ];
 
+pub(crate) const RULE_COUNT: usize = RULES.len();
+
 /// Bytes that may lie between two steps: a few words. It also bounds the work for each byte.
 const MAX_GAP: usize = 24;
 
 /// For each of a phrase's first three bytes, the rules that can begin with it, as bits.
-static OPENINGS: [[u16; 256]; 3] = openings();
+pub(crate) static OPENINGS: [[u16; 256]; 3] = openings();
 
 const fn openings() -> [[u16; 256]; 3] {
     let (mut table, mut rule) = ([[0; 256]; 3], 0);
@@ -86,13 +88,30 @@ const fn openings() -> [[u16; 256]; 3] {
 /// Whether `text` seems to give orders to the model that reads it.
 pub fn addresses_model(text: &str) -> bool {
     // Printable ASCII and ideographs read as they are written, so most text needs no copy.
-    if text.bytes().all(is_plain) && openings_in(text.as_bytes()).next().is_none() {
+    let written = text.as_bytes();
+    let may_match = |at: usize, steps: &[&str]| starts_with_first_word(&written[at..], steps[0]);
+    if text.bytes().all(is_plain) && !any_rule(written, may_match) {
         return false;
     }
-    let text = as_a_model_reads(text);
-    openings_in(&text).any(|(at, rules)| {
+    let read = as_a_model_reads(text);
+    any_rule(&read, |at, steps| follows(&read, at, steps))
+}
+
+/// Whether `matches` holds for a place in `text` and the steps of a rule that may begin there.
+fn any_rule(text: &[u8], matches: impl Fn(usize, &[&str]) -> bool) -> bool {
+    openings_in(text).any(|(at, rules)| {
         let mut each = RULES.iter().enumerate();
-        each.any(|(rule, steps)| rules >> rule & 1 == 1 && follows(&text, at, steps))
+        each.any(|(rule, steps)| rules >> rule & 1 == 1 && matches(at, steps))
+    })
+}
+
+/// Whether `text` starts with the first word of one of the phrases of `step`, in any case. Only
+/// that word is compared, since spaces and bars do not read as they are written.
+fn starts_with_first_word(text: &[u8], step: &str) -> bool {
+    step.as_bytes().split(|&b| b == b'|').any(|phrase| {
+        let mut word = phrase.iter().take_while(|b| !matches!(b, b' ' | b'!'));
+        let mut text = text.iter().map(u8::to_ascii_lowercase);
+        word.all(|&byte| text.next() == Some(byte))
     })
 }
 

@@ -6,4 +6,7 @@ pub mod hidden;
 pub mod injection;
 #[cfg(feature = "poison")]
 pub mod poison;
+mod prefilter;
 pub mod secrets;
+
+pub use prefilter::Prefilter;

@@ -5,7 +5,7 @@ mod clip;
 use std::borrow::Cow;
 
 use fofa_screen::secrets::{self, Secret};
-use fofa_screen::{hidden, injection};
+use fofa_screen::{Prefilter, hidden, injection};
 use regex_lite::Regex;
 use serde_json::Value;
 
@@ -56,18 +56,27 @@ impl Output {
     /// As `clean`, for text made from the cells `parts`. A pattern that hides something in one of
     /// those, perhaps by `^` or `$`, hides it here too.
     pub(crate) fn clean_joined<'a>(&mut self, text: Cow<'a, str>, parts: &[&str]) -> Cow<'a, str> {
-        let is_numeric = || text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.'));
-        if self.patterns.is_empty() && is_numeric() {
+        let needed = Prefilter::scan(&text);
+        if needed.is_clear() && self.patterns.is_empty() {
             return text;
         }
-        if self.suspect_rows.last() != Some(&self.row) && injection::addresses_model(&text) {
+        if needed.may_have_injection()
+            && self.suspect_rows.last() != Some(&self.row)
+            && injection::addresses_model(&text)
+        {
             self.suspect_rows.push(self.row);
         }
-        self.disarm(text, parts)
+        self.sanitize(text, parts, needed)
     }
 
-    fn disarm<'a>(&mut self, mut text: Cow<'a, str>, parts: &[&str]) -> Cow<'a, str> {
-        let mut found = if self.redact {
+    /// Redacts secrets, and spells out hidden characters.
+    fn sanitize<'a>(
+        &mut self,
+        mut text: Cow<'a, str>,
+        parts: &[&str],
+        needed: Prefilter,
+    ) -> Cow<'a, str> {
+        let mut found = if self.redact && needed.may_have_secrets() {
             secrets::find(&text)
         } else {
             Vec::new()
@@ -94,7 +103,9 @@ impl Output {
             self.redacted += found.len();
             text = secrets::redact(&text, &found).into_owned().into();
         }
-        if let Cow::Owned(escaped) = hidden::escape(&text) {
+        if needed.may_have_hidden()
+            && let Cow::Owned(escaped) = hidden::escape(&text)
+        {
             self.hidden += hidden::find(&text).count();
             text = escaped.into();
         }
@@ -120,7 +131,9 @@ impl Output {
     /// Adds the query as FOFA understood it, where the reply has that.
     pub(crate) fn add_executed_query(&mut self, details: &mut Value, echoed: &Value) {
         if let Some(query) = echoed.as_str().filter(|query| !query.is_empty()) {
-            details["executed_query"] = self.disarm(query.into(), &[]).into();
+            details["executed_query"] = self
+                .sanitize(query.into(), &[], Prefilter::scan(query))
+                .into();
         }
     }
 

@@ -3,6 +3,7 @@
 pub(crate) mod account;
 pub(crate) mod check;
 pub(crate) mod host;
+mod page;
 pub(crate) mod rows;
 pub(crate) mod search;
 pub(crate) mod stats;

@@ -2,16 +2,13 @@
 //! the reply and copied once.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use fofa_arguments::Arguments;
-use serde_json::value::RawValue;
 
 use super::url;
 use crate::arguments;
 use crate::fields::{Field, IDENTIFYING, URL, URL_SOURCES};
 use crate::output::Output;
-use crate::reply;
 use crate::scope::Scope;
 use crate::wit::Refusal;
 
@@ -80,9 +77,9 @@ pub(crate) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// Takes `columns` from those of `rows` that are in scope. Their cells are the fields `sent`.
+    /// Takes `columns` from the rows that are in scope. `cells` has the fields `sent`, row by row.
     pub(crate) fn read(
-        rows: &[&'a RawValue],
+        mut cells: Vec<Cow<'a, str>>,
         sent: &[String],
         columns: &'a [Field<'a>],
         scope: Option<&Scope>,
@@ -105,39 +102,37 @@ impl<'a> Table<'a> {
             .map(|field| Ok((field, place(field)?)))
             .collect::<Result<Vec<_>, Refusal>>()?;
 
+        let width = sent.len().max(1);
         let mut table = Self {
             columns,
-            cells: Vec::with_capacity(rows.len() * shown.len()),
+            cells: Vec::with_capacity(cells.len() / width * shown.len()),
         };
-        for (index, row) in rows.iter().enumerate() {
-            let cells = cells(row, sent).ok_or_else(|| {
-                Refusal::schema(format_args!(
-                    "row {} does not have the {} fields asked for",
-                    index + 1,
-                    sent.len()
-                ))
-            })?;
-            let text = |place: usize| reply::text(cells[place]);
+        for row in cells.chunks_exact_mut(width) {
             let admits = |scope: &Scope| {
                 judged
                     .iter()
-                    .any(|&(field, at)| scope.admits(field, &text(at)))
+                    .any(|&(field, at)| scope.admits(field, &row[at]))
             };
             if scope.is_none_or(admits) {
                 output.row += 1;
                 table.cells.extend(shown.iter().map(|source| match *source {
-                    Source::Cell(at) => output.clean(text(at)),
+                    Source::Cell(at) => output.clean(row[at].clone()),
                     Source::Url(places) => {
-                        let parts = places.map(text);
-                        let parts = parts.each_ref().map(|part| &**part);
+                        let parts = places.map(|at| &*row[at]);
                         output.clean_joined(url::build(parts).into(), &parts)
                     }
                 }));
             } else {
                 output.out_of_scope += 1;
             }
+            // Freed row by row, a page of large cells is not held twice.
+            row.fill(Cow::Borrowed(""));
         }
         Ok(table)
+    }
+
+    pub(crate) fn row_count(&self) -> usize {
+        self.cells.len() / self.columns.len()
     }
 
     /// The JSON list of the rows, clipped to fit.
@@ -161,7 +156,7 @@ impl<'a> Table<'a> {
             .map(|lead| lead.len() + r#""""#.len())
             .sum::<usize>()
             + "},".len();
-        let frame = self.cells.len() / leads.len() * row_frame + "[".len();
+        let frame = self.row_count() * row_frame + "[".len();
         let identifies = |column: &Field| IDENTIFYING.contains(&column.name);
         let identifying: Vec<_> = self.columns.iter().map(identifies).collect();
         output.fit_cells(&mut self.cells, &identifying, frame);
@@ -187,20 +182,4 @@ impl<'a> Table<'a> {
         out.push(']');
         out
     }
-}
-
-/// Exactly one cell for each of `sent`, from an array, an object, or the bare value that FOFA gives
-/// when one field was asked for.
-fn cells<'a>(row: &'a RawValue, sent: &[String]) -> Option<Vec<&'a RawValue>> {
-    let cells = match row.get().as_bytes().first()? {
-        b'[' => serde_json::from_str(row.get()).ok()?,
-        b'{' => {
-            let named: BTreeMap<String, &RawValue> = serde_json::from_str(row.get()).ok()?;
-            sent.iter()
-                .map(|name| named.get(name).copied())
-                .collect::<Option<_>>()?
-        }
-        _ => vec![row],
-    };
-    (cells.len() == sent.len()).then_some(cells)
 }

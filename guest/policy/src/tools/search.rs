@@ -1,17 +1,15 @@
 //! The three search tools. They differ only in where the query and the page come from.
 
 use fofa_arguments::Arguments;
-use serde::Deserialize;
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::page::Page;
 use super::rows::{Format, Table};
 use crate::arguments;
 use crate::fields::{self, Field};
 use crate::output::Output;
 use crate::query::risk::{self, Risk};
 use crate::query::{Query, builder};
-use crate::reply;
 use crate::scope::Scope;
 use crate::settings::Settings;
 use crate::wit::{Limits, Paging, Refusal, Search, Shaped};
@@ -33,17 +31,6 @@ pub(crate) struct SearchCall<'a> {
     full: bool,
     paging: Paging,
     risk: Risk,
-}
-
-#[derive(Deserialize)]
-struct Reply<'a> {
-    #[serde(borrow)]
-    results: Option<Vec<&'a RawValue>>,
-    /// All matches, not the rows of this page.
-    #[serde(default)]
-    size: Value,
-    #[serde(default)]
-    query: Value,
 }
 
 impl<'a> SearchCall<'a> {
@@ -114,12 +101,7 @@ impl<'a> SearchCall<'a> {
         reply: &str,
         mut output: Output,
     ) -> Result<Shaped, Refusal> {
-        let reply: Reply = reply::read(reply, "`results` is not a list of rows")?;
-        let rows = match reply.results {
-            Some(rows) => rows,
-            None if reply::integer(&reply.size) == Some(0) => Vec::new(),
-            None => return Err(Refusal::schema("it has no `results`")),
-        };
+        let page = Page::read(reply, &sent.fields)?;
         let columns = self.format.columns(&self.fields);
         let mut details = json!({
             "format": self.format.name(),
@@ -127,7 +109,7 @@ impl<'a> SearchCall<'a> {
             "fields": fields::as_asked(&self.fields),
             "risk": self.risk.to_json(),
         });
-        output.add_executed_query(&mut details, &reply.query);
+        output.add_executed_query(&mut details, &page.query);
 
         let mut warnings = self.query.warnings;
         let cap = fields::size_cap(&self.fields);
@@ -139,8 +121,8 @@ impl<'a> SearchCall<'a> {
         if sent.full {
             warnings.push(risk::FULL.to_owned());
         }
-        let table = Table::read(&rows, &sent.fields, &columns, self.scope, &mut output)?;
-        let summary = json!({"count": rows.len() - output.out_of_scope});
+        let table = Table::read(page.cells, &sent.fields, &columns, self.scope, &mut output)?;
+        let summary = json!({"count": table.row_count()});
         let data = table.write(self.format, &mut output);
         Ok(Shaped {
             columns: columns

@@ -26,7 +26,7 @@ pub const MARK: &str = "[redacted:";
 
 /// Two bytes may open something worth reading if their entries share a bit. Most pairs do not, so
 /// ordinary text costs one pass.
-static OPENINGS: [[u16; 256]; 2] = {
+pub(crate) static OPENINGS: [[u16; 256]; 2] = {
     const SEPARATOR: u16 = 1 << 15;
     const DASHES: u16 = 1 << 14;
     let (mut table, mut index) = (tokens::openings(), 0);
