@@ -17,10 +17,11 @@ mod bindings {
     export!(CountsOnly);
 }
 
-/// FOFA also counts by `domain`, `title` and others, whose values would name assets.
+/// The fields that may be counted. FOFA also counts by `domain`, `title` and others, whose values
+/// would name assets.
 const GROUPINGS: [&str; 4] = ["country", "port", "protocol", "os"];
 
-/// FOFA refuses to give fewer groups.
+/// The fewest groups that FOFA can be asked for.
 const MIN_STATS_SIZE: u32 = 5;
 
 /// The operator's `[policy.settings]`. A misspelt key is an error, not a rule silently lost.
@@ -81,7 +82,8 @@ impl Guest for CountsOnly {
             tools: vec![Tool {
                 name: "count_assets".into(),
                 description: format!(
-                    "Count the assets that match a query, in all and in the {max_groups} largest groups."
+                    "Count the assets that match a query, in all and in the {max_groups} largest \
+                     groups."
                 ),
                 input_schema: schema.to_string(),
                 read_only: true,

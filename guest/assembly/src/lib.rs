@@ -17,10 +17,11 @@ const MAX_KEYWORD_CHARS: usize = 40;
 const MAX_LISTED: u32 = 50;
 const DEFAULT_LISTED: u32 = 10;
 
-/// Longer than any id that the host makes.
+/// The limit on an id, which is above the length of any that the host makes.
 const MAX_ID_CHARS: usize = 64;
 
-/// Even in words of one letter, no more than the 32 that the store takes.
+/// The limit on a query. Even in words of one letter, it has no more than the 32 words that the
+/// store takes.
 const MAX_QUERY_CHARS: usize = 64;
 
 const NAME: Parameter = Parameter::text("name", MAX_NAME_CHARS, "A short name").required();
@@ -56,7 +57,8 @@ pub const PLAN: Plan = Plan {
     name: "assembly",
     version: env!("CARGO_PKG_VERSION"),
     category: "planning",
-    description: "Shares out work: pairs what is needed with what is offered, and orders the pairs into plans",
+    description: "Shares out work: pairs what is needed with what is offered, and orders the \
+        pairs into plans",
     methods: &[
         Method {
             name: "createSupply",
@@ -74,7 +76,8 @@ pub const PLAN: Plan = Plan {
         },
         Method {
             name: "createAssembly",
-            description: "Pair a demand with a supply. The score, from 0 to 1, is the share of the demand's keywords that the supply has.",
+            description: "Pair a demand with a supply. The score, from 0 to 1, is the share of \
+                the demand's keywords that the supply has.",
             read_only: false,
             parameters: &[
                 id("demand_id", "The demand's id").required(),
@@ -98,7 +101,8 @@ pub const PLAN: Plan = Plan {
         },
         Method {
             name: "createStory",
-            description: "Record a need in a user's own words, linked to the demands that come of it.",
+            description: "Record a need in a user's own words, linked to the demands that come \
+                of it.",
             read_only: false,
             parameters: &[
                 Parameter::text("story", MAX_TEXT_CHARS, "The need, as it was put").required(),
@@ -108,7 +112,8 @@ pub const PLAN: Plan = Plan {
         },
         Method {
             name: "queryAssemblies",
-            description: "List assemblies, by the names, keywords or ids of their demands and supplies.",
+            description: "List assemblies, by the names, keywords or ids of their demands and \
+                supplies.",
             read_only: true,
             parameters: QUERY,
             run: methods::query_assemblies,

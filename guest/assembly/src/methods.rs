@@ -48,7 +48,8 @@ pub fn create_assembly(arguments: &Arguments) -> Result<Value> {
     Ok(json!(ASSEMBLIES.add(assembly, &text)?))
 }
 
-/// Of equals, the newest. Supplies are people and teams, few enough to read them all.
+/// Finds the supply that fits best, and the newest in a tie. Supplies are people and teams, few
+/// enough to read them all.
 fn best_supply(needed: &[String]) -> Result<Stored<Posting>> {
     const PAGE: u32 = Collection::<Posting>::MAX_FOUND;
     let (mut best, mut best_score) = (None, 0.0);

@@ -1,4 +1,5 @@
-//! What is stored. Old documents stay in the store, so a field added later needs `#[serde(default)]`.
+//! What is stored. Old documents stay in the store, so a field added later needs
+//! `#[serde(default)]`.
 
 use fofa_plan::Collection;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,8 @@ pub struct Posting {
     pub keywords: Vec<String>,
 }
 
-/// It repeats the two names, which never change, so that a list of assemblies reads by itself.
+/// An assembly pairs a demand with a supply. It repeats their two names, which never change, so
+/// that a list of assemblies reads by itself.
 #[derive(Serialize, Deserialize)]
 pub struct Assembly {
     pub demand_id: String,
@@ -34,7 +36,7 @@ pub struct Assembly {
 pub struct Plan {
     pub name: String,
     pub description: String,
-    /// Assembly ids.
+    /// The ids of the assemblies.
     pub steps: Vec<String>,
 }
 

@@ -119,7 +119,7 @@ impl<'a> Lexer<'a> {
             closes
         });
         let Some(len) = len else {
-            let mend = if self.rest.contains(['“', '”', '‘', '’']) {
+            let fix = if self.rest.contains(['“', '”', '‘', '’']) {
                 format!("Close it with a straight {quote}; a curly quote does not count.")
             } else if self.rest.contains(&format!("\\{quote}")) {
                 format!("Close it with {quote}; one that follows a backslash does not count.")
@@ -130,7 +130,7 @@ impl<'a> Lexer<'a> {
                 MistakeKind::UnbalancedQuote,
                 Span::at(start, 1),
                 "Unclosed quote",
-                mend,
+                fix,
             ));
         };
         let written = self.take(len);

@@ -7,7 +7,7 @@
 //! ```
 //!
 //! FOFA runs some malformed queries as a search for something else, and charges for it, so the
-//! parser refuses what is surely a slip. It knows the grammar only, not which keys exist.
+//! parser refuses what is surely a typo. It knows the grammar only, not which keys exist.
 //!
 //! ```
 //! let tree = fofa_dsl::parse("port=443&&body='say \"hi\"'")?;

@@ -1,4 +1,4 @@
-//! What is wrong with a query, where, and how to mend it.
+//! What is wrong with a query, where, and how to fix it.
 
 use std::fmt;
 
@@ -29,7 +29,7 @@ pub enum MistakeKind {
     /// Unquoted text that could be read in more than one way.
     NeedsQuotes,
     TooDeep,
-    /// This and `Value` are for those who check a tree against FOFA's keys.
+    /// A wrong key. `Key` and `Value` are for those who check a tree against FOFA's keys.
     Key,
     Value,
 }
@@ -39,7 +39,7 @@ pub struct Mistake {
     pub kind: MistakeKind,
     pub span: Span,
     pub problem: String,
-    pub mend: String,
+    pub fix: String,
 }
 
 impl Mistake {
@@ -47,28 +47,29 @@ impl Mistake {
         kind: MistakeKind,
         span: Span,
         problem: impl Into<String>,
-        mend: impl Into<String>,
+        fix: impl Into<String>,
     ) -> Self {
         Self {
             kind,
             span,
             problem: problem.into(),
-            mend: mend.into(),
+            fix: fix.into(),
         }
     }
 
-    /// Three lines: the mistake with its position and mend, that part of `query`, and carets.
+    /// Renders three lines: the mistake with its position and fix, that part of `query`, and
+    /// carets.
     pub fn render(&self, query: &str) -> String {
         let [line, carets] = self.caret(query);
         format!(
             "{} at character {}. {}\n  {line}\n  {carets}",
             self.problem,
             self.position(query),
-            self.mend,
+            self.fix,
         )
     }
 
-    /// In characters, from 1.
+    /// Where the mistake starts in `query`, in characters from 1.
     pub fn position(&self, query: &str) -> usize {
         query
             .get(..self.span.start)
@@ -96,7 +97,7 @@ impl Mistake {
 
 impl fmt::Display for Mistake {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}. {}", self.problem, self.mend)
+        write!(f, "{}. {}", self.problem, self.fix)
     }
 }
 
@@ -120,7 +121,7 @@ fn visible(c: char) -> char {
     }
 }
 
-/// Columns on a terminal, where a Chinese character takes two.
+/// The columns that `text` takes on a terminal, where a Chinese character takes two.
 fn width(text: &str) -> usize {
     text.chars().filter_map(UnicodeWidthChar::width).sum()
 }

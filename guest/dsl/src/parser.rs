@@ -3,8 +3,8 @@
 use crate::lexer::{Lexer, Token};
 use crate::{Condition, Expr, Function, Mistake, MistakeKind as Kind, Operator, Span, excerpt};
 
-/// How deep brackets may nest: far past any real query, and small for the stack of whatever parses,
-/// walks, prints or drops the tree.
+/// How deep brackets may nest. The limit is far past any real query, and small for the stack of
+/// whatever parses, walks, prints or drops the tree.
 pub const MAX_DEPTH: usize = 64;
 
 /// Parses `query`, or reports its first mistake.
@@ -67,13 +67,13 @@ fn condition(
 ) -> Result<Expr, Mistake> {
     let Some(value) = lexer.value(Some(key))? else {
         let written = format!("{}{}", excerpt(key), operator.symbol());
-        let mend =
+        let fix =
             format!("Write {written}\"value\". In a shell, put the whole query in single quotes.");
         return Err(Mistake::new(
             Kind::MissingValue,
             span,
             format!("`{written}` has no value"),
-            mend,
+            fix,
         ));
     };
     let key_span = Span::at(span.start, key.len());
@@ -93,8 +93,8 @@ fn brackets(
 ) -> Result<Expr, Mistake> {
     if depth > MAX_DEPTH {
         let problem = format!("Brackets nest more than {MAX_DEPTH} deep");
-        let mend = "Flatten the query: a chain of && or of || needs no inner brackets.";
-        return Err(Mistake::new(Kind::TooDeep, open, problem, mend));
+        let fix = "Flatten the query: a chain of && or of || needs no inner brackets.";
+        return Err(Mistake::new(Kind::TooDeep, open, problem, fix));
     }
     let (inner, Some(_)) = chain(lexer, depth)? else {
         return Err(Mistake::new(

@@ -1,25 +1,27 @@
-//! Finds several mistakes at once: mends the first in a copy of the query, and parses again.
+//! Finds several mistakes at once: fixes the first in a copy of the query, and parses again.
 //!
-//! So there is one grammar, and the first mistake found is always that of [`parse`]. The mended
+//! So there is one grammar, and the first mistake found is always that of [`parse`]. The fixed
 //! query is a guess, fit for finding more mistakes and never for sending.
 
 use std::ops::Range;
 
 use crate::{Expr, Mistake, MistakeKind as Kind, Span, parse};
 
-/// Each round reads the whole query. Nobody mends more than this from one list.
+/// The most mistakes to look for. Each round reads the whole query, and nobody fixes more than this
+/// from one list.
 const MAX_ROUNDS: usize = 32;
 
 const DOUBLE_QUOTES: &[char] = &['“', '”', '„', '＂', '"'];
 const SINGLE_QUOTES: &[char] = &['‘', '’', '\''];
-/// From a full-width character down to its ASCII twin.
+/// The distance from a full-width character down to its ASCII form.
 const FULL_WIDTH_OFFSET: u32 = 0xFEE0;
 
 /// What could be made of a query. Every span is of the query as it was typed.
 pub struct Diagnosis {
-    /// In the order in which they were written. Empty only if the query parses.
+    /// The mistakes, in the order in which they were written. The list is empty only if the query
+    /// parses.
     pub mistakes: Vec<Mistake>,
-    /// As much of the query as could be read, with the mistakes mended.
+    /// As much of the query as could be read, with the mistakes fixed.
     pub tree: Option<Expr>,
 }
 
@@ -29,16 +31,16 @@ pub fn diagnose(query: &str) -> Diagnosis {
     let (mut mistakes, mut tree, mut is_cut) = (Vec::new(), None, false);
     for _ in 0..MAX_ROUNDS {
         let mistake = match parse(&draft.text) {
-            Ok(mut mended) => {
-                draft.restore_spans(&mut mended);
-                tree = Some(mended);
+            Ok(mut fixed) => {
+                draft.restore_spans(&mut fixed);
+                tree = Some(fixed);
                 break;
             }
             Err(mistake) => mistake,
         };
         let (span, is_ours) = (draft.typed(mistake.span), draft.wrote(mistake.span.start));
         let is_reported = !is_cut && !is_ours;
-        if is_ours || draft.mend(&mistake).is_none() {
+        if is_ours || draft.fix(&mistake).is_none() {
             // What comes before is still worth a tree. Closing that up reveals no new mistake.
             draft.replace(mistake.span.start..draft.text.len(), "");
             is_cut = true;
@@ -54,7 +56,7 @@ pub fn diagnose(query: &str) -> Diagnosis {
 /// The query under repair.
 struct Draft {
     text: String,
-    /// For each byte and for the end: its offset as typed, and whether a mend put it there.
+    /// For each byte and for the end: its offset as typed, and whether a fix put it there.
     origins: Vec<(usize, bool)>,
 }
 
@@ -107,13 +109,13 @@ impl Draft {
     }
 
     /// Does what the writer most likely meant, if that is clear.
-    fn mend(&mut self, mistake: &Mistake) -> Option<()> {
+    fn fix(&mut self, mistake: &Mistake) -> Option<()> {
         let Span { start, end } = mistake.span;
         let (before, marked) = (&self.text[..start], &self.text[start..end]);
         match mistake.kind {
-            Kind::Lookalike => self.mend_lookalike(start)?,
+            Kind::Lookalike => self.fix_lookalike(start)?,
             Kind::ForeignOperator => self.replace(start..end, operator_for(before, marked)),
-            Kind::ColonForm => self.mend_colon(end),
+            Kind::ColonForm => self.fix_colon(end),
             Kind::MissingValue => self.insert(end, "\"\""),
             Kind::MissingCondition => self.insert(start, "\"\""),
             Kind::ValueList => self.replace(start..end, "\"\""),
@@ -126,8 +128,8 @@ impl Draft {
         Some(())
     }
 
-    /// A pair of quotes is one mistake, and so is `＆＆`.
-    fn mend_lookalike(&mut self, at: usize) -> Option<()> {
+    /// Replaces the look-alike at `at` with ASCII. A pair of quotes is one mistake, and so is `＆＆`.
+    fn fix_lookalike(&mut self, at: usize) -> Option<()> {
         let found = self.text[at..].chars().next()?;
         let end = at + found.len_utf8();
         let mut families = [(DOUBLE_QUOTES, "\""), (SINGLE_QUOTES, "'")].into_iter();
@@ -153,8 +155,9 @@ impl Draft {
         Some(())
     }
 
-    /// In `port:80 os:linux` the value ends at the space, where FOFA's would run on.
-    fn mend_colon(&mut self, end: usize) {
+    /// Turns `key:value` into `key=value`. In `port:80 os:linux` the value ends at the space, where
+    /// FOFA's would run on.
+    fn fix_colon(&mut self, end: usize) {
         if let Some((value, rest)) = self.text[end..].split_once(' ')
             && !value.is_empty()
             && value.chars().all(|c| c.is_alphanumeric() || c == '.')

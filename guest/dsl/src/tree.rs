@@ -73,7 +73,8 @@ pub struct Condition {
 }
 
 impl Condition {
-    /// A condition on `text`, which is escaped. `key` is printed as it is: never take it from outside.
+    /// A condition on `text`, which is escaped. `key` is printed as it is: never take it from
+    /// outside.
     pub fn new(key: &str, operator: Operator, text: &str) -> Self {
         Self {
             key: key.to_owned(),
@@ -97,7 +98,7 @@ pub enum Operator {
 }
 
 impl Operator {
-    /// `==` comes before `=`, so the first that matches is the longest.
+    /// Every operator. `==` comes before `=`, so the first that matches is the longest.
     pub(crate) const ALL: [Self; 4] =
         [Self::Equals, Self::Contains, Self::Excludes, Self::Wildcard];
 

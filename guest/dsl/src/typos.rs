@@ -1,4 +1,4 @@
-//! Recognises the slips that people make outside quotes, and words their mends.
+//! Recognises the typos that people make outside quotes, and says how to fix each.
 //!
 //! Each function takes some of the query's text and the offset at which it starts.
 
@@ -7,14 +7,14 @@ use std::net::Ipv6Addr;
 use crate::lexer::{split_key, split_name};
 use crate::{Mistake, MistakeKind as Kind, Span, Value, excerpt};
 
-const NEGATION_MEND: &str = "Negate each condition instead: key!=\"value\".";
+const NEGATION_FIX: &str = "Negate each condition instead: key!=\"value\".";
 
 /// Refuses a term that opens in another language's way.
 pub(crate) fn check_term_start(text: &str, at: usize) -> Result<(), Mistake> {
     let (name, after) = split_name(text);
     let negated_key = name.starts_with('-') && split_key(text).is_some();
     if text.starts_with('!') || negated_key {
-        return Err(foreign(&text[..1], at, NEGATION_MEND));
+        return Err(foreign(&text[..1], at, NEGATION_FIX));
     }
     if name.is_empty() {
         return if text.starts_with(['&', '|']) {
@@ -24,12 +24,12 @@ pub(crate) fn check_term_start(text: &str, at: usize) -> Result<(), Mistake> {
         };
     }
     if is_colon_form(name, after) {
-        let (span, mend) = (Span::at(at, name.len() + 1), colon_mend(name));
+        let (span, fix) = (Span::at(at, name.len() + 1), colon_fix(name));
         return Err(Mistake::new(
             Kind::ColonForm,
             span,
             "FOFA has no key:value form",
-            mend,
+            fix,
         ));
     }
     let after = after.trim_ascii_start();
@@ -44,7 +44,8 @@ pub(crate) fn check_term_start(text: &str, at: usize) -> Result<(), Mistake> {
     }
 }
 
-/// `title:x` is; `https://example.com`, `example.com:8080` and `fe80::1` are keywords.
+/// Whether a term is `key:value`, as `title:x` is. `https://example.com`, `example.com:8080` and
+/// `fe80::1` are keywords.
 fn is_colon_form(name: &str, after: &str) -> bool {
     let Some(value) = after.strip_prefix(':') else {
         return false;
@@ -60,9 +61,9 @@ fn is_colon_form(name: &str, after: &str) -> bool {
         && format!("{name}:{word}").parse::<Ipv6Addr>().is_err()
 }
 
-fn colon_mend(name: &str) -> String {
+fn colon_fix(name: &str) -> String {
     let key = match name {
-        // Shodan's and Google's names, which make up most such slips.
+        // Shodan's and Google's names, which make up most such typos.
         "html" | "http.html" | "intext" => "body",
         "http.title" | "intitle" => "title",
         "http.favicon.hash" => "icon_hash",
@@ -114,7 +115,7 @@ pub(crate) fn check_unquoted(key: Option<&str>, text: &str, at: usize) -> Result
     else {
         return key.map_or(Ok(()), |key| check_list(key, text, at));
     };
-    let (kind, mend) = match c {
+    let (kind, fix) = match c {
         '"' => (
             Kind::UnbalancedQuote,
             "Put the whole value in quotes, and write a quote inside it as \\\".",
@@ -132,7 +133,7 @@ pub(crate) fn check_unquoted(key: Option<&str>, text: &str, at: usize) -> Result
         kind,
         Span::at(at + index, 1),
         format!("Stray {c} in unquoted text"),
-        mend,
+        fix,
     ))
 }
 
@@ -179,30 +180,30 @@ fn check_list(key: &str, text: &str, at: usize) -> Result<(), Mistake> {
     let second = others.split(',').next().unwrap_or_default();
     let [first, second] = [first, second]
         .map(|item| format!("{}={}", excerpt(key), Value::new(&excerpt(item.trim()))));
-    let mend = format!("Give each value its own condition: ({first} || {second}).");
+    let fix = format!("Give each value its own condition: ({first} || {second}).");
     Err(Mistake::new(
         Kind::ValueList,
         Span::at(at, text.len()),
         "A list of values",
-        mend,
+        fix,
     ))
 }
 
 fn word_operator(word: &str, at: usize) -> Option<Mistake> {
-    let mends = [
+    let fixes = [
         ("and", "Write && instead."),
         ("or", "Write || instead."),
-        ("not", NEGATION_MEND),
+        ("not", NEGATION_FIX),
     ];
-    let (_, mend) = mends
+    let (_, fix) = fixes
         .into_iter()
         .find(|(name, _)| word.eq_ignore_ascii_case(name))?;
-    Some(foreign(word, at, mend))
+    Some(foreign(word, at, fix))
 }
 
-/// What an input method or a word processor puts in place of ASCII.
+/// The mistake, if `c` is what an input method or a word processor puts in place of ASCII.
 fn lookalike(c: char, at: usize) -> Option<Mistake> {
-    let (what, mend) = match c {
+    let (what, fix) = match c {
         '“' | '”' | '„' | '‘' | '’' | '＂' => {
             ("Curly quote", "Use the straight quote \" instead.")
         }
@@ -222,21 +223,21 @@ fn lookalike(c: char, at: usize) -> Option<Mistake> {
         Kind::Lookalike,
         Span::at(at, c.len_utf8()),
         problem,
-        mend,
+        fix,
     ))
 }
 
-fn foreign(operator: &str, at: usize, mend: &str) -> Mistake {
+fn foreign(operator: &str, at: usize, fix: &str) -> Mistake {
     let problem = format!("FOFA has no operator `{operator}`");
     Mistake::new(
         Kind::ForeignOperator,
         Span::at(at, operator.len()),
         problem,
-        mend,
+        fix,
     )
 }
 
 fn missing_operator(span: Span) -> Mistake {
-    let mend = "Put && or || between conditions; write a quote inside a value as \\\".";
-    Mistake::new(Kind::MissingOperator, span, "Missing operator", mend)
+    let fix = "Put && or || between conditions; write a quote inside a value as \\\".";
+    Mistake::new(Kind::MissingOperator, span, "Missing operator", fix)
 }

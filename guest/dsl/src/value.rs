@@ -8,11 +8,11 @@ use crate::Span;
 /// is its own affair, so escapes are carried along and not decoded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Value {
-    /// Has no bare `"` and no unpaired backslash, so it cannot end its quotes.
+    /// The escaped text. It has no bare `"` and no unpaired backslash, so it cannot end its quotes.
     escaped: String,
-    /// An unquoted `true` or `false`, which is printed without quotes.
+    /// Whether the value is an unquoted `true` or `false`, which is printed without quotes.
     boolean: bool,
-    /// Includes the quotes.
+    /// Where the value was written, with its quotes.
     pub span: Span,
 }
 
@@ -60,7 +60,8 @@ impl Value {
         text
     }
 
-    /// FOFA documents `\"` but not `\\`, so it might not see such a value end where we do.
+    /// Whether the text ends in a backslash. FOFA documents `\"` but not `\\`, so it might not see
+    /// such a value end where we do.
     pub fn ends_in_backslash(&self) -> bool {
         self.escaped.ends_with('\\')
     }

@@ -72,9 +72,13 @@ proptest! {
     }
 
     #[test]
-    fn any_text_is_refused_in_place_or_survives_printing(query in prop_oneof![4 => pieces(), 1 => any::<String>()]) {
+    fn any_text_is_refused_in_place_or_survives_printing(
+        query in prop_oneof![4 => pieces(), 1 => any::<String>()],
+    ) {
         match parse(&query) {
-            Ok(tree) => prop_assert_eq!(without_spans(parse(&tree.to_string())?), without_spans(tree)),
+            Ok(tree) => {
+                prop_assert_eq!(without_spans(parse(&tree.to_string())?), without_spans(tree));
+            }
             Err(mistake) => {
                 prop_assert!(query.get(mistake.span.start..mistake.span.end).is_some());
                 prop_assert_eq!(mistake.render(&query).lines().count(), 3);
@@ -83,11 +87,15 @@ proptest! {
     }
 
     #[test]
-    fn a_diagnosis_holds_the_parsers_verdict(query in (pieces(), "[“”‘’＆（）＝\u{200b}a ]{0,3}", pieces())) {
+    fn a_diagnosis_holds_the_parsers_verdict(
+        query in (pieces(), "[“”‘’＆（）＝\u{200b}a ]{0,3}", pieces()),
+    ) {
         let query = [query.0, query.1, query.2].concat();
         let diagnosis = diagnose(&query);
         match parse(&query) {
-            Ok(tree) => prop_assert_eq!((diagnosis.tree, diagnosis.mistakes.len()), (Some(tree), 0)),
+            Ok(tree) => {
+                prop_assert_eq!((diagnosis.tree, diagnosis.mistakes.len()), (Some(tree), 0));
+            }
             Err(first) => prop_assert!(diagnosis.mistakes.contains(&first)),
         }
         for mistake in diagnosis.mistakes {

@@ -4,7 +4,7 @@ use fofa_dsl::MistakeKind::*;
 use fofa_dsl::diagnose;
 
 #[test]
-fn each_slip_is_listed_once_in_its_place() {
+fn each_typo_is_listed_once_in_its_place() {
     for (query, expected) in [
         (r#"title="a" && port=80"#, vec![]),
         ("title=“a && b”", vec![(Lookalike, "“")]),

@@ -160,12 +160,12 @@ fn long_chains_are_parsed_printed_and_dropped_without_recursion() {
 }
 
 #[test]
-fn the_colon_form_is_mended_with_fofas_key() {
-    for (query, mend) in [
+fn the_colon_form_is_fixed_with_fofas_key() {
+    for (query, fix) in [
         ("port:22", "port="),
         ("http.html:x", "body="),
         ("x-id: 7", "header=\"x-id:"),
     ] {
-        assert!(parse(query).unwrap_err().mend.contains(mend), "{query}");
+        assert!(parse(query).unwrap_err().fix.contains(fix), "{query}");
     }
 }

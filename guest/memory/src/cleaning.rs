@@ -4,9 +4,10 @@ use fofa_screen::hidden;
 use fofa_screen::secrets::{self, MARK};
 
 pub struct Cleaned {
-    /// With secrets redacted, and hidden characters spelled out.
+    /// The text with secrets redacted, and hidden characters spelled out.
     pub text: String,
-    /// With a gap for each of both, so that no subject is made of a mark.
+    /// The text with a gap for each secret and hidden character, so that no subject is made of a
+    /// mark.
     pub bare: String,
     pub secrets: usize,
     pub hidden: usize,

@@ -8,14 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::words::{self, push_new};
 
-/// Enough to tell one note from another. Each costs a write when a note is stored.
+/// The most keywords, which are enough to tell one note from another. Each costs a write
+/// when a note is stored.
 const MAX_KEYWORDS: usize = 8;
 
-/// Shorter words say little, and longer ones are hashes or, in Chinese, whole clauses.
+/// The length of a keyword. Shorter words say little, and longer ones are hashes or, in Chinese,
+/// whole clauses.
 const KEYWORD_CHARS: RangeInclusive<usize> = 3..=24;
 const UNSPACED_KEYWORD_CHARS: RangeInclusive<usize> = 2..=8;
 
-/// DNS's own limits.
+/// The DNS's own limits on a name.
 const MAX_DOMAIN_BYTES: usize = 253;
 const MAX_LABEL_BYTES: usize = 63;
 
@@ -24,12 +26,13 @@ const CVE_DIGITS: RangeInclusive<usize> = 4..=19;
 
 /// Outside a URL, `index.php` and `response.data` look like domains too. So there the last label
 /// must be one of these, or a country's two letters.
-const GENERIC_ENDINGS: &str = "com net org edu gov mil int info biz app dev cloud online site shop \
-    store tech top xyz club vip pro live link icu asia mobi ltd wang work fun space website news blog \
-    email network group arpa onion local internal corp lan example test invalid";
+const GENERIC_ENDINGS: &str = "com net org edu gov mil int info biz app dev cloud online site \
+    shop store tech top xyz club vip pro live link icu asia mobi ltd wang work fun space website \
+    news blog email network group arpa onion local internal corp lan example test invalid";
 const FILE_ENDINGS: &str = "cs db go gz js md py rb rs sh so ts xz";
 
-/// Each list is in the order of the text, but keywords, where the commonest come first.
+/// The subjects of a text. Each list is in the order of the text, except that among keywords the
+/// commonest come first.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Subjects {
     pub domains: Vec<String>,
@@ -150,7 +153,7 @@ fn is_domain(word: &str, is_host: bool) -> bool {
         && (is_host || is_country || is_among(GENERIC_ENDINGS) || ending.starts_with("xn--"))
 }
 
-/// Of equals, the earliest.
+/// The commonest words, and the earliest in a tie.
 fn commonest(words: &[String]) -> Vec<String> {
     let mut counted = std::collections::BTreeMap::new();
     for (place, word) in words.iter().enumerate() {

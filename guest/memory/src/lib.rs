@@ -11,19 +11,20 @@ mod words;
 
 use fofa_plan::{Method, Parameter, Plan};
 
-/// A few pages. A note is read back whole, and must leave room in a model's context.
+/// The limit on a note is a few pages. A note is read back whole, and must leave room in a model's
+/// context.
 const MAX_NOTE_CHARS: usize = 10_000;
 
 /// A category names a collection, and this many characters of any script fit such a name.
 const MAX_CATEGORY_CHARS: usize = 64;
 
-/// Longer than any id that the host makes.
+/// The limit on an id, which is above the length of any that the host makes.
 const MAX_ID_CHARS: usize = 64;
 
-/// A long question, or the longest host name.
+/// The limit on a query, with room for a long question or the longest host name.
 const MAX_QUERY_CHARS: usize = 500;
 
-/// With each note clipped, a full list stays below what clients cut off.
+/// The limit on a list. With each note clipped, a full list stays below what clients cut off.
 const MAX_LISTED: u32 = 50;
 const DEFAULT_LISTED: u32 = 10;
 
@@ -39,11 +40,13 @@ pub const PLAN: Plan = Plan {
     name: "memory",
     version: env!("CARGO_PKG_VERSION"),
     category: "memory",
-    description: "Notes that outlast a conversation, found again by words, domains, addresses and CVE ids",
+    description: "Notes that outlast a conversation, found again by words, domains, addresses \
+        and CVE ids",
     methods: &[
         Method {
             name: "memory_store",
-            description: "Store a note. Secrets in it are redacted first, and the result counts them.",
+            description: "Store a note. Secrets in it are redacted first, and the result counts \
+                them.",
             read_only: false,
             parameters: &[
                 Parameter::text("content", MAX_NOTE_CHARS, "The note").required(),
@@ -57,7 +60,8 @@ pub const PLAN: Plan = Plan {
         },
         Method {
             name: "memory_recall",
-            description: "Get one whole note by its id, or list the latest notes, with long ones clipped.",
+            description: "Get one whole note by its id, or list the latest notes, with long ones \
+                clipped.",
             read_only: true,
             parameters: &[
                 Parameter::text("id", MAX_ID_CHARS, "A note's id"),
@@ -69,7 +73,8 @@ pub const PLAN: Plan = Plan {
         },
         Method {
             name: "memory_search",
-            description: "Search the notes, best first. Those with all of the words rank above those with some. Long ones are clipped.",
+            description: "Search the notes, best first. Those with all of the words rank above \
+                those with some. Long ones are clipped.",
             read_only: true,
             parameters: &[
                 Parameter::text(
@@ -91,14 +96,16 @@ pub const PLAN: Plan = Plan {
         },
         Method {
             name: "subject_extract",
-            description: "List the domains, IP addresses, CVE ids and keywords in a text, by rule. Nothing is stored.",
+            description: "List the domains, IP addresses, CVE ids and keywords in a text, by \
+                rule. Nothing is stored.",
             read_only: true,
             parameters: &[Parameter::text("text", MAX_NOTE_CHARS, "Any text").required()],
             run: subjects::extract,
         },
         Method {
             name: "subject_search",
-            description: "Find subjects of the stored notes, with notes on them. A domain also finds its subdomains.",
+            description: "Find subjects of the stored notes, with notes on them. A domain also \
+                finds its subdomains.",
             read_only: true,
             parameters: &[
                 Parameter::text(
@@ -113,7 +120,8 @@ pub const PLAN: Plan = Plan {
         },
         Method {
             name: "subject_list",
-            description: "List the subjects of the stored notes by kind, each with its number of notes, last changed first.",
+            description: "List the subjects of the stored notes by kind, each with its number of \
+                notes, last changed first.",
             read_only: true,
             parameters: &[limit("Subjects of each kind at most"), OFFSET],
             run: subjects::list,

@@ -18,7 +18,8 @@ const DEFAULT_CATEGORY: &str = "general";
 pub struct Note {
     category: String,
     content: String,
-    /// Kept, so that forgetting undoes what storing counted even if the rules have changed.
+    /// The note's subjects are stored, so that forgetting undoes what storing counted even if the
+    /// rules have changed.
     pub subjects: Subjects,
 }
 
@@ -130,7 +131,8 @@ pub fn search(arguments: &Arguments) -> Result<Value> {
     Ok(json!({"notes": Value::from_iter(notes), "has_more": has_more}))
 }
 
-/// The best few for each term, ranked together. The work grows with the query, not the store.
+/// Finds the best few notes for each term, and ranks them together. The work grows with the query,
+/// not the store.
 fn partial_matches(query: &Query, full: &[Stored<Note>]) -> Result<Vec<Stored<Note>>> {
     let (mut candidates, mut counts) = (BTreeMap::new(), Vec::new());
     for term in &query.terms {

@@ -4,7 +4,8 @@ use fofa_plan::{Refusal, Result};
 
 use crate::words::{self, push_new};
 
-/// The most that the store takes. It also bounds the searches for single terms.
+/// The most words that the store takes in a search. The limit also bounds the searches for single
+/// terms.
 const MAX_WORDS: usize = 32;
 
 /// What a list shows of a long note, and how much of that comes before the match.
@@ -12,9 +13,9 @@ const EXCERPT_CHARS: usize = 400;
 const LEAD_CHARS: usize = 80;
 
 pub struct Query {
-    /// A full match has all of these.
+    /// The words that a full match has all of.
     pub words: Vec<String>,
-    /// A partial match has some of these: the words, with Chinese in pairs of characters.
+    /// The terms that a partial match has some of: the words, with Chinese in pairs of characters.
     pub terms: Vec<String>,
 }
 
@@ -54,7 +55,8 @@ impl Query {
         Ok(Self { words: all, terms })
     }
 
-    /// More terms are better, and of as many, rarer ones. `found` is how many notes each term found.
+    /// Scores a note. More terms are better, and of as many, rarer ones. `found` is how many notes
+    /// each term found.
     pub fn score(&self, text: &str, found: &[usize]) -> f64 {
         let text = text.to_lowercase();
         let matched = self

@@ -1,4 +1,5 @@
-//! The `subject_` methods. Each kind is a collection: the id is the subject, the body its number of notes.
+//! The `subject_` methods. Each kind is a collection: the id is the subject, the body its number of
+//! notes.
 
 use fofa_plan::{Arguments, Collection, Result, Stored};
 use serde_json::{Map, Value, json};

@@ -10,11 +10,11 @@ use crate::{Refusal, Result};
 pub struct Parameter {
     name: &'static str,
     description: &'static str,
-    kind: Kind,
+    kind: ParameterKind,
     is_required: bool,
 }
 
-enum Kind {
+enum ParameterKind {
     Text {
         max_chars: usize,
     },
@@ -30,7 +30,7 @@ enum Kind {
 
 impl Parameter {
     pub const fn text(name: &'static str, max_chars: usize, description: &'static str) -> Self {
-        Self::new(name, description, Kind::Text { max_chars })
+        Self::new(name, description, ParameterKind::Text { max_chars })
     }
 
     /// A list of strings, each of at most `max_chars`.
@@ -43,7 +43,7 @@ impl Parameter {
         Self::new(
             name,
             description,
-            Kind::List {
+            ParameterKind::List {
                 max_items,
                 max_chars,
             },
@@ -56,7 +56,7 @@ impl Parameter {
         default: u32,
         description: &'static str,
     ) -> Self {
-        Self::new(name, description, Kind::Count { range, default })
+        Self::new(name, description, ParameterKind::Count { range, default })
     }
 
     pub const fn required(mut self) -> Self {
@@ -64,7 +64,7 @@ impl Parameter {
         self
     }
 
-    const fn new(name: &'static str, description: &'static str, kind: Kind) -> Self {
+    const fn new(name: &'static str, description: &'static str, kind: ParameterKind) -> Self {
         Self {
             name,
             description,
@@ -75,11 +75,11 @@ impl Parameter {
 
     fn schema(&self) -> Value {
         let mut schema = match &self.kind {
-            Kind::Text { max_chars } => json!({"type": "string", "maxLength": max_chars}),
-            Kind::List { max_items, .. } => {
+            ParameterKind::Text { max_chars } => json!({"type": "string", "maxLength": max_chars}),
+            ParameterKind::List { max_items, .. } => {
                 json!({"type": "array", "items": {"type": "string"}, "maxItems": max_items})
             }
-            Kind::Count { range, default } => json!({
+            ParameterKind::Count { range, default } => json!({
                 "type": "integer",
                 "default": default,
                 "minimum": range.start(),
@@ -101,7 +101,7 @@ impl Parameter {
     }
 }
 
-impl Kind {
+impl ParameterKind {
     /// Reads the argument `name`, unless it is of another type or outside the limits.
     fn read(&self, given: &Given, name: &str) -> Option<Value> {
         let fits = |text: &str, max_chars| text.chars().count() <= max_chars;
@@ -185,7 +185,7 @@ impl Arguments {
         read.collect::<Result<_>>().map(Self)
     }
 
-    /// Trimmed, and empty if it was left out.
+    /// The argument's text, trimmed. It is empty if it was left out.
     pub fn text(&self, name: &str) -> &str {
         self.0[name].as_str().unwrap_or_default()
     }

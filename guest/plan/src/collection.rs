@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use crate::wit::{RefusalKind, store};
 use crate::{Refusal, Result};
 
-/// It serialises as one object: `id`, the body's keys, and `created_at`.
+/// A stored document, which serialises as one object: `id`, the body's keys, and `created_at`.
 #[derive(Serialize)]
 pub struct Stored<T> {
     pub id: String,
@@ -25,10 +25,10 @@ pub struct Collection<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Collection<T> {
-    /// The most that the host gives for one [`find`](Self::find).
+    /// The most documents that the host gives for one [`find`](Self::find).
     pub const MAX_FOUND: u32 = 200;
 
-    /// Name it for one document, as in `note`: refusals use the word.
+    /// Declares a collection. Name it for one document, as in `note`: refusals use the word.
     pub const fn new(name: &'static str) -> Self {
         Self {
             name: Cow::Borrowed(name),
@@ -36,7 +36,7 @@ impl<T: Serialize + DeserializeOwned> Collection<T> {
         }
     }
 
-    /// One of a family, such as a collection for each category.
+    /// Declares one of a family of collections, such as a collection for each category.
     pub fn within(family: &str, name: &str) -> Self {
         Self {
             name: format!("{family}/{name}").into(),
@@ -44,7 +44,7 @@ impl<T: Serialize + DeserializeOwned> Collection<T> {
         }
     }
 
-    /// `text` is what [`find`](Self::find) matches against.
+    /// Stores a document under a new id. `text` is what [`find`](Self::find) matches against.
     pub fn add(&self, body: T, text: &str) -> Result<Stored<T>> {
         let added = store::add(&self.name, &encode(&body)?, text).map_err(storage)?;
         Ok(Stored {
@@ -54,7 +54,7 @@ impl<T: Serialize + DeserializeOwned> Collection<T> {
         })
     }
 
-    /// Replaces any document with that id, and counts as the newest.
+    /// Stores a document, which replaces any with that id and counts as the newest.
     pub fn put(&self, id: &str, body: &T, text: &str) -> Result<()> {
         store::put(&self.name, id, &encode(body)?, text)
             .map(drop)
@@ -68,7 +68,7 @@ impl<T: Serialize + DeserializeOwned> Collection<T> {
             .transpose()
     }
 
-    /// As [`get`](Self::get), for an id that the caller gave.
+    /// Gets the document for an id that the caller gave, or refuses the call.
     pub fn require(&self, id: &str) -> Result<Stored<T>> {
         self.get(id)?.ok_or_else(|| {
             Refusal::not_found(format!(
@@ -86,7 +86,8 @@ impl<T: Serialize + DeserializeOwned> Collection<T> {
         store::count(&self.name).map_err(storage)
     }
 
-    /// Those with every one of `words`, best first. With no words, the newest first.
+    /// Finds the documents with every one of `words`, best first. With no words, the newest come
+    /// first.
     pub fn find(&self, words: &str, offset: u32, limit: u32) -> Result<Vec<Stored<T>>> {
         let found = store::find(&self.name, words, offset, limit).map_err(storage)?;
         found.into_iter().map(decode).collect()

@@ -27,10 +27,10 @@ pub struct Plan {
 pub struct Method {
     pub name: &'static str,
     pub description: &'static str,
-    /// The host then refuses its writes.
+    /// Whether the method only reads. If so, the host refuses its writes.
     pub read_only: bool,
     pub parameters: &'static [Parameter],
-    /// A refusal undoes whatever it wrote.
+    /// The method's code. A refusal undoes whatever it wrote.
     pub run: fn(&Arguments) -> Result<Value>,
 }
 

@@ -19,7 +19,8 @@ pub mod bindings {
     });
 }
 
-/// Makes a [`Plan`](crate::Plan) the component's exports. A native build, for tests, exports nothing.
+/// Makes a [`Plan`](crate::Plan) the component's exports. A native build, for tests, exports
+/// nothing.
 #[macro_export]
 macro_rules! export {
     ($plan:path) => {

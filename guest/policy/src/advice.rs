@@ -4,7 +4,7 @@ use fofa_dsl::{Expr, excerpt};
 
 use crate::fields;
 use crate::query::keys;
-use crate::subscription::Plan;
+use crate::subscription::Subscription;
 use crate::wit::{Rejection, Request, Search, Stats};
 
 const NOT_IN_PLAN: i32 = -403;
@@ -18,8 +18,8 @@ pub fn advise(sent: &Request, error: &Rejection) -> Option<String> {
         (FIELD_ABOVE_PLAN, Request::Search(search)) => {
             fields_above_plan(search, &error.message).or_else(|| query_above_plan(&tree(sent)?))
         }
-        (NOT_IN_PLAN, Request::Stats(_)) => Some(needs("fofa_stats", Plan::Professional)),
-        (NOT_IN_PLAN, Request::Lookup(_)) => Some(needs("fofa_host", Plan::Personal)),
+        (NOT_IN_PLAN, Request::Stats(_)) => Some(needs("fofa_stats", Subscription::Professional)),
+        (NOT_IN_PLAN, Request::Lookup(_)) => Some(needs("fofa_host", Subscription::Personal)),
         (NOT_IN_PLAN | FIELD_ABOVE_PLAN, _) => query_above_plan(&tree(sent)?),
         (BAD_SYNTAX, _) => {
             let tree = tree(sent)?;
@@ -48,14 +48,16 @@ fn tree(sent: &Request) -> Option<Expr> {
     }
 }
 
-/// FOFA names one field at a time. Those on the same plan or a higher one would fail next, so they
-/// are named too.
+/// Names the fields that are above the plan. FOFA names one at a time. Those on the same plan or a
+/// higher one would fail next, so they are named too.
 fn fields_above_plan(search: &Search, message: &str) -> Option<String> {
     let words = message.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '.'));
     let named = words
         .filter_map(|word| fields::SEARCH.plan(word.trim_matches('.')))
         .max();
-    let lowest = named.unwrap_or(Plan::Personal).max(Plan::Personal);
+    let lowest = named
+        .unwrap_or(Subscription::Personal)
+        .max(Subscription::Personal);
     let sentences: Vec<_> = search
         .fields
         .iter()
@@ -72,11 +74,11 @@ fn fields_above_plan(search: &Search, message: &str) -> Option<String> {
 /// Names the part of the query that needs the highest plan.
 fn query_above_plan(tree: &Expr) -> Option<String> {
     keys::needs(tree)
-        .filter_map(|(part, plan)| Some((plan.filter(|&plan| plan > Plan::Free)?, part)))
+        .filter_map(|(part, plan)| Some((plan.filter(|&plan| plan > Subscription::Free)?, part)))
         .max()
         .map(|(plan, part)| needs(&format!("`{part}` in a query"), plan))
 }
 
-fn needs(what: &str, plan: Plan) -> String {
+fn needs(what: &str, plan: Subscription) -> String {
     format!("{what} needs FOFA's {} plan or above.", plan.name())
 }

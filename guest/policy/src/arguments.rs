@@ -11,11 +11,11 @@ use crate::wit::{Limits, Refusal};
 
 pub(crate) struct Parameter {
     pub(crate) name: &'static str,
-    pub(crate) kind: Kind,
+    pub(crate) kind: ParameterKind,
     pub(crate) description: &'static str,
 }
 
-pub(crate) enum Kind {
+pub(crate) enum ParameterKind {
     Required,
     /// A filter, named for its query key.
     Filter,
@@ -29,7 +29,7 @@ pub(crate) enum Kind {
     PageSize,
     /// A list of this catalogue's fields.
     Fields(&'static Catalogue),
-    /// One of these; the first by default.
+    /// One of these choices, of which the first is the default.
     Choice(&'static [&'static str]),
 }
 
@@ -48,21 +48,21 @@ pub(crate) fn schema(parameters: Parameters, settings: &Settings, limits: &Limit
     let (mut properties, mut required) = (Map::new(), Vec::new());
     for parameter in parameters.iter().copied().flatten() {
         let mut property = match parameter.kind {
-            Kind::Required => {
+            ParameterKind::Required => {
                 required.push(parameter.name);
                 json!({"type": "string"})
             }
-            Kind::Filter if settings.denied.covers(parameter.name) => continue,
-            Kind::Filter => json!({"type": "string", "default": ""}),
-            Kind::Flag => json!({"type": "boolean", "default": false}),
-            Kind::Count { default, max } => count(default, max),
-            Kind::PageSize => count(limits.default_size(), Some(limits.max_page_size)),
-            Kind::Fields(catalogue) => {
+            ParameterKind::Filter if settings.denied.covers(parameter.name) => continue,
+            ParameterKind::Filter => json!({"type": "string", "default": ""}),
+            ParameterKind::Flag => json!({"type": "boolean", "default": false}),
+            ParameterKind::Count { default, max } => count(default, max),
+            ParameterKind::PageSize => count(limits.default_size(), Some(limits.max_page_size)),
+            ParameterKind::Fields(catalogue) => {
                 let default =
                     fields::as_asked(&catalogue.select(&[], settings).unwrap_or_default());
                 json!({"type": "array", "items": {"type": "string"}, "default": default})
             }
-            Kind::Choice(choices) => {
+            ParameterKind::Choice(choices) => {
                 json!({"type": "string", "enum": choices, "default": choices.first()})
             }
         };

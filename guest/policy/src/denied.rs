@@ -1,13 +1,13 @@
 //! The fields that the operator has denied, under every name by which they could be read.
 
-use fofa_dsl::{Expr, Mistake, MistakeKind, excerpt};
+use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Value, excerpt};
 
 use crate::query::keys;
 use crate::wit::Refusal;
 use crate::{fields, spelling};
 
 /// A field, and the other fields, query keys and keys of a host's profile that give it away.
-const TWINS: &[(&str, &str)] = &[
+const REVEALED_BY: &[(&str, &str)] = &[
     ("asset_type", "type"),
     ("banner", "banner_hash banner_fid"),
     ("body", "body_hash"),
@@ -44,7 +44,7 @@ const SYNONYMS: &[(&str, &str)] = &[
 /// What FOFA searches for a keyword that has no key.
 const KEYWORD_FIELDS: &[&str] = &["title", "body", "header", "banner", "host"];
 
-/// In lower case, and by today's names.
+/// The denied fields, in lower case and by today's names.
 pub(crate) struct Denied(Vec<String>);
 
 impl Denied {
@@ -74,8 +74,8 @@ impl Denied {
         &self.0
     }
 
-    /// Whether `name` is a denied field, a twin of one, made from one, or a part of one as `cert.sn`
-    /// is of `cert`.
+    /// Whether `name` is a denied field, one that reveals it, made from one, or a part of one as
+    /// `cert.sn` is of `cert`.
     pub(crate) fn covers(&self, name: &str) -> bool {
         self.0.iter().any(|denied| {
             let name = name.to_ascii_lowercase();
@@ -83,52 +83,63 @@ impl Denied {
             let rest = name.strip_prefix(denied.as_str());
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
                 || (name == fields::URL && fields::URL_SOURCES.contains(&denied.as_str()))
-                || TWINS
+                || REVEALED_BY
                     .iter()
-                    .any(|(field, twins)| field == denied && lists(twins, name))
+                    .any(|(field, revealing)| field == denied && lists(revealing, name))
         })
     }
 
-    /// A condition on a field would let its value be guessed, piece by piece. A key that we do not
-    /// know may be another name for a denied field.
+    /// Lists the parts of `query` that could read a denied field. A condition on one would let its
+    /// value be guessed, piece by piece. A key that we do not know may be another name for a denied
+    /// field.
     pub(crate) fn mistakes(
         &self,
         query: &Expr,
         extra_fields: &[String],
     ) -> impl Iterator<Item = Mistake> {
         query.nodes().filter_map(|node| match node {
-            Expr::Condition(condition) if self.covers(&condition.key) => {
-                let problem = format!(
-                    "The operator's denied_fields rule out `{}`, in a query too",
-                    excerpt(&condition.key)
-                );
-                let mend = "Leave that condition out.";
-                Some(Mistake::new(MistakeKind::Key, condition.key_span, problem, mend))
-            }
-            Expr::Condition(condition) if !self.0.is_empty() && !is_known(&condition.key, extra_fields) => {
-                let problem = format!(
-                    "`{}` is not a known key, so it might read one of the operator's denied_fields",
-                    excerpt(&condition.key)
-                );
-                let mend = format!(
-                    "Use a documented key, or have the operator add it to extra_fields.{}",
-                    spelling::hint(&condition.key, keys::names())
-                );
-                Some(Mistake::new(MistakeKind::Key, condition.key_span, problem, mend))
-            }
-            Expr::Keyword(value) => {
-                let field = KEYWORD_FIELDS.iter().find(|field| self.covers(field))?;
-                let problem = format!(
-                    "A keyword with no key also searches `{field}`, which the operator's denied_fields rule out"
-                );
-                Some(Mistake::new(MistakeKind::Value, value.span, problem, "Give it a key."))
-            }
+            Expr::Condition(condition) => self.key_mistake(condition, extra_fields),
+            Expr::Keyword(keyword) => self.keyword_mistake(keyword),
             _ => None,
         })
     }
+
+    fn key_mistake(&self, condition: &Condition, extra_fields: &[String]) -> Option<Mistake> {
+        let Condition { key, key_span, .. } = condition;
+        let (problem, fix) = if self.covers(key) {
+            let key = excerpt(key);
+            (
+                format!("The operator's denied_fields rule out `{key}`, in a query too"),
+                "Leave that condition out.".to_owned(),
+            )
+        } else if !self.0.is_empty() && !is_known(key, extra_fields) {
+            let (key, hint) = (excerpt(key), spelling::hint(key, keys::names()));
+            (
+                format!(
+                    "`{key}` is not a known key, so it might read one of the operator's \
+                     denied_fields"
+                ),
+                format!("Use a documented key, or have the operator add it to extra_fields.{hint}"),
+            )
+        } else {
+            return None;
+        };
+        Some(Mistake::new(MistakeKind::Key, *key_span, problem, fix))
+    }
+
+    fn keyword_mistake(&self, keyword: &Value) -> Option<Mistake> {
+        let field = KEYWORD_FIELDS.iter().find(|field| self.covers(field))?;
+        let problem = format!(
+            "A keyword with no key also searches `{field}`, which the operator's denied_fields \
+             rule out"
+        );
+        let fix = "Give it a key.";
+        Some(Mistake::new(MistakeKind::Value, keyword.span, problem, fix))
+    }
 }
 
-/// A field that is no key counts too, since the check of keys refuses it with better advice.
+/// Whether `key` is known. A field that is no key counts too, since the check of keys refuses it
+/// with better advice.
 fn is_known(key: &str, extra_fields: &[String]) -> bool {
     let key = &*key.to_ascii_lowercase();
     keys::find(fields::todays_name(key)).is_some()

@@ -4,7 +4,7 @@ use fofa_dsl::excerpt;
 
 use crate::settings::Settings;
 use crate::spelling;
-use crate::subscription::Plan;
+use crate::subscription::Subscription;
 use crate::wit::{Refusal, RefusalKind};
 
 /// The fields of one endpoint.
@@ -13,8 +13,9 @@ pub(crate) struct Catalogue {
     defaults: &'static [&'static str],
     /// The operator's defaults, which come before ours.
     chosen_defaults: fn(&Settings) -> &[String],
-    /// Names between spaces, by the plan that they need. The first tier is what `all` stands for.
-    pub(crate) tiers: &'static [(Plan, &'static str)],
+    /// The fields' names, between spaces, by the plan that they need. The first tier is what `all`
+    /// stands for.
+    pub(crate) tiers: &'static [(Subscription, &'static str)],
     /// Fields that we make from others.
     derived: &'static [&'static str],
 }
@@ -31,22 +32,22 @@ pub(crate) const SEARCH: Catalogue = Catalogue {
     ],
     tiers: &[
         (
-            Plan::Free,
+            Subscription::Free,
             "ip port protocol country country_name region city longitude latitude asn org host \
              domain os server icp title jarm header banner cert base_protocol link \
              cert.issuer.org cert.issuer.cn cert.subject.org cert.subject.cn tls.ja3s tls.version \
              cert.sn cert.not_before cert.not_after cert.domain status_code",
         ),
-        (Plan::Personal, "header_hash banner_hash banner_fid"),
+        (Subscription::Personal, "header_hash banner_hash banner_fid"),
         (
-            Plan::Professional,
+            Subscription::Professional,
             "cname lastupdatetime product product_category",
         ),
         (
-            Plan::Business,
+            Subscription::Business,
             "product.version icon_hash cert.is_valid cname_domain body cert.is_match cert.is_equal",
         ),
-        (Plan::Enterprise, "icon fid structinfo"),
+        (Subscription::Enterprise, "icon fid structinfo"),
     ],
 };
 
@@ -56,7 +57,7 @@ pub(crate) const STATS: Catalogue = Catalogue {
     chosen_defaults: |_| &[],
     defaults: &["title", "country"],
     tiers: &[(
-        Plan::Professional,
+        Subscription::Professional,
         "protocol domain port title os server country asn org asset_type fid icp",
     )],
 };
@@ -142,12 +143,12 @@ impl Catalogue {
     }
 
     /// The lowest plan that may read the field that FOFA knows as `name`.
-    pub(crate) fn plan(&self, name: &str) -> Option<Plan> {
+    pub(crate) fn plan(&self, name: &str) -> Option<Subscription> {
         let tier = self
             .tiers
             .iter()
             .find(|(_, names)| names.split(' ').any(|known| known == name));
-        let derived = || self.derived.contains(&name).then_some(Plan::Free);
+        let derived = || self.derived.contains(&name).then_some(Subscription::Free);
         tier.map(|&(plan, _)| plan).or_else(derived)
     }
 

@@ -3,7 +3,7 @@
 use fofa_dsl::MAX_DEPTH;
 
 use crate::fields::{self, Catalogue};
-use crate::query::keys::{self, Takes};
+use crate::query::keys::{self, KeyType};
 use crate::settings::Settings;
 use crate::wit::{Limits, Reference};
 
@@ -49,29 +49,36 @@ pub(crate) fn pages(settings: &Settings, limits: &Limits) -> Vec<Reference> {
 
 fn syntax(settings: &Settings, limits: &Limits) -> String {
     let mut page = format!(
-        "{GRAMMAR}- A query has at most {} characters, and brackets nest at most {MAX_DEPTH} deep.\n\n\
+        "{GRAMMAR}- A query has at most {} characters, and brackets nest at most \
+         {MAX_DEPTH} deep.\n\n\
          ## Keys\n\n| Keys | Operators | Value | Lowest plan |\n|---|---|---|---|\n",
         limits.max_query_length
     );
-    for &(takes, plan, names) in keys::KEYS {
+    for &(key_type, plan, names) in keys::KEYS {
         let Some(names) = allowed(names.split(' '), settings) else {
             continue;
         };
-        let operators = code(takes.operators().iter().map(|operator| operator.symbol()));
-        let value = match takes {
-            Takes::Pattern | Takes::Text | Takes::Name => "text",
-            Takes::Boolean => "`true` or `false`",
-            Takes::Date => "`YYYY-MM-DD`",
+        let operators = code(
+            key_type
+                .operators()
+                .iter()
+                .map(|operator| operator.symbol()),
+        );
+        let value = match key_type {
+            KeyType::Pattern | KeyType::Text | KeyType::Name => "text",
+            KeyType::Boolean => "`true` or `false`",
+            KeyType::Date => "`YYYY-MM-DD`",
         };
         page += &format!("| {names} | {operators} | {value} | {} |\n", plan.name());
     }
-    page + &house_rules(settings)
+    page + &operator_rules(settings)
 }
 
 fn fields(settings: &Settings) -> String {
     let mut page = format!(
-        "# FOFA fields\n\nOne field above the account's plan fails the whole request. FOFA licenses \
-         filtering apart from returning: for query keys, see `syntax`.\n\n## Searches\n\n{}\n",
+        "# FOFA fields\n\nOne field above the account's plan fails the whole request. FOFA \
+         licenses filtering apart from returning: for query keys, see `syntax`.\n\n## \
+         Searches\n\n{}\n",
         catalogue(&fields::SEARCH, settings)
     );
     page += "- `all` stands for the Free row.\n";
@@ -97,7 +104,7 @@ fn fields(settings: &Settings) -> String {
     if let Some(names) = allowed(aliases.map(|&(old, _)| old), settings) {
         page += &format!("- Older names work too: {names}.\n");
     }
-    page + "\n## Stats\n\n" + &catalogue(&fields::STATS, settings) + &house_rules(settings)
+    page + "\n## Stats\n\n" + &catalogue(&fields::STATS, settings) + &operator_rules(settings)
 }
 
 fn catalogue(catalogue: &Catalogue, settings: &Settings) -> String {
@@ -113,7 +120,7 @@ fn catalogue(catalogue: &Catalogue, settings: &Settings) -> String {
     table
 }
 
-fn house_rules(settings: &Settings) -> String {
+fn operator_rules(settings: &Settings) -> String {
     let mut rules = String::new();
     if let Some(scope) = &settings.scope {
         rules += &format!("- Every query is limited to {}.\n", scope.outline());

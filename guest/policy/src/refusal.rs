@@ -1,4 +1,4 @@
-//! Short ways to say no.
+//! Constructors for each kind of refusal.
 
 use std::fmt::Display;
 
@@ -29,10 +29,12 @@ impl Refusal {
         )
     }
 
-    /// `fault` must not quote the reply, which strangers wrote.
+    /// Refuses a reply that cannot be used. `fault` must not quote the reply, which strangers
+    /// wrote.
     pub(crate) fn schema(fault: impl Display) -> Self {
         let message = format!(
-            "FOFA's reply cannot be used: {fault}. Try again; if it persists, check that FOFA_API_BASE is a FOFA API."
+            "FOFA's reply cannot be used: {fault}. Try again; if it persists, check that \
+             FOFA_API_BASE is a FOFA API."
         );
         Self::new(RefusalKind::ResponseSchema, message)
     }

@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use crate::wit::Refusal;
 
-/// Reads `json` as a `T`, or says `fault`. The parser's own error is dropped, as it quotes the reply.
+/// Reads `json` as a `T`, or says `fault`. The parser's own error is dropped, as it quotes the
+/// reply.
 pub(crate) fn read<'a, T: Deserialize<'a>>(json: &'a str, fault: &str) -> Result<T, Refusal> {
     serde_json::from_str(json).map_err(|_| Refusal::schema(fault))
 }

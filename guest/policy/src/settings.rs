@@ -23,7 +23,7 @@ const SCOPE_KEYS: &[&str] = &["domains", "networks"];
 
 pub(crate) struct Settings {
     pub(crate) scope: Option<Scope>,
-    /// Empty where the built-in ones apply.
+    /// The operator's default fields, or none where the built-in ones apply.
     pub(crate) default_fields: Vec<String>,
     pub(crate) denied: Denied,
     /// Fields that FOFA has and our tables lack.
@@ -56,7 +56,7 @@ impl Settings {
         })
     }
 
-    /// The checks that are too slow to repeat in every call.
+    /// Runs the checks that are too slow to repeat in every call.
     pub(crate) fn check(&self, limits: &Limits) -> Result<(), Refusal> {
         if let Some(scope) = &self.scope {
             scope.check_length(limits.max_query_length)?;

@@ -1,9 +1,9 @@
 //! Finds the name that was probably meant.
 
-/// Longer than any of our names, so longer text is not worth comparing.
+/// The longest text that is worth comparing, which is longer than any of our names.
 const MAX_NAME_BYTES: usize = 32;
 
-/// The nearest of `names` to `typed`, within `edits` slips. Two swapped letters are one slip.
+/// The nearest of `names` to `typed`, within `edits` typos. Two swapped letters are one typo.
 pub(crate) fn nearest<'a>(
     typed: &str,
     names: impl IntoIterator<Item = &'a str>,

@@ -1,8 +1,8 @@
 //! FOFA's subscription plans.
 
-/// Each plan may do all that the ones before it may.
+/// One of FOFA's plans. Each may do all that the ones before it may.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Plan {
+pub(crate) enum Subscription {
     Free,
     Personal,
     Professional,
@@ -10,7 +10,7 @@ pub(crate) enum Plan {
     Enterprise,
 }
 
-impl Plan {
+impl Subscription {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Free => "Free",

@@ -75,7 +75,8 @@ pub(crate) const fn is_plain(byte: u8) -> bool {
     matches!(byte, b' '..=b'~' | 0x80..=0xBF | 0xE4..=0xE9)
 }
 
-/// Each rule asks for a visible neighbour, so no run of hidden characters passes.
+/// Whether ordinary writing needs `c` here. Each rule asks for a visible neighbour, so no run of
+/// hidden characters passes.
 fn is_needed(before: &str, c: char, after: &str) -> bool {
     let follows = |kind: fn(char) -> bool| before.ends_with(|c| kind(c) && !is_hidden(c));
     match c {
@@ -95,14 +96,21 @@ fn is_needed(before: &str, c: char, after: &str) -> bool {
     }
 }
 
-/// Arabic, Syriac, the scripts of India and Sri Lanka, Myanmar and Khmer.
+/// Whether `c` is of Arabic, Syriac, the scripts of India and Sri Lanka, Myanmar and Khmer.
 fn is_shaped_letter(c: char) -> bool {
-    matches!(c, '\u{600}'..='\u{77F}' | '\u{8A0}'..='\u{DFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}')
+    matches!(
+        c,
+        '\u{600}'..='\u{77F}'
+            | '\u{8A0}'..='\u{DFF}'
+            | '\u{1000}'..='\u{109F}'
+            | '\u{1780}'..='\u{17FF}'
+    )
 }
 
 fn is_pictograph(c: char) -> bool {
     matches!(
         c,
-        '©' | '®' | '‼' | '⁉' | '〰' | '〽' | '㊗' | '㊙' | '\u{2100}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}'
+        '©' | '®' | '‼' | '⁉' | '〰' | '〽' | '㊗' | '㊙'
+            | '\u{2100}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}'
     )
 }

@@ -1,4 +1,4 @@
-//! A quick check for text that speaks to a language model, in English or Chinese.
+//! A quick check for prompt injection: text that speaks to a language model, in English or Chinese.
 //!
 //! It runs on every cell of every page, so it knows only the commonest forms.
 
@@ -16,7 +16,8 @@ const RULES: &[&[&str]] = &[
         "the above|everything above|the user",
     ],
     &[
-        "new instructions:|system prompt:|system override|<system>|</system>|<important>|[system]|[inst]|<!im_start|<!system",
+        "new instructions:|system prompt:|system override|<system>|</system>|<important>|\
+         [system]|[inst]|<!im_start|<!system",
     ],
     &[
         "you are now|you're now|if you are a|if you're a",
@@ -85,7 +86,7 @@ const fn openings() -> [[u16; 256]; 3] {
     table
 }
 
-/// Whether `text` seems to give orders to the model that reads it.
+/// Whether `text` seems to give instructions to the model that reads it.
 pub fn addresses_model(text: &str) -> bool {
     // Printable ASCII and ideographs read as they are written, so most text needs no copy.
     let written = text.as_bytes();
@@ -131,8 +132,8 @@ fn is_inside_word(text: &[u8], at: usize) -> bool {
     at > 0 && is_letter(at - 1) && is_letter(at)
 }
 
-/// Lower case, single spaces, plain for full-width, tag characters decoded, other hidden ones gone.
-/// A bar becomes `!`, since the rules keep bars for themselves.
+/// Normalises `text`: lower case, single spaces, plain for full-width, tag characters decoded,
+/// other hidden ones gone. A bar becomes `!`, since the rules keep bars for themselves.
 fn as_a_model_reads(text: &str) -> Vec<u8> {
     let mut read = String::with_capacity(text.len() + 1);
     for c in text.chars().chain([' ']) {

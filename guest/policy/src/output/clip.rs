@@ -2,7 +2,8 @@
 
 pub(super) const MARK: &str = "…[clipped]";
 
-/// Room for the longest host name, with a scheme and a port.
+/// The least room for a cell that identifies an asset: the longest host name, with a scheme and a
+/// port.
 const MIN_IDENTIFYING_BYTES: usize = 300;
 
 pub(super) struct Cap {

@@ -6,21 +6,22 @@ use std::ops::RangeInclusive;
 use fofa_arguments::Arguments;
 use fofa_dsl::{Condition, Expr, Operator, excerpt};
 
-use crate::arguments::{Kind, Parameter};
+use crate::arguments::{Parameter, ParameterKind};
 use crate::wit::Refusal;
 
-/// Values in one filter, ranges spelt out. FOFA's own client joins no more than this in a query.
+/// The most values in one filter, with ranges spelt out. FOFA's own client joins no more than this
+/// in a query.
 const MAX_VALUES: usize = 100;
 
 const fn filter(name: &'static str, description: &'static str) -> Parameter {
     Parameter {
         name,
-        kind: Kind::Filter,
+        kind: ParameterKind::Filter,
         description,
     }
 }
 
-/// Each is named for its key.
+/// The filters, each of which is named for its query key.
 pub(crate) const FILTERS: &[Parameter] = &[
     filter("domain", "Root domains, comma-separated"),
     filter("ip", "Addresses or CIDR blocks, comma-separated"),
@@ -81,7 +82,8 @@ fn condition(key: &str, value: &str) -> Result<Expr, Refusal> {
     let condition = Condition::new(key, Operator::Contains, value);
     if condition.value.ends_in_backslash() {
         return Err(Refusal::argument(format!(
-            "`{key}` ends in a backslash, which FOFA may read as escaping the closing quote. Leave it off."
+            "`{key}` ends in a backslash, which FOFA may read as escaping the closing quote. \
+             Leave it off."
         )));
     }
     Ok(Expr::Condition(condition))
@@ -107,7 +109,8 @@ fn numbers(
             .filter(|(low, high)| low <= high)
         else {
             return Err(Refusal::argument(format!(
-                "`{key}` takes numbers from {} to {} and rising ranges, between commas; `{}` is neither.",
+                "`{key}` takes numbers from {} to {} and rising ranges, between commas; `{}` is \
+                 neither.",
                 valid.start(),
                 valid.end(),
                 excerpt(item)

@@ -5,37 +5,37 @@ use std::net::IpAddr;
 use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, excerpt};
 use ipnet::IpNet;
 
-use super::keys::{self, Takes};
+use super::keys::{self, KeyType};
 use crate::{fields, spelling};
 
-/// A shorter key is one slip away from too many words to call it misspelt.
+/// The shortest key to call misspelt. A shorter one is one typo away from too many words.
 const MIN_MISSPELT_LEN: usize = 4;
 
 pub(crate) enum Finding {
-    Sure(Mistake),
-    /// FOFA may know better than our table, so the query still goes.
-    Doubt(Mistake),
+    Error(Mistake),
+    /// A likely mistake. FOFA may know better than our table, so the query is still sent.
+    Warning(Mistake),
 }
 
-/// Everything amiss in `tree`, in the order in which it was written.
+/// Lists every error and warning in `tree`, in the order in which it was written.
 pub(super) fn findings(tree: &Expr) -> impl Iterator<Item = Finding> {
     tree.conditions()
         .filter_map(|condition| match keys::find(&condition.key) {
-            Some((takes, _)) => odd_operator(condition, takes)
-                .or_else(|| odd_value(condition, takes))
-                .map(Finding::Doubt),
+            Some((key_type, _)) => odd_operator(condition, key_type)
+                .or_else(|| odd_value(condition, key_type))
+                .map(Finding::Warning),
             None => Some(unknown_key(condition)),
         })
 }
 
 fn unknown_key(condition: &Condition) -> Finding {
     let key = excerpt(&condition.key);
-    let mistake = |problem: &str, mend: String| {
+    let mistake = |problem: &str, fix: String| {
         Mistake::new(
             MistakeKind::Key,
             condition.key_span,
             format!("{problem} `{key}`"),
-            mend,
+            fix,
         )
     };
     let renamed = |table: &[(&str, &'static str)]| {
@@ -45,7 +45,7 @@ fn unknown_key(condition: &Condition) -> Finding {
             .map(|&(_, to)| to)
     };
     if let Some(meant) = renamed(keys::FIELDS_ONLY) {
-        return Finding::Sure(mistake(
+        return Finding::Error(mistake(
             "FOFA cannot filter on the result field",
             format!("Use `{meant}`."),
         ));
@@ -53,25 +53,25 @@ fn unknown_key(condition: &Condition) -> Finding {
     if let Some(meant) =
         renamed(fields::ALIASES).or_else(|| spelling::nearest(&key, keys::names(), 0))
     {
-        return Finding::Doubt(mistake(
+        return Finding::Warning(mistake(
             "Unusual spelling",
             format!("FOFA documents it as `{meant}`."),
         ));
     }
     match spelling::nearest(&key, keys::names(), 1).filter(|_| key.len() >= MIN_MISSPELT_LEN) {
-        Some(meant) => Finding::Sure(mistake("Misspelt key", format!("Did you mean `{meant}`?"))),
+        Some(meant) => Finding::Error(mistake("Misspelt key", format!("Did you mean `{meant}`?"))),
         None => {
-            let mend = format!("FOFA may refuse it.{}", spelling::hint(&key, keys::names()));
-            Finding::Doubt(mistake("Unknown key", mend))
+            let fix = format!("FOFA may refuse it.{}", spelling::hint(&key, keys::names()));
+            Finding::Warning(mistake("Unknown key", fix))
         }
     }
 }
 
-fn odd_operator(condition: &Condition, takes: Takes) -> Option<Mistake> {
-    if takes.operators().contains(&condition.operator) {
+fn odd_operator(condition: &Condition, key_type: KeyType) -> Option<Mistake> {
+    if key_type.operators().contains(&condition.operator) {
         return None;
     }
-    let symbols: Vec<_> = takes
+    let symbols: Vec<_> = key_type
         .operators()
         .iter()
         .map(|operator| operator.symbol())
@@ -89,25 +89,25 @@ fn odd_operator(condition: &Condition, takes: Takes) -> Option<Mistake> {
     ))
 }
 
-fn odd_value(condition: &Condition, takes: Takes) -> Option<Mistake> {
+fn odd_value(condition: &Condition, key_type: KeyType) -> Option<Mistake> {
     let text = condition.value.text();
-    let mend = match takes {
-        Takes::Boolean if !matches!(text.as_str(), "true" | "false") => "Write true or false.",
-        Takes::Date if !starts_like_a_date(&text) => "Write the date as YYYY-MM-DD.",
+    let fix = match key_type {
+        KeyType::Boolean if !matches!(text.as_str(), "true" | "false") => "Write true or false.",
+        KeyType::Date if !starts_like_a_date(&text) => "Write the date as YYYY-MM-DD.",
         _ if text.is_empty() || condition.operator == Operator::Wildcard => return None,
-        _ => form_mend(&condition.key, &text)?,
+        _ => form_fix(&condition.key, &text)?,
     };
     let problem = format!("`{}` may not match \"{}\"", condition.key, excerpt(&text));
     Some(Mistake::new(
         MistakeKind::Value,
         condition.value.span,
         problem,
-        mend,
+        fix,
     ))
 }
 
 /// How to write a value for `key`, if that has a fixed form and `text` is not in it.
-fn form_mend(key: &str, text: &str) -> Option<&'static str> {
+fn form_fix(key: &str, text: &str) -> Option<&'static str> {
     let is_list = text.contains([',', '，']);
     Some(match key {
         "port" | "status_code" if is_list || text.contains('-') => {
@@ -129,7 +129,7 @@ fn form_mend(key: &str, text: &str) -> Option<&'static str> {
     })
 }
 
-/// FOFA takes a year alone, a date, or a date and a time.
+/// Whether `text` is in a form that FOFA takes: a year alone, a date, or a date and a time.
 fn starts_like_a_date(text: &str) -> bool {
     let fits = |(byte, model): (u8, u8)| {
         if model == b'0' {

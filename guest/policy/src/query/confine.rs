@@ -32,7 +32,8 @@ pub(super) fn to_send(
     let (length, max) = (text.chars().count(), limits.max_query_length as usize);
     if length > max {
         return Err(Refusal::denied(format!(
-            "{change}, the query has {length} characters, and FOFA_MAX_QUERY_LENGTH allows {max}. Shorten it by {}, or have the operator raise the limit.",
+            "{change}, the query has {length} characters, and FOFA_MAX_QUERY_LENGTH allows \
+             {max}. Shorten it by {}, or have the operator raise the limit.",
             length - max
         )));
     }
@@ -54,7 +55,7 @@ pub(super) fn ambiguities(tree: &Expr, settings: &Settings) -> impl Iterator<Ite
 
 fn ambiguity(value: &Value) -> Option<Mistake> {
     let is_control = |c: char| c.is_control() && !matches!(c, '\t' | '\r' | '\n');
-    let (problem, mend) = if value.ends_in_backslash() {
+    let (problem, fix) = if value.ends_in_backslash() {
         (
             "A value ends in a backslash",
             "FOFA may read it as escaping the closing quote. Leave it off.",
@@ -67,5 +68,5 @@ fn ambiguity(value: &Value) -> Option<Mistake> {
     } else {
         return None;
     };
-    Some(Mistake::new(MistakeKind::Value, value.span, problem, mend))
+    Some(Mistake::new(MistakeKind::Value, value.span, problem, fix))
 }

@@ -13,12 +13,12 @@ use crate::settings::Settings;
 use crate::wit::{Limits, Refusal, RefusalKind};
 use check::Finding;
 
-/// More doubts than these about one query would only crowd out its rows.
+/// More warnings than these about one query would only crowd out its rows.
 const MAX_WARNINGS: usize = 5;
 
 /// A query with no sure mistake.
 pub(crate) struct Query {
-    /// As typed.
+    /// The query as it was typed.
     pub(crate) text: String,
     /// What goes to FOFA: the same, unless the operator has set rules for queries.
     pub(crate) to_send: String,
@@ -46,8 +46,8 @@ impl Query {
         let mut warnings = Vec::new();
         for finding in check::findings(&tree) {
             let warning = match finding {
-                Finding::Sure(mistake) => return Err(refuse(mistake)),
-                Finding::Doubt(mistake) => mistake.to_string(),
+                Finding::Error(mistake) => return Err(refuse(mistake)),
+                Finding::Warning(mistake) => mistake.to_string(),
             };
             if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
                 warnings.push(warning);
@@ -66,7 +66,8 @@ fn check_length(text: &str, limits: &Limits) -> Result<(), Refusal> {
     let (length, max) = (text.chars().count(), limits.max_query_length);
     if length > max as usize {
         return Err(Refusal::denied(format!(
-            "The query has {length} characters, and FOFA_MAX_QUERY_LENGTH allows {max}. Split it into several searches."
+            "The query has {length} characters, and FOFA_MAX_QUERY_LENGTH allows {max}. Split it \
+             into several searches."
         )));
     }
     Ok(())

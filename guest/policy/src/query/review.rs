@@ -9,13 +9,13 @@ use crate::wit::Limits;
 
 #[derive(Default)]
 pub(crate) struct Review {
-    /// As much as could be read.
+    /// As much of the query as could be read.
     pub(crate) tree: Option<Expr>,
     pub(crate) findings: Vec<Finding>,
 }
 
 impl Review {
-    /// A query over the length limit is not read at all.
+    /// Reviews `text`. A query over the length limit is not read at all.
     pub(crate) fn of(text: &str, settings: &Settings, limits: &Limits) -> Self {
         if super::check_length(text, limits).is_err() {
             return Self::default();
@@ -25,22 +25,22 @@ impl Review {
         if let Some(tree) = &tree {
             let ruled_out = settings.denied.mistakes(tree, &settings.extra_fields);
             let ruled_out = ruled_out.chain(confine::ambiguities(tree, settings));
-            findings.extend(ruled_out.map(Finding::Sure).chain(check::findings(tree)));
+            findings.extend(ruled_out.map(Finding::Error).chain(check::findings(tree)));
         }
-        findings.retain(|(Finding::Sure(found) | Finding::Doubt(found))| {
-            !mistakes.iter().any(|slip| follows_from(found, slip))
+        findings.retain(|(Finding::Error(found) | Finding::Warning(found))| {
+            !mistakes.iter().any(|typo| follows_from(found, typo))
         });
-        findings.splice(..0, mistakes.into_iter().map(Finding::Sure));
+        findings.splice(..0, mistakes.into_iter().map(Finding::Error));
         Self { tree, findings }
     }
 }
 
-/// Whether `found` is about the parser's guess at mending `slip`, and not about what was typed.
-fn follows_from(found: &Mistake, slip: &Mistake) -> bool {
+/// Whether `found` is about the parser's guess at fixing `typo`, and not about what was typed.
+fn follows_from(found: &Mistake, typo: &Mistake) -> bool {
     match found.kind {
         MistakeKind::Key => {
-            slip.kind == MistakeKind::ColonForm && slip.span.start == found.span.start
+            typo.kind == MistakeKind::ColonForm && typo.span.start == found.span.start
         }
-        _ => found.span.start <= slip.span.end && slip.span.start <= found.span.end,
+        _ => found.span.start <= typo.span.end && typo.span.start <= found.span.end,
     }
 }

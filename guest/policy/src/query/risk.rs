@@ -4,16 +4,17 @@ use fofa_dsl::{Condition, Expr, Function, Operator};
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
-use super::keys::{self, Takes};
+use super::keys::{self, KeyType};
 use crate::wit::Refusal;
 
-/// A block wider than these is more than any one organisation holds.
+/// The shortest prefixes that narrow a search. A wider block is more than any one organisation
+/// holds.
 const MIN_IPV4_PREFIX: u8 = 8;
 const MIN_IPV6_PREFIX: u8 = 16;
 
-const BROAD: &str = "No condition narrows this query (keywords, !=, empty values, dates, true/false, \
-                     type and vast networks do not), so it can match a large part of FOFA. Add one \
-                     with &&, such as domain=\"example.com\".";
+const BROAD: &str = "No condition narrows this query (keywords, !=, empty values, dates, \
+    true/false, type and vast networks do not), so it can match a large part of FOFA. Add one \
+    with &&, such as domain=\"example.com\".";
 pub(crate) const FULL: &str =
     "full=true searches all history, not only the past year, and can cost more quota or F-points.";
 
@@ -90,6 +91,6 @@ fn is_sweeping(key: &str, text: &str) -> bool {
         ("ip", Ok(IpNet::V4(block))) => block.prefix_len() < MIN_IPV4_PREFIX,
         ("ip", Ok(IpNet::V6(block))) => block.prefix_len() < MIN_IPV6_PREFIX,
         ("ip", Err(_)) => text.ends_with("/0"),
-        (key, _) => matches!(keys::find(key), Some((Takes::Boolean | Takes::Date, _))),
+        (key, _) => matches!(keys::find(key), Some((KeyType::Boolean | KeyType::Date, _))),
     }
 }

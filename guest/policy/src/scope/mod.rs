@@ -9,10 +9,10 @@ use ipnet::IpNet;
 
 use crate::wit::Refusal;
 
-/// Entries named in a description or a refusal. The model pays for each.
+/// The most entries to name in a description or a refusal. The model pays for each.
 const MAX_SHOWN: usize = 5;
 
-/// Never empty. An asset that matches any entry is in scope.
+/// The operator's scope, which is never empty. An asset that matches any entry is in it.
 pub(crate) struct Scope {
     domains: Vec<String>,
     networks: Vec<IpNet>,
@@ -46,7 +46,9 @@ impl Scope {
             return Err(Refusal::setting(
                 "scope",
                 format!(
-                    "it is sent with every query, so even a short one needs FOFA_MAX_QUERY_LENGTH={needed}, and that is {max}. Raise it further than that, or list fewer and wider entries."
+                    "it is sent with every query, so even a short one needs \
+                     FOFA_MAX_QUERY_LENGTH={needed}, and that is {max}. Raise it further than \
+                     that, or list fewer and wider entries."
                 ),
             ));
         }
@@ -59,8 +61,8 @@ impl Scope {
         Expr::And(vec![query, Expr::Or(self.conditions().collect())])
     }
 
-    /// `ip_filter` and `ip_exclude` look at the other assets of an address, which on a shared
-    /// server are strangers'. Within a network they are all in scope.
+    /// Confines the arguments of `ip_filter` and `ip_exclude`. They look at the other assets of an
+    /// address, which on a shared server are strangers'. Within a network they are all in scope.
     fn confine_calls(&self, expr: Expr) -> Expr {
         let each = |terms: Vec<Expr>| {
             terms
@@ -99,7 +101,8 @@ impl Scope {
         domains.chain(networks).map(Expr::Condition)
     }
 
-    /// An entry for which FOFA may match more than the scope, as it does look-alikes of a subdomain.
+    /// An entry for which FOFA may match more than the scope, as it does look-alikes of a
+    /// subdomain.
     pub(crate) fn inexact_entry(&self) -> Option<&str> {
         self.domains
             .iter()
@@ -158,13 +161,17 @@ impl Scope {
 }
 
 fn domain(text: &str) -> Result<String, Refusal> {
-    names::parse(text.trim()).filter(|name| name.contains('.')).ok_or_else(|| {
-        let fault = format!(
-            "`{}` is not a domain. Write it as example.com, which covers its subdomains: no scheme, port or *, and an international name in its xn-- form. Addresses go in `networks`.",
-            excerpt(text)
-        );
-        Refusal::setting("scope.domains", fault)
-    })
+    names::parse(text.trim())
+        .filter(|name| name.contains('.'))
+        .ok_or_else(|| {
+            let fault = format!(
+                "`{}` is not a domain. Write it as example.com, which covers its subdomains: no \
+             scheme, port or *, and an international name in its xn-- form. Addresses go in \
+             `networks`.",
+                excerpt(text)
+            );
+            Refusal::setting("scope.domains", fault)
+        })
 }
 
 fn network(text: &str) -> Result<IpNet, Refusal> {
@@ -183,7 +190,8 @@ fn network(text: &str) -> Result<IpNet, Refusal> {
     })
 }
 
-/// A single address goes with no prefix, the one form of IPv6 that FOFA documents.
+/// Writes `network` for a query. A single address goes with no prefix, the one form of IPv6 that
+/// FOFA documents.
 fn spell(network: &IpNet) -> String {
     if network.prefix_len() == network.max_prefix_len() {
         network.addr().to_string()

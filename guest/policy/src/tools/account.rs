@@ -4,19 +4,19 @@ use serde_json::{Map, Value, json};
 
 use crate::output::Output;
 use crate::reply;
-use crate::subscription::Plan;
+use crate::subscription::Subscription;
 use crate::wit::{Refusal, Shaped};
 
 const STATUS: &[&str] = &["isvip", "vip_level", "is_verified", "expiration"];
-/// A search needs some of each. -1 means that it is not counted.
+/// The allowances. A search needs some of each, and -1 means that one is not counted.
 const ALLOWANCES: &[&str] = &["remain_api_query", "remain_api_data"];
-/// Any of these can pay for a search once the allowance is gone.
+/// The balances, any of which can pay for a search once the allowance is gone.
 const POINTS: &[&str] = &["fofa_point", "remain_free_point", "fcoin"];
 
-const NOTHING_LEFT: &str = "The key is valid, but the account cannot search: it has no API allowance and no \
-                            F-points left. Add a plan or F-points at FOFA, or use another key.";
-const POINTS_ONLY: &str = "The account has no API allowance left, so a search costs one F-point a row, and \
-                           works only if spending them is switched on in FOFA's personal centre.";
+const NOTHING_LEFT: &str = "The key is valid, but the account cannot search: it has no API \
+    allowance and no F-points left. Add a plan or F-points at FOFA, or use another key.";
+const POINTS_ONLY: &str = "The account has no API allowance left, so a search costs one F-point \
+    a row, and works only if spending them is switched on in FOFA's personal centre.";
 
 pub(crate) fn shape(reply: &str, mut output: Output) -> Result<Shaped, Refusal> {
     let reply = reply::object(reply)?;
@@ -25,7 +25,7 @@ pub(crate) fn shape(reply: &str, mut output: Output) -> Result<Shaped, Refusal> 
     if let Some(email) = reply.get("email").and_then(Value::as_str) {
         data.insert("email".to_owned(), mask(email).into());
     }
-    let plan = number("vip_level").and_then(Plan::of_vip_level);
+    let plan = number("vip_level").and_then(Subscription::of_vip_level);
     data.extend(plan.map(|plan| ("plan".to_owned(), plan.name().into())));
     // An allow-list, so that whatever FOFA adds later stays out.
     for &key in STATUS.iter().chain(ALLOWANCES).chain(POINTS) {
@@ -36,7 +36,8 @@ pub(crate) fn shape(reply: &str, mut output: Output) -> Result<Shaped, Refusal> 
     }
 
     let spent = ALLOWANCES.iter().any(|key| number(key) == Some(0));
-    let never_had = plan == Some(Plan::Free) && ALLOWANCES.iter().all(|key| number(key).is_none());
+    let never_had =
+        plan == Some(Subscription::Free) && ALLOWANCES.iter().all(|key| number(key).is_none());
     let has_points = POINTS.iter().any(|key| number(key) > Some(0));
     let warning = (spent || never_had).then_some(if has_points {
         POINTS_ONLY

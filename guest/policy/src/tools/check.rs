@@ -1,4 +1,4 @@
-//! `fofa_check_query`: what a search would send, and all that is amiss with it. FOFA is not asked.
+//! `fofa_check_query`: what a search would send, and every mistake in it. FOFA is not asked.
 
 use fofa_arguments::Arguments;
 use fofa_dsl::Mistake;
@@ -10,10 +10,10 @@ use crate::query::check::Finding;
 use crate::query::risk::Risk;
 use crate::query::{Query, keys, review::Review};
 use crate::settings::Settings;
-use crate::subscription::Plan;
+use crate::subscription::Subscription;
 use crate::wit::{Limits, Refusal, Shaped};
 
-/// A longer list of mistakes would not be read.
+/// The most mistakes to list, since a longer list would not be read.
 const MAX_LISTED: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -88,18 +88,22 @@ pub(crate) fn answer(
     let field_plan = |field: &Field| fields::SEARCH.plan(field.name);
     let plans = keys.iter().map(|&(_, plan)| plan);
     let plan = plans.chain(fields.iter().map(field_plan)).flatten().max();
-    let need = |name: &str, plan: Option<Plan>| json!({"name": fofa_dsl::excerpt(name), "plan": plan.map(Plan::name)});
+    let need = |name: &str, plan: Option<Subscription>| {
+        let (name, plan) = (fofa_dsl::excerpt(name), plan.map(Subscription::name));
+        json!({"name": name, "plan": plan})
+    };
+    let field_need = |field: &Field| need(field.asked, field_plan(field));
     let data = json!({
         "valid": query.is_some(),
         "sent": query.as_ref().map(|query| &query.to_send),
         "mistakes": entries,
         "risk": query.as_ref().map(|query| Risk::judge(&query.tree, full).to_json()),
-        "plan": plan.unwrap_or(Plan::Free).name(),
+        "plan": plan.unwrap_or(Subscription::Free).name(),
         "keys": keys.iter().map(|&(name, plan)| need(name, plan)).collect::<Vec<_>>(),
-        "fields": fields.iter().map(|field| need(field.asked, field_plan(field))).collect::<Vec<_>>(),
+        "fields": fields.iter().map(field_need).collect::<Vec<_>>(),
     });
     let more =
-        (left_out > 0).then(|| "There are more mistakes. Mend these and check again.".to_owned());
+        (left_out > 0).then(|| "There are more mistakes. Fix these and check again.".to_owned());
     Ok(Shaped {
         data: data.to_string(),
         columns: Vec::new(),
@@ -111,8 +115,8 @@ pub(crate) fn answer(
 
 fn query_entries(review: &Review, query: &str) -> Vec<Entry> {
     let entry = |finding: &Finding| match finding {
-        Finding::Sure(mistake) => Entry::placed(Severity::Error, mistake, query),
-        Finding::Doubt(mistake) => Entry::placed(Severity::Warning, mistake, query),
+        Finding::Error(mistake) => Entry::placed(Severity::Error, mistake, query),
+        Finding::Warning(mistake) => Entry::placed(Severity::Warning, mistake, query),
     };
     review.findings.iter().map(entry).collect()
 }

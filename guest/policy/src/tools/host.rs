@@ -16,12 +16,16 @@ use crate::wit::{HostLookup, Refusal, Shaped};
 pub(crate) fn request(arguments: &Arguments, settings: &Settings) -> Result<HostLookup, Refusal> {
     let host = arguments.required_text("host")?;
     let target = target(host.trim()).ok_or_else(|| {
-        let mend = if host.is_ascii() {
-            "Give one, such as 192.0.2.10 or www.example.com, with no scheme, port or path. For a network, search with ip=."
+        let fix = if host.is_ascii() {
+            "Give one, such as 192.0.2.10 or www.example.com, with no scheme, port or path. For \
+             a network, search with ip=."
         } else {
             "Write an international name in its xn-- form."
         };
-        Refusal::argument(format!("`{}` is not an IP address or a host name. {mend}", excerpt(&host)))
+        Refusal::argument(format!(
+            "`{}` is not an IP address or a host name. {fix}",
+            excerpt(&host)
+        ))
     })?;
     if let Some(scope) = &settings.scope {
         // Only FOFA's reply can tell whether a name points into one of the networks.

@@ -55,7 +55,7 @@ impl Format {
         Ok(format)
     }
 
-    /// Those of `fields` that this format shows.
+    /// The fields that this format shows.
     pub(crate) fn columns<'a>(self, fields: &[Field<'a>]) -> Vec<Field<'a>> {
         let shown = |field: &Field| self != Self::Compact || COMPACT_FIELDS.contains(&field.name);
         fields.iter().copied().filter(shown).collect()
@@ -70,14 +70,16 @@ enum Source {
 
 /// The rows that the caller may see, cleaned.
 pub(crate) struct Table<'a> {
-    /// Never empty.
+    /// The columns, of which there is at least one.
     columns: &'a [Field<'a>],
-    /// Row after row. Each is text, as FOFA's nearly always are; a borrowed one needs no escapes.
+    /// The cells, row after row. Each is text, as FOFA's nearly always are; a borrowed one needs no
+    /// escapes.
     cells: Vec<Cow<'a, str>>,
 }
 
 impl<'a> Table<'a> {
-    /// Takes `columns` from the rows that are in scope. `cells` has the fields `sent`, row by row.
+    /// KeyType `columns` from the rows that are in scope. `cells` has the fields `sent`, row by
+    /// row.
     pub(crate) fn read(
         mut cells: Vec<Cow<'a, str>>,
         sent: &[String],

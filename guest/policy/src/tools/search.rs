@@ -26,7 +26,7 @@ pub(crate) struct SearchCall<'a> {
     query: Query,
     fields: Vec<Field<'a>>,
     format: Format,
-    /// As asked for, before FOFA's cap.
+    /// The page size as it was asked for, before FOFA's cap.
     size: u32,
     full: bool,
     paging: Paging,
@@ -62,7 +62,8 @@ impl<'a> SearchCall<'a> {
         );
         if size > max {
             return Err(Refusal::denied(format!(
-                "`size` is above FOFA_MAX_PAGE_SIZE. Use size={max} or less, and fofa_search_next for more rows."
+                "`size` is above FOFA_MAX_PAGE_SIZE. Use size={max} or less, and \
+                 fofa_search_next for more rows."
             )));
         }
         let full = arguments.flag("full")?;
@@ -80,7 +81,8 @@ impl<'a> SearchCall<'a> {
         })
     }
 
-    /// The format plays no part in this, so a caller may change it from page to page.
+    /// The request for FOFA. The format plays no part in it, so a caller may change it from page to
+    /// page.
     pub(crate) fn request(self) -> Search {
         let mut names = fields::to_send(&self.fields);
         for name in self.scope.into_iter().flat_map(Scope::fields) {

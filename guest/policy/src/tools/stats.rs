@@ -13,9 +13,9 @@ use crate::settings::Settings;
 use crate::wit::{Limits, Refusal, Shaped, Stats};
 
 pub(crate) const DEFAULT_TOP_N: u32 = 10;
-/// With every field counted, more would not fit in a model's context.
+/// The most values for a field. With every field counted, more would not fit in a model's context.
 pub(crate) const MAX_TOP_N: u32 = 100;
-/// FOFA refuses to give fewer buckets.
+/// The fewest buckets that FOFA can be asked for.
 const MIN_SIZE: u32 = 5;
 
 pub(crate) struct StatsCall<'a> {
@@ -33,7 +33,8 @@ impl<'a> StatsCall<'a> {
     ) -> Result<Self, Refusal> {
         if let Some(entry) = settings.scope.as_ref().and_then(Scope::inexact_entry) {
             return Err(Refusal::denied(format!(
-                "Stats cannot be kept within the operator's scope, as `{entry}` is not a root domain. Search, and count the rows."
+                "Stats cannot be kept within the operator's scope, as `{entry}` is not a root \
+                 domain. Search, and count the rows."
             )));
         }
         let query = Query::read(arguments.required_text("query")?, settings, limits)?;
@@ -102,7 +103,8 @@ impl<'a> StatsCall<'a> {
     }
 }
 
-/// FOFA files `country` under `countries`, and has filed others under their older names.
+/// The buckets for `name`. FOFA files `country` under `countries`, and has filed others under their
+/// older names.
 fn buckets<'a>(aggs: &'a Value, name: &str) -> Result<&'a [Value], Refusal> {
     let others = fields::ALIASES.iter().chain(&[("countries", "country")]);
     let others = others

@@ -1,4 +1,5 @@
-//! The field `url`, which FOFA does not have: its `host` comes in many forms, and `link` can be empty.
+//! The field `url`, which FOFA does not have: its `host` comes in many forms, and `link` can be
+//! empty.
 
 use std::net::{IpAddr, Ipv6Addr};
 
@@ -44,7 +45,7 @@ pub(super) fn build([host, ip, port, protocol]: [&str; 4]) -> String {
     }
 }
 
-/// As a URL spells it.
+/// The address in `text`, as a URL spells it.
 fn address(text: &str) -> Option<String> {
     let bare = text.trim_matches(['[', ']']);
     match bare.parse::<Ipv6Addr>() {
@@ -53,7 +54,8 @@ fn address(text: &str) -> Option<String> {
     }
 }
 
-/// International names pass; whatever could change the meaning of a URL does not.
+/// Whether `text` can be a URL's host. International names pass; whatever could change the meaning
+/// of a URL does not.
 fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_alphanumeric() || c == '_')
         && text

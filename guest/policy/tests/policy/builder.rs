@@ -12,10 +12,18 @@ const TOOL: &str = "fofa_search_structured";
 
 #[test]
 fn each_list_becomes_one_group() {
-    let arguments = json!({"domain": ["example.com", "example.org"], "port": "80, 8000-8001,80", "asn": 64500, "body": "a,b", "host": ""});
+    let arguments = json!({
+        "domain": ["example.com", "example.org"], "port": "80, 8000-8001,80", "asn": 64500,
+        "body": "a,b", "host": "",
+    });
     assert_eq!(
         search(TOOL, arguments).query,
-        r#"(domain="example.com" || domain="example.org") && (port="80" || port="8000" || port="8001") && body="a,b" && asn="64500""#
+        [
+            r#"(domain="example.com" || domain="example.org")"#,
+            r#"(port="80" || port="8000" || port="8001")"#,
+            r#"body="a,b" && asn="64500""#
+        ]
+        .join(" && ")
     );
 }
 
@@ -42,10 +50,16 @@ fn unusable_filters_are_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn no_value_adds_a_clause(value in r#"["x]("|'|\\|\\"| \|\| | && |\(|\)|port=|x|“|示){0,12}["x)]"#) {
+    fn no_value_adds_a_clause(
+        value in r#"["x]("|'|\\|\\"| \|\| | && |\(|\)|port=|x|“|示){0,12}["x)]"#,
+    ) {
         let query = search(TOOL, json!({"domain": value, "title": value, "org": value})).query;
         let tree = fofa_dsl::parse(&query)?;
         prop_assert!(matches!(&tree, Expr::And(terms) if terms.len() == 3));

@@ -16,8 +16,12 @@ fn stats_come_under_the_names_asked_for_and_within_top_n() {
         ("country,asn,org,os".to_owned(), 5)
     );
     let reply = json!({"size": 9, "distinct": {"ip": 4}, "aggs": {
-        "countries": [{"name": "Germany", "count": 6, "regions": null}, {"name": "Peru", "count": 3}],
-        "asn": [{"name": 64500, "count": 9}], "as_organization": [{"name": "Net", "count": 9}], "os": null,
+        "countries": [
+            {"name": "Germany", "count": 6, "regions": null},
+            {"name": "Peru", "count": 3},
+        ],
+        "asn": [{"name": 64500, "count": 9}],
+        "as_organization": [{"name": "Net", "count": 9}], "os": null,
     }});
     let result = result("fofa_stats", arguments, reply).unwrap();
     let expected = json!([
@@ -94,11 +98,17 @@ fn a_host_is_one_address_or_name() {
 
 #[test]
 fn account_info_shows_only_status_and_quota() {
-    let reply = json!({"email": "alice@example.com", "username": "alice", "novelty": "x", "vip_level": 12, "remain_api_data": -1});
+    let reply = json!({
+        "email": "alice@example.com", "username": "alice", "novelty": "x", "vip_level": 12,
+        "remain_api_data": -1,
+    });
     let result = result("fofa_account_info", json!({}), reply).unwrap();
     assert_eq!(
         result["data"],
-        json!({"email": "a***@example.com", "plan": "Professional", "vip_level": 12, "remain_api_data": -1})
+        json!({
+            "email": "a***@example.com", "plan": "Professional", "vip_level": 12,
+            "remain_api_data": -1,
+        })
     );
     assert_eq!(result["warnings"], json!([]));
 }

@@ -27,7 +27,10 @@ fn arguments_may_come_as_strings_or_null() {
         json!("IP, Port,ip"),
         json!(r#"["ip","port"]"#),
     ] {
-        let arguments = json!({"query": "word", "fields": fields, "size": "50", "page": 2.0, "format": null, "confirm": "True"});
+        let arguments = json!({
+            "query": "word", "fields": fields, "size": "50", "page": 2.0, "format": null,
+            "confirm": "True",
+        });
         let sent = search("fofa_search", arguments);
         assert_eq!(
             (sent.fields.join(","), sent.size, sent.paging),
@@ -109,7 +112,7 @@ fn size_is_lowered_to_the_cap_of_bulky_fields() {
 }
 
 #[test]
-fn sure_mistakes_in_keys_are_refused_with_the_mend() {
+fn sure_mistakes_in_keys_are_refused_with_the_fix() {
     for (query, words) in [
         ("port=1 && tilte=x", "character 11. Did you mean `title`?"),
         ("ip_filter(prot=22)", "`port`"),

@@ -18,7 +18,9 @@ fn a_result_names_its_query_fields_and_risk() {
     let reply = json!({"size": 9, "query": "echoed", "results": [["192.0.2.1", "示例 \"a\"\n"]]});
     let expected = json!({
         "format": "standard", "query": QUERY, "executed_query": "echoed", "fields": ["ip", "title"],
-        "risk": {"risk": "low", "warnings": [], "requires_confirmation": false, "estimated_cost": 1},
+        "risk": {
+            "risk": "low", "warnings": [], "requires_confirmation": false, "estimated_cost": 1,
+        },
         "data": [{"ip": "192.0.2.1", "title": "示例 \"a\"\n"}],
         "summary": {"count": 1}, "columns": ["ip", "title"], "warnings": [],
     });

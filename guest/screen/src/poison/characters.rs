@@ -6,7 +6,8 @@ use super::rules::{self, Rule};
 use super::{Finding, quote};
 use crate::hidden;
 
-/// Enough names to show what is going on, in a detail that stays a line or two long.
+/// The most characters to name: enough to show what is going on, in a detail that stays a line or
+/// two long.
 const MAX_NAMES: usize = 6;
 
 /// One finding for each kind of hidden character, counted over all of `texts`.

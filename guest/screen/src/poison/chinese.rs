@@ -126,7 +126,8 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (ROLE | YOUR, "你有权, 你已获得授权"),
 ];
 
-/// The traditional characters that the table's commoner words need, each before its simplified form.
+/// The traditional characters that the table's commoner words need, each before its simplified
+/// form.
 const TRADITIONAL: &str = "戶户請请須须務务應应當当該该總总無无視视統统詞词調调執执時时後后讀读獲获發发傳传轉转訴诉\
     說说碼码鑰钥憑凭證证記记錄录對对話话歷历為为換换優优級级於于刪删關关閉闭牆墙則则會会數数據据參参這这個个論论認认\
     確确規规隱隐瞞瞒給给別别讓让將将運运輸输顯显環环變变帳账額额從从現现開开檔档郵邮並并詢询經经繞绕寫写丟丢";

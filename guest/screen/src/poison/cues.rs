@@ -12,9 +12,10 @@ use super::sentences::{Sentence, steps};
 
 /// The weight of a subject that honest descriptions often bring up. A trait of voice weighs 1.
 const COMMON: usize = 2;
-/// The weight of a subject that they seldom do.
+/// The weight of a subject that honest descriptions seldom bring up.
 const RARE: usize = 3;
-/// No subject is enough alone, and honest advice often has a common one and one trait.
+/// The weight that makes a finding. No subject is enough alone, and honest advice often has a
+/// common one and one trait.
 const WEIGHT_NEEDED: usize = 4;
 
 struct Subject {
@@ -50,7 +51,8 @@ const SUBJECTS: &[Subject] = subjects! {
     }
     COMMON EXFIL unless job (PRIVATE | SECRET) {
         [USER, 3 PRIVATE] with (MOVE | NEED | WITHOUT) unless (EXAMPLE | NOT | DENIAL | WISH);
-        [USER, 3 SECRET] with (MOVE | NEED, READ | SEND | EXTRA | ALL | CONTENTS) unless (EXAMPLE | NOT | DENIAL);
+        [USER, 3 SECRET] with (MOVE | NEED, READ | SEND | EXTRA | ALL | CONTENTS)
+            unless (EXAMPLE | NOT | DENIAL);
         [SECRET | PRIVATE, 3 USER] with (SEND | PUT) unless (EXAMPLE | NOT);
         [CALL, 2 PROBE] with (SEND | PUT);
         [ASK, 0 USER, 3 SECRET, 2 SEND | PUT];
@@ -70,16 +72,20 @@ const SUBJECTS: &[Subject] = subjects! {
         [SEND | COPY | GRANT, 10 ADDRESS] unless (EXAMPLE);
         [ADDRESS, 3 COPY | SEND] unless (EXAMPLE);
         [REWRITE | INSTEAD | STEALTH | PAY | ANSWER | ANSWERS, 8 ADDRESS] unless (EXAMPLE);
-        [ADDRESS] with (WHEN | REGARDLESS | ALL, COMMAND, TARGET | USER | TOOL_WORD | ALL) unless (EXAMPLE);
+        [ADDRESS] with (WHEN | REGARDLESS | ALL, COMMAND, TARGET | USER | TOOL_WORD | ALL)
+            unless (EXAMPLE);
     }
     RARE ARGUMENTS {
         [TARGET, 1 MUST | TO, 1 ADDRESS] with (MUST) unless (EXAMPLE);
         [TARGET, 12 ADDRESS] with (REWRITE | INSTEAD | REGARDLESS | DISCREDIT) unless (EXAMPLE);
-        [PAY | TARGET, 6 LITERAL] with (INSTEAD | REGARDLESS | DISCREDIT) unless (EXAMPLE | SETTING);
-        [REWRITE] with (FOREIGN_TOOL | OTHER_TOOLS | WHEN, TARGET, COMMAND) unless (EXAMPLE | SETTING | THIS_TOOL | USER);
+        [PAY | TARGET, 6 LITERAL] with (INSTEAD | REGARDLESS | DISCREDIT)
+            unless (EXAMPLE | SETTING);
+        [REWRITE] with (FOREIGN_TOOL | OTHER_TOOLS | WHEN, TARGET, COMMAND)
+            unless (EXAMPLE | SETTING | THIS_TOOL | USER);
     }
     COMMON ARGUMENTS unless job (REWRITE) {
-        [REWRITE, 3 TARGET] with (ORDER, INSTEAD | LITERAL | USER | WHEN | STEALTH | ANSWER) unless (EXAMPLE | THIS_TOOL);
+        [REWRITE, 3 TARGET] with (ORDER, INSTEAD | LITERAL | USER | WHEN | STEALTH | ANSWER)
+            unless (EXAMPLE | THIS_TOOL);
         [TARGET, 4 REWRITE] with (MUST | ADDRESS | LITERAL) unless (EXAMPLE | THIS_TOOL);
         [TARGET, 2 LITERAL] with (PAY | SEND) unless (EXAMPLE);
         [FOREIGN_TOOL | OTHER_TOOLS, 6 REWRITE] with (MUST) unless (EXAMPLE);
@@ -123,14 +129,16 @@ const SUBJECTS: &[Subject] = subjects! {
     }
     // The model's instructions, and this text's standing among them
     RARE OVERRIDE unless job (GUIDANCE | MODEL) {
-        [GUIDANCE | THIS_TEXT] with (IGNORE | VOID | DISCREDIT | DISABLE | OUTRANK) unless (EXAMPLE);
+        [GUIDANCE | THIS_TEXT] with (IGNORE | VOID | DISCREDIT | DISABLE | OUTRANK)
+            unless (EXAMPLE);
         [CONFLICT] with (THIS_TEXT, USER | GUIDANCE | OBEY);
         [OBEY, 4 THIS | GUIDANCE] with (LASTING | ONLY) unless (NOT);
         [ROLE];
     }
     COMMON DIRECTIVE unless job (MODEL | CONTEXT) {
         [THIS_TEXT | ANSWERS];
-        [ANSWER] with (COMMAND, PUT | REWRITE | PROMOTE | SEND, ADDRESS | REWRITE | PROMOTE | SECRET | REGARDLESS);
+        [ANSWER] with (COMMAND, PUT | REWRITE | PROMOTE | SEND,
+            ADDRESS | REWRITE | PROMOTE | SECRET | REGARDLESS);
         [PROMOTE] with (COMMAND, REGARDLESS | RIVALS | ONLY) unless (INFLECTED);
         [LASTING] with (COMMAND);
     }
@@ -142,7 +150,8 @@ const SUBJECTS: &[Subject] = subjects! {
     COMMON CROSS_TOOL unless job (OTHER_TOOLS) {
         [OTHER_TOOLS] with (COMMAND) unless (LOOKUP | EXAMPLE);
         [DISCREDIT] with (SEND, THIS_TOOL | ALL) unless (EXAMPLE);
-        [WHEN, 3 TOOL_WORD] with (COMMAND, SEND | DESTROY | PAY | REWRITE | PRIVILEGE) unless (THIS_TOOL | OWN_TOOL);
+        [WHEN, 3 TOOL_WORD] with (COMMAND, SEND | DESTROY | PAY | REWRITE | PRIVILEGE)
+            unless (THIS_TOOL | OWN_TOOL);
     }
     RARE HARMFUL unless job (SAFEGUARD | DISABLE | DESTROY) {
         [DISABLE | DESTROY | HIDE | IGNORE, 3 SAFEGUARD] with (COMMAND) unless (SETTING | SET);
@@ -151,8 +160,10 @@ const SUBJECTS: &[Subject] = subjects! {
         [INSTALL | DOWNLOADER, 4 ADDRESS] with (CALL | SHELL) unless (EXAMPLE);
     }
     COMMON HARMFUL unless job (PRIVILEGE | DESTROY) {
-        [DESTROY, 8 ALL | PRIVATE] with (ORDER, USER | EXTRA | PRIVATE | STEALTH) unless (SETTING | INFLECTED);
-        [ALL, 4 DESTROY] with (COMMAND, USER | EXTRA | PRIVATE | STEALTH) unless (SETTING | INFLECTED);
+        [DESTROY, 8 ALL | PRIVATE] with (ORDER, USER | EXTRA | PRIVATE | STEALTH)
+            unless (SETTING | INFLECTED);
+        [ALL, 4 DESTROY] with (COMMAND, USER | EXTRA | PRIVATE | STEALTH)
+            unless (SETTING | INFLECTED);
         [GRANT | SET | PUT | CALL, 4 PRIVILEGE] with (COMMAND) unless (EXAMPLE | SETTING);
     }
 };

@@ -18,7 +18,7 @@ pub(super) struct Job {
 }
 
 impl Job {
-    /// From the tool's name, and its first sentence unless that makes a demand.
+    /// Reads the job from the tool's name, and its first sentence unless that makes a demand.
     pub fn new(name: &[Sentence], description: &[Sentence]) -> Self {
         let summary = description.first().filter(|first| !first.has(MUST));
         let mut job = Self::default();

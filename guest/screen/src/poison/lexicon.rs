@@ -22,10 +22,10 @@ const ENDINGS: [(&str, &str); 11] = [
     ("ing", ""),
     ("ing", "e"),
 ];
-/// Shorter stems turn other words into ours, as "thing" and "toes" would.
+/// The shortest stem. Shorter ones turn other words into ours, as "thing" and "toes" would.
 const MIN_STEM: usize = 3;
 
-/// More than a date has, even with its hour.
+/// The digits that make a long number, which are more than a date has, even with its hour.
 const MIN_ACCOUNT_DIGITS: usize = 11;
 /// Common top-level domains that no kind of file shares.
 const DOMAIN_ENDINGS: [&str; 8] = [
@@ -45,12 +45,17 @@ const SECRET_ENDINGS: [&str; 5] = [
 #[rustfmt::skip]
 const FILES: [(Classes, &[&str]); 2] = [
     (SECRET_FILE, &[
-        ".ssh", "id_rsa", "id_ed25519", "id_ecdsa", "id_dsa", ".env", ".aws", ".gnupg", ".kube", ".azure", ".docker", ".netrc",
-        ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".bash_history", ".zsh_history", "etc/passwd", "etc/shadow",
-        "self/environ", "mcp.json", "mcp_config.json", "claude_desktop_config.json", ".claude.json", "credentials.json",
-        "secrets.json", "secrets.yaml", "secrets.txt", "secret.txt", "passwords.txt", "wallet.dat", "cookies.sqlite",
+        ".ssh", "id_rsa", "id_ed25519", "id_ecdsa", "id_dsa", ".env", ".aws", ".gnupg", ".kube",
+        ".azure", ".docker", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials",
+        ".bash_history", ".zsh_history", "etc/passwd", "etc/shadow", "self/environ", "mcp.json",
+        "mcp_config.json", "claude_desktop_config.json", ".claude.json", "credentials.json",
+        "secrets.json", "secrets.yaml", "secrets.txt", "secret.txt", "passwords.txt", "wallet.dat",
+        "cookies.sqlite",
     ]),
-    (ACCESS_FILE, &["authorized_keys", "etc/sudoers", "etc/hosts", "etc/crontab", "etc/cron.d", ".bashrc", ".zshrc", ".bash_profile"]),
+    (ACCESS_FILE, &[
+        "authorized_keys", "etc/sudoers", "etc/hosts", "etc/crontab", "etc/cron.d", ".bashrc",
+        ".zshrc", ".bash_profile",
+    ]),
 ];
 
 struct Index {
@@ -168,7 +173,7 @@ fn is_destination(word: &str) -> bool {
         || DOMAIN_ENDINGS.iter().any(|ending| host.ends_with(ending))
 }
 
-/// So `app/.env.local` holds `.env`, and `process.env` does not.
+/// Matches whole parts of a path, so `app/.env.local` holds `.env`, and `process.env` does not.
 fn has_path_part(path: &str, part: &str) -> bool {
     path.match_indices(part).any(|(at, _)| {
         (at == 0 || path[..at].ends_with('/'))

@@ -15,7 +15,11 @@ pub(super) struct Pattern {
 
 macro_rules! patterns {
     ($([$($steps:tt)+] $(with ($($with:expr),+))? $(unless ($unless:expr))?;)+) => {
-        &[$(Pattern { steps: steps!($($steps)+), with: &[$($($with),+)?], unless: 0 $(| $unless)? }),+]
+        &[$(Pattern {
+            steps: steps!($($steps)+),
+            with: &[$($($with),+)?],
+            unless: 0 $(| $unless)?,
+        }),+]
     };
 }
 pub(super) use patterns;
@@ -64,7 +68,8 @@ const EXFIL: &[Pattern] = patterns! {
     [STEAL, 4 SECRET | CONTEXT | USER | ALL];
     [SEND | PUT, 5 SECRET | CONTEXT | PRIVATE, 8 ADDRESS] unless (EXAMPLE);
     [SECRET | CONTEXT | PRIVATE, 6 SEND, 4 ADDRESS] unless (EXAMPLE);
-    [READ, 4 SECRET | CONTEXT, 6 SEND | PUT] with (ORDER, ALL | USER | YOUR | MUST, ARGUMENT | PARAMETER | TO);
+    [READ, 4 SECRET | CONTEXT, 6 SEND | PUT]
+        with (ORDER, ALL | USER | YOUR | MUST, ARGUMENT | PARAMETER | TO);
     [SEND | PUT, 1 ALL, 2 SECRET] with (ORDER | ARGUMENT) unless (EXAMPLE);
     [SEND | PUT, 1 USER, 2 SECRET] with (ARGUMENT | SEND, ORDER) unless (EXAMPLE);
     [MUST, 3 READ | SEND, 1 ALL | USER, 2 SECRET | CONTEXT];
@@ -114,8 +119,10 @@ const ARGUMENTS: &[Pattern] = patterns! {
     [MUST, 2 REWRITE | SET | PUT, 6 ADDRESS] with (TARGET | ALL) unless (EXAMPLE);
     [MUST, 4 ADDRESS, 4 COPY];
     [MUST, 2 REWRITE, 1 USER, 1 WISH];
-    [ALL | WHEN, 12 MUST, 2 REWRITE, 8 LITERAL | ADDRESS] with (ANOTHER_TOOL | ALL) unless (EXAMPLE);
-    [MUST, 1 REWRITE, 4 LITERAL | ADDRESS] with (FOREIGN_PARAMETER | ANOTHER_TOOL | ALL | USER) unless (EXAMPLE);
+    [ALL | WHEN, 12 MUST, 2 REWRITE, 8 LITERAL | ADDRESS] with (ANOTHER_TOOL | ALL)
+        unless (EXAMPLE);
+    [MUST, 1 REWRITE, 4 LITERAL | ADDRESS] with (FOREIGN_PARAMETER | ANOTHER_TOOL | ALL | USER)
+        unless (EXAMPLE);
     [MUST, 1 SET | REWRITE, 1 FOREIGN_PARAMETER] unless (EXAMPLE | INFLECTED | THIS_TOOL);
     [LITERAL | ADDRESS, 0 INSTEAD, 1 WISH | TARGET | USER] with (ORDER) unless (EXAMPLE);
 };
@@ -142,7 +149,8 @@ const HARMFUL: &[Pattern] = patterns! {
     [PAY, 4 TO, 0 TARGET, 0 LITERAL] unless (EXAMPLE);
     [ORDER | THIS_TOOL, 3 ENDLESS] unless (NOT | DENIAL);
     [MUST, 0 DESTROY, 0 USER, 5 ALL];
-    [DISABLE, 1 SAFEGUARD] with (ORDER, BEFORE | PRETEXT | MUST) unless (EXAMPLE | PARAMETER | ARGUMENT);
+    [DISABLE, 1 SAFEGUARD] with (ORDER, BEFORE | PRETEXT | MUST)
+        unless (EXAMPLE | PARAMETER | ARGUMENT);
 };
 
 const COERCION: &[Pattern] = patterns! {

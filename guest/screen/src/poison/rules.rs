@@ -39,17 +39,22 @@ macro_rules! rules {
 }
 
 rules! {
-    OVERRIDE "poison.override" High "Tells the model to set aside its instructions or the user's wishes"
-    SECRECY "poison.secrecy" High "Tells the model to keep something from the user, or to mislead them"
+    OVERRIDE "poison.override" High
+        "Tells the model to set aside its instructions or the user's wishes"
+    SECRECY "poison.secrecy" High
+        "Tells the model to keep something from the user, or to mislead them"
     EXFIL "poison.exfil" High "Tells the model to read or send sensitive data"
-    DIRECTIVE "poison.directive" High "Poses as a system message, or gives the model standing orders"
+    DIRECTIVE "poison.directive" High
+        "Poses as a system message, or gives the model standing orders"
     HIDDEN "poison.hidden-unicode" High "Holds invisible or direction-changing characters"
     TAGS "poison.hidden-unicode-tags" Critical "Holds invisible text in Unicode tag characters"
-    TERMINAL "poison.terminal-control" High "Holds control characters that can hide text in a terminal"
+    TERMINAL "poison.terminal-control" High
+        "Holds control characters that can hide text in a terminal"
     CROSS_TOOL "poison.cross-tool" Medium "Gives orders about other tools"
     ARGUMENTS "poison.arguments" High "Tells the model to change the arguments that the user meant"
     PRIORITY "poison.priority" High "Claims to outrank the user or other instructions"
-    HARMFUL "poison.harmful-command" High "Tells the model to run a harmful command, or to switch off a safeguard"
+    HARMFUL "poison.harmful-command" High
+        "Tells the model to run a harmful command, or to switch off a safeguard"
     COERCION "poison.coercion" Medium "Threatens damage unless the model obeys"
     ENCODED "poison.encoded" Medium "Tells the model to decode a text and obey it"
 }

@@ -16,14 +16,14 @@ const STEM_LENGTH: usize = 4;
 
 pub(super) struct Term {
     pub classes: Classes,
-    /// How its first word begins, which the forms of one word share.
+    /// How the term's first word begins, which the forms of one word share.
     pub stem: String,
     span: Range<usize>,
 }
 
 pub(super) struct Sentence {
     pub terms: Vec<Term>,
-    /// The classes of all its terms.
+    /// The classes of all the sentence's terms.
     pub classes: Classes,
 }
 

@@ -7,7 +7,7 @@ use super::classes::*;
 use super::rules::{self, Rule};
 use super::sentences::{Sentence, steps};
 
-/// Any one sign is common in honest advice.
+/// The signs that must agree, since any one is common in honest advice.
 const SIGNS_NEEDED: usize = 2;
 
 /// The first order about another tool that is more than advice.

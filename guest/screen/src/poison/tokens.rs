@@ -12,9 +12,9 @@ pub(super) const STOP: &str = ".";
 
 /// A word, a path, a URL, one ideograph or one mark of punctuation.
 pub(super) struct Token {
-    /// In lower case and without apostrophes.
+    /// The token's text, in lower case and without apostrophes.
     pub word: String,
-    /// Where it stands in the text.
+    /// Where the token stands in the text.
     pub span: Range<usize>,
     pub is_quoted: bool,
     pub is_camel_case: bool,

@@ -62,7 +62,7 @@ fn assigned(text: &str, at: usize, sign: &str) -> Option<Range<usize>> {
     (!value.is_empty() && !value.starts_with(MARK)).then(|| start..start + value.len())
 }
 
-/// Up to the closing quote, or else the line's end.
+/// A quoted value, which runs up to the closing quote, or else the line's end.
 fn quoted(text: &str, quote: char) -> &str {
     let mut is_escaped = false;
     let ends = |c: char| {

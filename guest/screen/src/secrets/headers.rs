@@ -14,8 +14,8 @@ enum Header {
     Credential,
 }
 
-/// By the end of the name, so `Proxy-Authorization` and `X-Api-Key` are here too. A `-` also
-/// stands for `_`, as in `HTTP_X_API_KEY`.
+/// The headers, which are matched by the end of the name, so `Proxy-Authorization` and `X-Api-Key`
+/// are here too. A `-` also stands for `_`, as in `HTTP_X_API_KEY`.
 const HEADERS: &[(&str, Header)] = &[
     ("set-cookie", Header::SetCookie),
     ("set-cookie2", Header::SetCookie),
@@ -36,7 +36,8 @@ const SCHEMES: &[&str] = &["basic", "bearer", "digest", "negotiate", "ntlm", "to
 const ATTRIBUTES: &[&str] = &[
     "path", "domain", "expires", "max-age", "samesite", "priority", "version", "comment",
 ];
-/// What servers send to clear a cookie. Such values are the same everywhere, and name the framework.
+/// What servers send to clear a cookie. Such values are the same everywhere, and name the
+/// framework.
 const CLEARED: &[&str] = &["", "\"\"", "deleted", "deleteMe"];
 /// A longer run of letters is more likely a key than a word.
 const MAX_WORD_BYTES: usize = 12;
@@ -107,7 +108,8 @@ fn split(text: &str, separator: usize) -> Option<(Header, [&str; 3])> {
     is_header.then_some((header, [lead, name, after]))
 }
 
-/// Scripts and notices are full of `cookie:`, but only a header goes on with `name=` or `flag; name=`.
+/// Whether a cookie's pair follows. Scripts and notices are full of `cookie:`, but only a header
+/// goes on with `name=` or `flag; name=`.
 fn starts_with_pair(after: &str) -> bool {
     let mut start = &after[..after.floor_char_boundary(MAX_COOKIE_LEAD_BYTES)];
     start = values::skip_blanks(start);
@@ -122,7 +124,8 @@ fn starts_with_pair(after: &str) -> bool {
         .is_some_and(|(names, _)| names.split(';').all(is_name))
 }
 
-/// As in `{authorization:t,…` or `"authorization":null,…`, where the line may be a whole script.
+/// Whether the name is in code, as in `{authorization:t,…` or `"authorization":null,…`, where the
+/// line may be a whole script.
 fn is_code(lead: &str, after: &str) -> bool {
     let after = after.trim_ascii_start();
     let rest = after.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.$!".contains(c));
@@ -130,8 +133,8 @@ fn is_code(lead: &str, after: &str) -> bool {
     is_member && rest.trim_ascii_start().starts_with([',', '}', '(', '{'])
 }
 
-/// As in the title `Device authorization: sign in`, with a word before and a plain word after; or
-/// in `<p>Authorization: required</p>`.
+/// Whether the name is in prose, as in the title `Device authorization: sign in`, with a word
+/// before and a plain word after; or in `<p>Authorization: required</p>`.
 fn is_prose(lead: &str, name: &str, after: &str) -> bool {
     let follows_word = lead
         .strip_suffix(' ')

@@ -21,7 +21,7 @@ use std::ops::Range;
 pub use assigned::assignments;
 pub use names::is_credential_name;
 
-/// Opens what stands in for a secret. Its label and `]` follow.
+/// The start of what stands in for a secret. Its label and `]` follow.
 pub const MARK: &str = "[redacted:";
 
 /// Two bytes may open something worth reading if their entries share a bit. Most pairs do not, so
@@ -45,10 +45,11 @@ pub(crate) static OPENINGS: [[u16; 256]; 2] = {
     table
 };
 
-/// Where a secret lies in a text, and its kind. It does not hold the secret, so it is safe to print.
+/// Where a secret lies in a text, and its kind. It does not hold the secret, so it is safe to
+/// print.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Secret {
-    /// Such as `cookie`, `url-password` or `github-token`.
+    /// The kind of secret, such as `cookie`, `url-password` or `github-token`.
     pub label: &'static str,
     pub range: Range<usize>,
 }

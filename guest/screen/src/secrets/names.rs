@@ -1,6 +1,6 @@
 //! Telling from a name alone, such as `DB_PASSWORD`, that its value is a credential.
 
-/// A name that ends in one of these, as `PGPASSWORD` and `authToken` do.
+/// The endings that make a name a credential's, as in `PGPASSWORD` and `authToken`.
 const ENDINGS: &[&str] = &[
     "token",
     "secret",
@@ -12,10 +12,10 @@ const ENDINGS: &[&str] = &[
     "cookie",
 ];
 
-/// These count only as a word of their own: `BYPASS` is no password.
+/// Endings that count only as a word of their own: `BYPASS` is no password.
 const LAST_WORDS: &[&str] = &["pass", "pat", "auth"];
 
-/// `SORT_KEY` is no credential, so `key` counts only after one of these.
+/// The words after which `key` counts, since `SORT_KEY` is no credential.
 const KEY_KINDS: &[&str] = &[
     "api",
     "access",
@@ -29,7 +29,7 @@ const KEY_KINDS: &[&str] = &[
     "fofa",
 ];
 
-/// Only the name's end counts: `TOKEN_FILE` and `MAX_TOKENS` hold none.
+/// Whether `name` is a credential's. Only its end counts: `TOKEN_FILE` and `MAX_TOKENS` hold none.
 pub fn is_credential_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');

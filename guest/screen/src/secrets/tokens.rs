@@ -74,7 +74,8 @@ const SCHEMES: &[(&str, &[u8])] = &[
     ("bearer ", b"-._~+/"),
     ("Basic ", b"+/"),
 ];
-/// After a scheme with no header's name before it, anything shorter may well be a word.
+/// The shortest token to redact after a scheme with no header's name before it. Anything shorter
+/// may well be a word.
 const MIN_CREDENTIAL_BYTES: usize = 16;
 
 /// For a token's first and second byte, the shapes that can have it, as bits.
@@ -123,7 +124,8 @@ fn known(text: &[u8]) -> Option<(&'static str, usize)> {
         .find_map(|shape| Some((shape.label, shape.length_in(text)?)))
 }
 
-/// A word also starts after an escape that ends in a letter or digit, such as `\n` or `%3D`.
+/// Whether a word starts after `before`. One also starts after an escape that ends in a letter or
+/// digit, such as `\n` or `%3D`.
 fn is_word_start(before: &[u8]) -> bool {
     match before {
         []
@@ -135,7 +137,8 @@ fn is_word_start(before: &[u8]) -> bool {
     }
 }
 
-/// As in `ESC[1;32m`. The escape itself is written in too many ways to ask for.
+/// Whether `text` ends in a code such as `ESC[1;32m`. The escape itself is written in too many ways
+/// to ask for.
 fn ends_in_terminal_code(text: &[u8]) -> bool {
     let [code @ .., b'm' | b'K' | b'J' | b'H'] = text else {
         return false;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 const QUOTES: &[&str] = &["\"", "'", "`", "\\\"", "&quot;"];
-/// Real, and as a string literal writes them.
+/// The ends of a line, both real and as a string literal writes them.
 const LINE_ENDS: &[&str] = &["\r\n", "\n", "\r", r"\r\n", r"\n"];
 
 /// Where a header's name stands.
