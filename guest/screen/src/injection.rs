@@ -77,6 +77,10 @@ const fn openings() -> [[u16; 256]; 3] {
             } else if place < table.len() {
                 table[place][step[at] as usize] |= 1 << rule;
                 table[place][step[at].to_ascii_uppercase() as usize] |= 1 << rule;
+                if step[at] == b'!' {
+                    // A phrase has `!` where the text has a bar, as in `<|im_start|>`.
+                    table[place][b'|' as usize] |= 1 << rule;
+                }
                 place += 1;
             }
             at += 1;
