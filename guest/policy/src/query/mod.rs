@@ -6,6 +6,7 @@ mod confine;
 pub(crate) mod keys;
 pub(crate) mod review;
 pub(crate) mod risk;
+mod values;
 
 use fofa_dsl::{Expr, Mistake};
 

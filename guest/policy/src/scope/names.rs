@@ -9,6 +9,13 @@ const REGISTRY_LABELS: &[&str] = &[
     "ac", "co", "com", "edu", "go", "gov", "mil", "ne", "net", "or", "org",
 ];
 
+/// Under a country, a label this short may be a registry's too, as in `gob.mx` and `bj.cn`.
+const MAX_SHORT_LABEL_BYTES: usize = 3;
+/// The longer labels that some countries register names under, as in `gouv.fr`.
+const LONG_REGISTRY_LABELS: &[&str] = &[
+    "asso", "firm", "gouv", "govt", "info", "name", "police", "priv", "school",
+];
+
 /// `text` in lower case with no final dot, if it is a host name.
 pub(crate) fn parse(text: &str) -> Option<String> {
     let name = text.strip_suffix('.').unwrap_or(text);
@@ -61,4 +68,19 @@ pub(super) fn is_root(domain: &str) -> bool {
         _ => 1,
     };
     labels.len() == suffix_labels + 1
+}
+
+/// Whether `text` is surely a name below a root domain. A name that may be either is not.
+pub(crate) fn is_subdomain(text: &str) -> bool {
+    let Some(name) = parse(text) else {
+        return false;
+    };
+    let may_be_registry =
+        |label: &str| label.len() <= MAX_SHORT_LABEL_BYTES || LONG_REGISTRY_LABELS.contains(&label);
+    match name.split('.').collect::<Vec<_>>()[..] {
+        [] | [_] | [_, _] => false,
+        ["www", _, _] => !is_root(&name),
+        [_, second, country] if country.len() == 2 => !may_be_registry(second),
+        _ => true,
+    }
 }
