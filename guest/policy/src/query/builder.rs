@@ -48,7 +48,10 @@ pub(crate) fn build(arguments: &Arguments) -> Result<String, Refusal> {
     let mut terms = Vec::new();
     for &Parameter { name: key, .. } in FILTERS {
         let values = match key {
-            "domain" | "ip" => arguments.list(key)?,
+            // No value of these has a comma, as a title or an organisation's name may.
+            "domain" | "ip" | "host" | "icon_hash" | "icp" | "protocol" | "country" | "asn" => {
+                arguments.list(key)?
+            }
             "port" => numbers(key, &arguments.list(key)?, 0..=u16::MAX)?,
             "status_code" => numbers(key, &arguments.list(key)?, 100..=999)?,
             _ => arguments

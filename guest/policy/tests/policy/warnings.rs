@@ -26,7 +26,7 @@ fn a_filter_that_cannot_match_is_warned_of() {
     for (filter, warnings) in [
         (json!({"ip": "999.1.1.1"}), 1),
         (json!({"domain": "https://example.com/"}), 1),
-        (json!({"country": "US,DE"}), 1),
+        (json!({"country": "US,DE"}), 0),
         (json!({"asn": "AS64500", "country": "Germany"}), 2),
         (
             json!({"ip": "192.0.2.1/24,2001:db8::1", "domain": "example.com", "country": "中国"}),
