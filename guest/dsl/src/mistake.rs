@@ -29,9 +29,11 @@ pub enum MistakeKind {
     /// Unquoted text that could be read in more than one way.
     NeedsQuotes,
     TooDeep,
-    /// A wrong key. `Key` and `Value` are for those who check a tree against FOFA's keys.
+    /// A wrong key. `Key`, `Value` and `Logic` are for those who check a parsed tree.
     Key,
     Value,
+    /// Terms that are each sound, and are joined in a way that can hardly be meant.
+    Logic,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

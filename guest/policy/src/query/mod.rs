@@ -4,8 +4,10 @@ pub(crate) mod builder;
 pub(crate) mod check;
 mod confine;
 pub(crate) mod keys;
+mod logic;
 pub(crate) mod review;
 pub(crate) mod risk;
+mod services;
 mod values;
 
 use fofa_dsl::{Expr, Mistake};
@@ -45,7 +47,8 @@ impl Query {
             return Err(Refusal::denied(mistake.to_string()));
         }
         let mut warnings = Vec::new();
-        for finding in check::findings(&tree) {
+        let unmeant = unmeant(&tree, settings).map(Finding::Warning);
+        for finding in unmeant.chain(check::findings(&tree)) {
             let warning = match finding {
                 Finding::Error(mistake) => return Err(refuse(mistake)),
                 Finding::Warning(mistake) => mistake.to_string(),
@@ -61,6 +64,12 @@ impl Query {
             warnings,
         })
     }
+}
+
+/// Lists the parts of a query that FOFA would run, and not as their author can have meant them.
+fn unmeant(tree: &Expr, settings: &Settings) -> impl Iterator<Item = Mistake> {
+    let service = services::mistake(tree, settings.scope.as_ref());
+    service.into_iter().chain(logic::mistakes(tree))
 }
 
 fn check_length(text: &str, limits: &Limits) -> Result<(), Refusal> {

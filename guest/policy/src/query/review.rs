@@ -30,6 +30,10 @@ impl Review {
         findings.retain(|(Finding::Error(found) | Finding::Warning(found))| {
             !mistakes.iter().any(|typo| follows_from(found, typo))
         });
+        // Where typos were fixed by guessing, the tree may not be what the author meant.
+        if let Some(tree) = tree.as_ref().filter(|_| mistakes.is_empty()) {
+            findings.extend(super::unmeant(tree, settings).map(Finding::Warning));
+        }
         findings.splice(..0, mistakes.into_iter().map(Finding::Error));
         Self { tree, findings }
     }

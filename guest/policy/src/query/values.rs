@@ -84,7 +84,7 @@ fn form_fix(key: &str, text: &str) -> Option<&'static str> {
 }
 
 /// Whether `text` is in a form that FOFA takes: a year alone, a date, or a date and a time.
-fn starts_like_a_date(text: &str) -> bool {
+pub(super) fn starts_like_a_date(text: &str) -> bool {
     let fits = |(byte, model): (u8, u8)| {
         if model == b'0' {
             byte.is_ascii_digit()

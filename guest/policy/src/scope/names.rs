@@ -61,7 +61,7 @@ pub(super) fn is_within(name: &str, domain: &str) -> bool {
 
 /// Whether `domain` looks like one that is registered. A wrong guess lets nothing out: a false root
 /// equals no asset's `domain`, and a missed one has its rows filtered and its stats refused.
-pub(super) fn is_root(domain: &str) -> bool {
+pub(crate) fn is_root(domain: &str) -> bool {
     let labels: Vec<_> = domain.split('.').collect();
     let suffix_labels = match labels[..] {
         [.., second, country] if country.len() == 2 && REGISTRY_LABELS.contains(&second) => 2,
