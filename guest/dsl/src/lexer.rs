@@ -123,6 +123,10 @@ impl<'a> Lexer<'a> {
                 format!("Close it with a straight {quote}; a curly quote does not count.")
             } else if self.rest.contains(&format!("\\{quote}")) {
                 format!("Close it with {quote}; one that follows a backslash does not count.")
+            } else if start == 0 && quote == '\'' {
+                // cmd.exe keeps single quotes, and ends the command at the first `&&` between them.
+                "Close it with ', or remove it. In cmd.exe, put the query in double quotes."
+                    .to_owned()
             } else {
                 format!("Close it with {quote}.")
             };

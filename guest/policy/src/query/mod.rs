@@ -4,6 +4,7 @@ pub(crate) mod builder;
 pub(crate) mod check;
 mod confine;
 pub(crate) mod keys;
+mod keywords;
 mod logic;
 pub(crate) mod review;
 pub(crate) mod risk;
@@ -47,7 +48,7 @@ impl Query {
             return Err(Refusal::denied(mistake.to_string()));
         }
         let mut warnings = Vec::new();
-        let unmeant = unmeant(&tree, settings).map(Finding::Warning);
+        let unmeant = unmeant(&tree, &text, settings).map(Finding::Warning);
         for finding in unmeant.chain(check::findings(&tree)) {
             let warning = match finding {
                 Finding::Error(mistake) => return Err(refuse(mistake)),
@@ -67,9 +68,14 @@ impl Query {
 }
 
 /// Lists the parts of a query that FOFA would run, and not as their author can have meant them.
-fn unmeant(tree: &Expr, settings: &Settings) -> impl Iterator<Item = Mistake> {
+fn unmeant(tree: &Expr, typed: &str, settings: &Settings) -> impl Iterator<Item = Mistake> {
     let service = services::mistake(tree, settings.scope.as_ref());
-    service.into_iter().chain(logic::mistakes(tree))
+    let keywords = keywords::misused(tree, typed).filter(|keyword| !keyword.is_quoted);
+    let keywords = keywords.map(|keyword| keyword.mistake);
+    service
+        .into_iter()
+        .chain(logic::mistakes(tree))
+        .chain(keywords)
 }
 
 fn check_length(text: &str, limits: &Limits) -> Result<(), Refusal> {

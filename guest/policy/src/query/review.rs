@@ -32,7 +32,7 @@ impl Review {
         });
         // Where typos were fixed by guessing, the tree may not be what the author meant.
         if let Some(tree) = tree.as_ref().filter(|_| mistakes.is_empty()) {
-            findings.extend(super::unmeant(tree, settings).map(Finding::Warning));
+            findings.extend(super::unmeant(tree, text, settings).map(Finding::Warning));
         }
         findings.splice(..0, mistakes.into_iter().map(Finding::Error));
         Self { tree, findings }

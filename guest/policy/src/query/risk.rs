@@ -5,6 +5,7 @@ use ipnet::IpNet;
 use serde_json::{Value, json};
 
 use super::keys::{self, KeyType};
+use super::{Query, keywords};
 use crate::wit::Refusal;
 
 /// The shortest prefixes that narrow a search. A wider block is more than any one organisation
@@ -17,6 +18,7 @@ const BROAD: &str = "No condition narrows this query (keywords, !=, empty values
     with &&, such as domain=\"example.com\".";
 pub(crate) const FULL: &str =
     "full=true searches all history, not only the past year, and can cost more quota or F-points.";
+const CONFIRM: &str = "To run it as it is, repeat it with confirm=true.";
 
 /// Why a search is high risk. With no reason it is low.
 pub(crate) struct Risk(Vec<&'static str>);
@@ -31,13 +33,21 @@ impl Risk {
         )
     }
 
-    pub(crate) fn allow(&self, confirmed: bool) -> Result<(), Refusal> {
+    /// Refuses a search of high risk for `query`, unless it is confirmed.
+    pub(crate) fn allow(&self, query: &Query, confirmed: bool) -> Result<(), Refusal> {
         if confirmed || self.0.is_empty() {
             return Ok(());
         }
+        let misused = keywords::misused(&query.tree, &query.text).next();
+        let reasons = self.0.join(" ");
+        let advice = match misused.filter(|_| self.0.contains(&BROAD)) {
+            // Confirming would pay for other hosts' rows, so it is not offered.
+            Some(keyword) if !keyword.is_quoted => keyword.mistake.to_string(),
+            Some(keyword) => format!("{} {reasons} {CONFIRM}", keyword.mistake),
+            None => format!("{reasons} {CONFIRM}"),
+        };
         Err(Refusal::denied(format!(
-            "This search is high risk. {} To run it as it is, repeat it with confirm=true.",
-            self.0.join(" ")
+            "This search is high risk. {advice}"
         )))
     }
 

@@ -68,7 +68,7 @@ impl<'a> SearchCall<'a> {
         }
         let full = arguments.flag("full")?;
         let risk = Risk::judge(&query.tree, full);
-        risk.allow(arguments.flag("confirm")?)?;
+        risk.allow(&query, arguments.flag("confirm")?)?;
         Ok(Self {
             scope: settings.scope.as_ref(),
             query,
