@@ -28,6 +28,7 @@ const REVEALED_BY: &[(&str, &str)] = &[
         "lastupdatetime",
         "update_time after before ip_after ip_before",
     ),
+    ("org", "isp"),
     ("port", "ip_ports"),
     ("product", "products app"),
     ("product_category", "category"),

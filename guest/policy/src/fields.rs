@@ -18,6 +18,9 @@ pub(crate) struct Catalogue {
     pub(crate) tiers: &'static [(Subscription, &'static str)],
     /// Fields that we make from others.
     derived: &'static [&'static str],
+    /// Fields that FOFA's own clients or older ones ask for, and that its table leaves out. They
+    /// are sent as they are named.
+    pub(crate) undocumented: &'static [&'static str],
 }
 
 pub(crate) const URL: &str = "url";
@@ -26,6 +29,7 @@ pub(crate) const URL_SOURCES: [&str; 4] = ["host", "ip", "port", "protocol"];
 pub(crate) const SEARCH: Catalogue = Catalogue {
     endpoint: "search",
     derived: &[URL],
+    undocumented: &["type", "certs_expired", "cert.is_expired", "isp"],
     chosen_defaults: |settings| &settings.default_fields,
     defaults: &[
         "ip", "port", "protocol", "host", "domain", "icp", "title", "server",
@@ -54,6 +58,7 @@ pub(crate) const SEARCH: Catalogue = Catalogue {
 pub(crate) const STATS: Catalogue = Catalogue {
     endpoint: "stats",
     derived: &[],
+    undocumented: &[],
     chosen_defaults: |_| &[],
     defaults: &["title", "country"],
     tiers: &[(
@@ -161,7 +166,7 @@ impl Catalogue {
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
         let fofas = self.tiers.iter().flat_map(|(_, names)| names.split(' '));
-        fofas.chain(self.derived.iter().copied())
+        fofas.chain(self.derived.iter().chain(self.undocumented).copied())
     }
 
     fn find<'a>(&self, asked: &str, extra: &'a [String]) -> Option<Field<'a>> {

@@ -104,6 +104,9 @@ fn fields(settings: &Settings) -> String {
     if let Some(names) = allowed(aliases.map(|&(old, _)| old), settings) {
         page += &format!("- Older names work too: {names}.\n");
     }
+    if let Some(names) = allowed(fields::SEARCH.undocumented.iter().copied(), settings) {
+        page += &format!("- FOFA does not document these, and may leave them empty: {names}.\n");
+    }
     page + "\n## Stats\n\n" + &catalogue(&fields::STATS, settings) + &operator_rules(settings)
 }
 

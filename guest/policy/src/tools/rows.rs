@@ -7,7 +7,7 @@ use fofa_arguments::Arguments;
 
 use super::url;
 use crate::arguments;
-use crate::fields::{Field, IDENTIFYING, URL, URL_SOURCES};
+use crate::fields::{Field, IDENTIFYING, SEARCH, URL, URL_SOURCES};
 use crate::output::Output;
 use crate::scope::Scope;
 use crate::wit::Refusal;
@@ -135,6 +135,28 @@ impl<'a> Table<'a> {
 
     pub(crate) fn row_count(&self) -> usize {
         self.cells.len() / self.columns.len()
+    }
+
+    /// Warns of each undocumented field that no row has a value for, since FOFA may answer a field
+    /// that it does not know with an empty column.
+    pub(crate) fn empty_column_warnings(&self) -> impl Iterator<Item = String> {
+        let is_empty = |&(index, column): &(usize, &Field)| {
+            let mut cells = self.cells.iter().skip(index).step_by(self.columns.len());
+            SEARCH.undocumented.contains(&column.name)
+                && !self.cells.is_empty()
+                && cells.all(|cell| cell.is_empty())
+        };
+        self.columns
+            .iter()
+            .enumerate()
+            .filter(is_empty)
+            .map(|(_, column)| {
+                format!(
+                    "FOFA gave no value for `{}`, which it does not document. It may not have that \
+                 field.",
+                    column.asked
+                )
+            })
     }
 
     /// The JSON list of the rows, clipped to fit.

@@ -124,6 +124,7 @@ impl<'a> SearchCall<'a> {
             warnings.push(risk::FULL.to_owned());
         }
         let table = Table::read(page.cells, &sent.fields, &columns, self.scope, &mut output)?;
+        warnings.extend(table.empty_column_warnings());
         let summary = json!({"count": table.row_count()});
         let data = table.write(self.format, &mut output);
         Ok(Shaped {
