@@ -55,6 +55,26 @@ impl Format {
         Ok(format)
     }
 
+    /// Warns of the fields that the caller `named` and this format does not show.
+    pub(crate) fn dropped_warning(self, named: &[String], fields: &[Field]) -> Option<String> {
+        let columns = self.columns(fields);
+        let is_named = |field: &Field| {
+            named
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(field.asked))
+        };
+        let dropped = fields
+            .iter()
+            .filter(|field| is_named(field) && !columns.contains(field));
+        let dropped: Vec<_> = dropped.map(|field| field.asked).collect();
+        (!dropped.is_empty()).then(|| {
+            format!(
+                "format=compact leaves out `{}`. Use format=standard or raw to see every field.",
+                dropped.join("`, `")
+            )
+        })
+    }
+
     /// The fields that this format shows.
     pub(crate) fn columns<'a>(self, fields: &[Field<'a>]) -> Vec<Field<'a>> {
         let shown = |field: &Field| self != Self::Compact || COMPACT_FIELDS.contains(&field.name);

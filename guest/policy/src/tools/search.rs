@@ -44,9 +44,13 @@ impl<'a> SearchCall<'a> {
             Style::Structured => builder::build(arguments)?,
             Style::Typed | Style::Next => arguments.required_text("query")?,
         };
-        let query = Query::read(text, settings, limits)?;
-        let fields = fields::SEARCH.select(&arguments.list("fields")?, settings)?;
+        let mut query = Query::read(text, settings, limits)?;
+        let named = arguments.list("fields")?;
+        let fields = fields::SEARCH.select(&named, settings)?;
         let format = Format::read(arguments, &fields)?;
+        query
+            .warnings
+            .extend(format.dropped_warning(&named, &fields));
         let paging = match style {
             Style::Next => Paging::Cursor,
             Style::Typed | Style::Structured => match arguments::count(arguments, "page")? {
