@@ -13,6 +13,9 @@ use crate::scope::{Scope, names};
 use crate::settings::Settings;
 use crate::wit::{HostLookup, Refusal, Shaped};
 
+/// The keys of a profile that hold what a scan found. FOFA can give the rest for any address.
+const FINDINGS: &[&str] = &["port", "ports", "protocol", "product", "domain", "domains"];
+
 pub(crate) fn request(arguments: &Arguments, settings: &Settings) -> Result<HostLookup, Refusal> {
     let host = arguments.required_text("host")?;
     let target = target(host.trim()).ok_or_else(|| {
@@ -50,6 +53,13 @@ pub(crate) fn shape(
     mut output: Output,
 ) -> Result<Shaped, Refusal> {
     let mut profile = reply::object(reply)?;
+    let warning = (!has_findings(&profile)).then(|| {
+        format!(
+            "Nothing is known of `{}`: FOFA has indexed no port or name for it. That does not \
+             show that it has none.",
+            sent.target
+        )
+    });
     if let Some(scope) = &settings.scope {
         output.out_of_scope = confine(&mut profile, scope, &sent.target)?;
     }
@@ -60,8 +70,17 @@ pub(crate) fn shape(
     Ok(output.finish(
         data,
         json!({"host": sent.target, "detail": sent.detail}),
-        Vec::new(),
+        warning.into_iter().collect(),
     ))
+}
+
+fn has_findings(profile: &Map<String, Value>) -> bool {
+    let mut values = FINDINGS.iter().filter_map(|&key| profile.get(key));
+    values.any(|value| match value {
+        Value::Null => false,
+        Value::Array(items) => !items.is_empty(),
+        other => other != "",
+    })
 }
 
 /// Removes the names of strangers who share the host's address, and counts them.
