@@ -11,7 +11,9 @@ const STATUS: &[&str] = &["isvip", "vip_level", "is_verified", "expiration"];
 /// The allowances. A search needs some of each, and -1 means that one is not counted.
 const ALLOWANCES: &[&str] = &["remain_api_query", "remain_api_data"];
 /// The balances, any of which can pay for a search once the allowance is gone.
-const POINTS: &[&str] = &["fofa_point", "remain_free_point", "fcoin"];
+const POINTS: &[&str] = &["fofa_point", "remain_free_point"];
+/// The older currency, which counts only in a reply that has no balance of points.
+const COINS: &str = "fcoin";
 
 const NOTHING_LEFT: &str = "The key is valid, but the account cannot search: it has no API \
     allowance and no F-points left. Add a plan or F-points at FOFA, or use another key.";
@@ -28,7 +30,12 @@ pub(crate) fn shape(reply: &str, mut output: Output) -> Result<Shaped, Refusal> 
     let plan = number("vip_level").and_then(Subscription::of_vip_level);
     data.extend(plan.map(|plan| ("plan".to_owned(), plan.name().into())));
     // An allow-list, so that whatever FOFA adds later stays out.
-    for &key in STATUS.iter().chain(ALLOWANCES).chain(POINTS) {
+    for &key in STATUS
+        .iter()
+        .chain(ALLOWANCES)
+        .chain(POINTS)
+        .chain(&[COINS])
+    {
         let value = reply
             .get(key)
             .filter(|value| !value.is_object() && !value.is_array());
@@ -38,7 +45,8 @@ pub(crate) fn shape(reply: &str, mut output: Output) -> Result<Shaped, Refusal> 
     let spent = ALLOWANCES.iter().any(|key| number(key) == Some(0));
     let never_had =
         plan == Some(Subscription::Free) && ALLOWANCES.iter().all(|key| number(key).is_none());
-    let has_points = POINTS.iter().any(|key| number(key) > Some(0));
+    let points = POINTS.iter().filter_map(|key| number(key)).max();
+    let has_points = points.or_else(|| number(COINS)) > Some(0);
     let warning = (spent || never_had).then_some(if has_points {
         POINTS_ONLY
     } else {
