@@ -69,6 +69,14 @@ impl Subjects {
         kinds.flat_map(|(kind, list)| list.iter().map(move |subject| (kind, subject.as_str())))
     }
 
+    /// The domains and the addresses.
+    pub fn hosts(&self) -> impl Iterator<Item = &str> {
+        self.domains
+            .iter()
+            .chain(&self.addresses)
+            .map(String::as_str)
+    }
+
     /// A word, or several with slashes between: a URL, a path or a network.
     fn read_path(&mut self, path: &str) {
         let segments: Vec<_> = path.split('/').map(|s| s.trim_end_matches('.')).collect();

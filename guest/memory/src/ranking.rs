@@ -2,6 +2,7 @@
 
 use fofa_plan::{Refusal, Result};
 
+use crate::extraction::Subjects;
 use crate::words::{self, push_new};
 
 /// The most words that the store takes in a search. The limit also bounds the searches for single
@@ -15,7 +16,8 @@ const LEAD_CHARS: usize = 80;
 pub struct Query {
     /// The words that a full match has all of.
     pub words: Vec<String>,
-    /// The terms that a partial match has some of: the words, with Chinese in pairs of characters.
+    /// The terms that a partial match has some of: the words, the hosts in URLs, and Chinese in
+    /// pairs of characters.
     pub terms: Vec<String>,
 }
 
@@ -43,6 +45,9 @@ impl Query {
             .iter()
             .cloned()
             .partition(|word| word.starts_with(words::is_unspaced));
+        for host in all.iter().flat_map(|word| hosts_in(word)) {
+            push_new(&mut terms, host.to_owned());
+        }
         for part in unspaced
             .iter()
             .flat_map(|run| run.split(words::is_particle))
@@ -66,6 +71,23 @@ impl Query {
             .filter(|(term, _)| position(&text, term).is_some());
         let rarity = |found: usize| 1.0 / (MAX_WORDS * (found + 1)) as f64;
         matched.map(|(_, &found)| 1.0 + rarity(found)).sum()
+    }
+}
+
+/// The host of a `word` that has a scheme, a port or a path, as FOFA gives them: first with its
+/// port, then alone. A note on that host may have none of the three.
+fn hosts_in(word: &str) -> Vec<&str> {
+    let rest = word.split_once("://").map_or(word, |(_, rest)| rest);
+    let authority = rest.split('/').next().unwrap_or(rest);
+    let host = words::trim(
+        authority
+            .rsplit_once(':')
+            .map_or(authority, |(host, _)| host),
+    );
+    let is_host = Subjects::of(word).hosts().any(|named| named == host);
+    match is_host || (rest != word && !host.is_empty()) {
+        true => vec![authority, host],
+        false => Vec::new(),
     }
 }
 
@@ -107,6 +129,17 @@ mod tests {
         assert_eq!(query.terms, ["a.example.com", "后台", "弱口", "口令"]);
         assert_eq!(Query::read("IT").unwrap().words, ["it"]);
         assert!(Query::read("?!").is_err());
+    }
+
+    #[test]
+    fn a_url_is_also_looked_for_by_its_host() {
+        let terms = |text| Query::read(text).unwrap().terms;
+        let url = "https://a.example.com:8443/x";
+        assert_eq!(terms(url), [url, "a.example.com:8443", "a.example.com"]);
+        assert_eq!(terms("192.0.2.1:22"), ["192.0.2.1:22", "192.0.2.1"]);
+        for other in ["192.0.2.0/24", "2001:db8::1:2", "src/index.php", "12:30"] {
+            assert_eq!(terms(other), [other]);
+        }
     }
 
     #[test]

@@ -62,18 +62,37 @@ pub fn search(arguments: &Arguments) -> Result<Value> {
         result[kind] = listed(&found);
         matched.extend(found.into_iter().map(|subject| subject.id));
     }
-    let is_about = |note: &&Stored<Note>| {
-        note.body
-            .subjects
-            .iter()
-            .any(|(_, subject)| matched.iter().any(|id| id == subject))
-    };
-    let candidates = NOTES.find(&words, 0, Collection::<Note>::MAX_FOUND)?;
-    let about = candidates.iter().filter(is_about).take(limit as usize);
+    // A note on a host need not have the scheme, port or path with which the query gives it.
+    let searches = std::iter::once(&*words).chain(named.hosts().filter(|&host| host != words));
+    let about = notes_about(&matched, searches, limit as usize)?;
     result["notes"] = about
+        .iter()
         .map(|note| notes::listed(note, &query.terms))
         .collect();
     Ok(result)
+}
+
+/// Finds up to `limit` notes on any of `subjects`, by each of `searches` in turn.
+fn notes_about<'a>(
+    subjects: &[String],
+    searches: impl Iterator<Item = &'a str>,
+    limit: usize,
+) -> Result<Vec<Stored<Note>>> {
+    let mut about: Vec<Stored<Note>> = Vec::new();
+    for words in searches {
+        for note in NOTES.find(words, 0, Collection::<Note>::MAX_FOUND)? {
+            let is_wanted = |(_, subject)| subjects.iter().any(|wanted| wanted == subject);
+            if note.body.subjects.iter().any(is_wanted)
+                && about.iter().all(|kept| kept.id != note.id)
+            {
+                about.push(note);
+            }
+            if about.len() >= limit {
+                return Ok(about);
+            }
+        }
+    }
+    Ok(about)
 }
 
 fn listed(subjects: &[Stored<u64>]) -> Value {
