@@ -20,6 +20,7 @@ mod command_line;
 mod commands;
 mod env_file;
 mod export;
+mod false_clear;
 mod health;
 mod loading;
 mod logs;
