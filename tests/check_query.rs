@@ -121,7 +121,7 @@ fn valid_means_that_a_search_would_be_sent() {
         "\"word\"",
         "body=a",
     ];
-    let slips = [
+    let typos = [
         "app=",
         "os:a",
         "titel=a",
@@ -131,7 +131,7 @@ fn valid_means_that_a_search_would_be_sent() {
         r#"os="a\\""#,
         "os='\0'",
     ];
-    let term = prop_oneof![6 => select(sound.to_vec()), 1 => select(slips.to_vec())];
+    let term = prop_oneof![6 => select(sound.to_vec()), 1 => select(typos.to_vec())];
     let joint = prop_oneof![8 => select(vec![" && ", "||"]), 1 => select(vec![" AND ", " ", ")"])];
     let query =
         (term.clone(), prop::collection::vec((joint, term), 0..5)).prop_map(|(first, rest)| {

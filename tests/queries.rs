@@ -24,7 +24,7 @@ fn a_query_reaches_fofa_exactly_as_typed() {
 fn a_sure_mistake_is_refused_with_its_place_and_mend() {
     let fofa = Fofa::with_assets(1);
     let mut server = Home::new(&fofa).serve();
-    for (query, mend) in [
+    for (query, fix) in [
         ("app=", "value"),
         (r#"app="example"#, "quot"),
         (r#"(port="80" || port="443""#, ")"),
@@ -36,7 +36,7 @@ fn a_sure_mistake_is_refused_with_its_place_and_mend() {
         let refusal = server
             .search(json!({"query": query}))
             .fails("invalid_query");
-        refusal.mentions("^").mentions(mend);
+        refusal.mentions("^").mentions(fix);
     }
     assert_eq!(fofa.count(), 0);
 }

@@ -1,4 +1,4 @@
-//! Cells that the policy makes or mends: the field `url`, and text cut inside a character.
+//! Cells that the policy makes or repairs: the field `url`, and text cut inside a character.
 
 use crate::policy_settings::home_with;
 use crate::support::*;
@@ -123,7 +123,7 @@ fn half_a_surrogate_pair_costs_one_character_in_every_tool() {
         ("fofa_account_info", json!({}), "/data/expiration"),
     ] {
         let result = server.call(tool, arguments).ok();
-        let mended = json!("a\u{fffd} \u{fffd} \u{fffd}😀 \\ud83d");
-        assert_eq!(result.pointer(place), Some(&mended), "{tool}");
+        let repaired = json!("a\u{fffd} \u{fffd} \u{fffd}😀 \\ud83d");
+        assert_eq!(result.pointer(place), Some(&repaired), "{tool}");
     }
 }

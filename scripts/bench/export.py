@@ -1,6 +1,6 @@
 """Times exports of 100,000 and 1,000,000 rows, and checks their memory and their files.
 
-Usage, on Linux: python scripts/bench/export.py target/release/fofa-mcp
+Usage, on Linux: python scripts/bench/export.py target/dist/fofa-mcp
 """
 
 import csv

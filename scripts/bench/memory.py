@@ -3,7 +3,7 @@
 Storing them one call at a time would take minutes. So a test plan puts them into the memory plan's
 store in batches, through the host's own indexing, and the real plan then searches them.
 
-Usage: python scripts/bench/memory.py target/release/fofa-mcp
+Usage: python scripts/bench/memory.py target/dist/fofa-mcp
 """
 
 import json

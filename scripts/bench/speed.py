@@ -61,7 +61,7 @@ class Server:
 
     def launch(self, fofa: stand_in.StandIn, home: Path) -> AbstractContextManager[Client]:
         environment = fofa.environment(home) | stand_in.NO_BUDGET
-        return launch(self.command, environment, home / f"{self.name}.log")
+        return launch(self.command, environment, home / f"{Path(self.name).name}.log")
 
     def time_launch(self, fofa: stand_in.StandIn, home: Path, row: str) -> None:
         started = time.perf_counter()
@@ -93,14 +93,17 @@ def install_rivals() -> list[Server]:
     ]
 
 
-def measure_launches(servers: Sequence[Server], fofa: stand_in.StandIn, home: Path) -> None:
-    ours, *rivals = servers
+def measure_launches(
+    builds: Sequence[Server], rivals: Sequence[Server], fofa: stand_in.StandIn, home: Path
+) -> None:
+    servers = [*builds, *rivals]
     for server in servers:
         server.time_launch(fofa, home, "warm-up")
     for _ in range(LAUNCH_ROUNDS):
         for server in servers:
             server.time_launch(fofa, home, WARM)
-        ours.time_launch(fofa, Path(tempfile.mkdtemp(dir=home)), COLD)
+        for build in builds:
+            build.time_launch(fofa, Path(tempfile.mkdtemp(dir=home)), COLD)
     # pip compiles Python's bytecode as it installs, so a rival never starts cold.
     for rival in rivals:
         rival.samples[COLD] = rival.samples[WARM]
@@ -148,18 +151,21 @@ def print_table(columns: Mapping[str, Mapping[str, list[float]]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--executable", default=str(TARGET / "release" / "fofa-mcp"))
+    parser.add_argument("--executable", default=str(TARGET / "dist" / "fofa-mcp"))
     parser.add_argument("--ours-only", action="store_true", help="leave out the Python servers")
+    parser.add_argument("--beside", nargs="+", default=[], help="other builds of ours to compare")
     options = parser.parse_args()
     ours = Server("fofa-mcp", [options.executable], named_hosts)
-    servers = [ours] if options.ours_only else [ours, *install_rivals()]
+    builds = [ours, *(Server(path, [path], named_hosts) for path in options.beside)]
+    rivals = [] if options.ours_only else install_rivals()
     with tempfile.TemporaryDirectory() as folder, stand_in.serve(stand_in.CYCLE) as fofa:
         home = Path(folder)
-        measure_launches(servers, fofa, home)
-        measure_searches(servers, fofa, home)
-        print_table({server.name: server.samples for server in servers})
+        measure_launches(builds, rivals, fofa, home)
+        measure_searches([*builds, *rivals], fofa, home)
+        for build in builds:
+            print_table({server.name: server.samples for server in [build, *rivals]})
         print(f"\nThe bare HTTP round trip takes {bare_round_trip_ms(fofa):.2f} ms.")
-        for rival in servers[1:]:
+        for rival in rivals:
             theirs, own = (statistics.median(each.samples[MEDIAN]) for each in (rival, ours))
             print(f"A search through {rival.name} takes {theirs / own:.1f} times as long as ours.")
         print()

@@ -181,7 +181,11 @@ impl Loader<'_> {
         let lock = self.read_lock(file.servers.values().any(|section| section.enabled))?;
         for (name, section) in file.servers.iter().filter(|(_, section)| section.enabled) {
             // Only an exposed server bears on the tool list.
-            let changes = if section.expose { changes.clone() } else { Default::default() };
+            let changes = if section.expose {
+                changes.clone()
+            } else {
+                Default::default()
+            };
             let server = LoadedServer {
                 provider: PinnedServer {
                     server: Server::new(section.settings(name, &self.config.file.path), changes),

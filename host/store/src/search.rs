@@ -7,7 +7,13 @@ const SATURATION: f64 = 1.2;
 const LENGTH_WEIGHT: f64 = 0.75;
 
 fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{0E00}'..='\u{0EFF}' | '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{323AF}')
+    matches!(
+        c,
+        '\u{0E00}'..='\u{0EFF}' // Thai and Lao
+        | '\u{3040}'..='\u{30FF}' // Kana
+        | '\u{AC00}'..='\u{D7AF}' // Hangul
+        | '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{323AF}' // Han
+    )
 }
 
 /// Pieces that belong together: the characters of `示例系统`, or the parts of `a.example.com`.
