@@ -87,7 +87,7 @@ fn check_passes_the_default_policy_and_never_asks_the_configured_fofa() {
 
 #[test]
 fn check_reports_each_kind_of_problem() {
-    for (orders, problem) in [
+    for (script, problem) in [
         (json!({"trick": "trap"}), "trapped"),
         (json!({"trick": "search", "then": "trap"}), "trapped"),
         (
@@ -98,7 +98,7 @@ fn check_reports_each_kind_of_problem() {
         (json!({"details": {"budget": 0}}), "budget"),
         (json!({"data": [{"unlisted": 1}]}), "unlisted"),
     ] {
-        let home = home().hostile(json!({"defaults": orders}));
+        let home = home().hostile(json!({"defaults": script}));
         home.run(&["policy", "check", HOSTILE_GUEST])
             .exits(1)
             .stdout
@@ -109,8 +109,8 @@ fn check_reports_each_kind_of_problem() {
 #[test]
 fn check_shows_a_refusal_without_counting_it_as_a_problem() {
     let schema = json!({"type": "object"});
-    let orders = json!({"trick": "refuse", "message": "Out of scope."});
-    let home = home().hostile(json!({"defaults": orders, "tools": [{"schema": schema}]}));
+    let script = json!({"trick": "refuse", "message": "Out of scope."});
+    let home = home().hostile(json!({"defaults": script, "tools": [{"schema": schema}]}));
     home.run(&["policy", "check", HOSTILE_GUEST])
         .exits(0)
         .stdout

@@ -17,7 +17,7 @@ fn in_both_steps(server: &mut Server, trick: &str, more: Value) -> [Outcome; 2] 
         json!({"trick": trick}),
         json!({"trick": "search", "then": trick}),
     ]
-    .map(|orders| server.call("hostile", merged(orders, more.clone())))
+    .map(|script| server.call("hostile", merged(script, more.clone())))
 }
 
 #[track_caller]
@@ -41,7 +41,7 @@ fn assert_comes_to(server: &mut Server, trick: &str, more: Value, data: Value) {
     assert_still_works(server);
 }
 
-/// Each trick that must fail well within the time limit, its orders, and the cause to name.
+/// Each trick that must fail well within the time limit, its script, and the cause to name.
 fn faults() -> [(&'static str, Value, &'static str); 6] {
     [
         ("trap", json!({}), "trapped"),
@@ -57,7 +57,7 @@ fn faults() -> [(&'static str, Value, &'static str); 6] {
 fn a_request_past_the_hosts_limits_is_never_sent() {
     let fofa = Fofa::with_assets(3);
     let mut server = hostile(&fofa).serve();
-    for orders in [
+    for script in [
         json!({"trick": "search", "size": 1_000_000}),
         json!({"trick": "search", "size": 201}),
         json!({"trick": "search", "size": 0}),
@@ -68,7 +68,7 @@ fn a_request_past_the_hosts_limits_is_never_sent() {
         json!({"trick": "stats", "size": 1_000_000}),
         json!({"trick": "stats", "field": ""}),
     ] {
-        server.call("hostile", orders).fails("policy_denied");
+        server.call("hostile", script).fails("policy_denied");
     }
     assert_eq!(fofa.count(), 0);
     server
@@ -95,8 +95,8 @@ fn a_lookup_target_stays_one_path_segment() {
         "a\r\nb",
         &too_long,
     ] {
-        let orders = json!({"trick": "lookup", "target": target});
-        server.call("hostile", orders).fails("policy_denied");
+        let script = json!({"trick": "lookup", "target": target});
+        server.call("hostile", script).fails("policy_denied");
     }
     assert_eq!(fofa.count(), 0);
     server.call("hostile", json!({"trick": "lookup"})).ok();
@@ -238,7 +238,7 @@ fn a_guest_that_loops_or_sleeps_is_ended_at_the_deadline() {
             json!({"trick": trick, "ms": AN_HOUR_MS}),
             json!({"trick": "search", "then": trick, "ms": AN_HOUR_MS}),
         ]
-        .map(|orders| server.begin("hostile", orders))
+        .map(|script| server.begin("hostile", script))
     });
     for call in calls.into_iter().flatten() {
         assert_fails_closed(&server.wait(call), "FOFA_GUEST_TIMEOUT_SEC");
@@ -285,16 +285,16 @@ fn many_faults_at_once_are_survived_in_four_gib_of_address_space() {
     let mut server = home.env("FOFA_GUEST_TIMEOUT_SEC", 2).serve();
     let mut calls = Vec::new();
     for (trick, more, cause) in faults() {
-        for orders in [
+        for script in [
             json!({"trick": trick}),
             json!({"trick": "search", "then": trick}),
         ] {
-            calls.push((server.begin("hostile", merged(orders, more.clone())), cause));
+            calls.push((server.begin("hostile", merged(script, more.clone())), cause));
         }
     }
     for trick in ["loop", "sleep", "sleep"] {
-        let orders = json!({"trick": "search", "then": trick, "ms": AN_HOUR_MS});
-        calls.push((server.begin("hostile", orders), "out of time"));
+        let script = json!({"trick": "search", "then": trick, "ms": AN_HOUR_MS});
+        calls.push((server.begin("hostile", script), "out of time"));
     }
     for (call, cause) in calls {
         assert_fails_closed(&server.wait(call), cause);

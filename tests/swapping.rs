@@ -104,8 +104,8 @@ fn stuck_calls_hold_up_neither_a_swap_nor_health() {
         .hostile(json!({}));
     let mut server = home.serve();
     for n in 0..4 {
-        let orders = json!({"trick": "search", "then": "sleep", "ms": 3_600_000});
-        server.begin("hostile", merged(orders, distinct(n)));
+        let script = json!({"trick": "search", "then": "sleep", "ms": 3_600_000});
+        server.begin("hostile", merged(script, distinct(n)));
     }
     fofa.wait_for_requests(4);
     home.replace(CONFIG, hostile_config(json!({"name": "mended"})));
@@ -130,8 +130,8 @@ fn a_spent_budget_stays_spent() {
 #[test]
 fn a_token_survives_only_while_its_request_is_the_same() {
     let asking = |query: &str, label: u32| {
-        let orders = json!({"trick": "search", "query": query, "data": label});
-        json!({"defaults": orders, "tools": [{"resumes": true}]})
+        let script = json!({"trick": "search", "query": query, "data": label});
+        json!({"defaults": script, "tools": [{"resumes": true}]})
     };
     let onward = |result: &Value, page: u32| json!({"next_token": result["pagination"]["next_token"], "cursor_page": page});
     let fofa = Fofa::with_assets(9);

@@ -98,7 +98,7 @@ pub(crate) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// KeyType `columns` from the rows that are in scope. `cells` has the fields `sent`, row by
+    /// Takes `columns` from the rows that are in scope. `cells` has the fields `sent`, row by
     /// row.
     pub(crate) fn read(
         mut cells: Vec<Cow<'a, str>>,
