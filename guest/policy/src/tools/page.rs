@@ -74,7 +74,7 @@ impl<'a> Page<'a> {
     }
 }
 
-/// KeyType exactly one cell for each of `sent`: from an array, from an object, or the bare value
+/// Takes exactly one cell for each of `sent`: from an array, from an object, or the bare value
 /// that FOFA gives when one field was asked for.
 fn cells_of<'a>(row: &'a RawValue, sent: &[String]) -> Option<Vec<&'a RawValue>> {
     let cells = match row.get().as_bytes().first()? {
