@@ -1,8 +1,6 @@
 //! What every layer of the host shares: failures, text and its way out, the plain types of a call
 //! and its answer, and the two traits that keep the layers apart, [`Provider`] and [`Store`].
 
-#![warn(unreachable_pub)]
-
 mod answer;
 mod call;
 mod failure;

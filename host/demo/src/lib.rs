@@ -3,8 +3,6 @@
 //! The rest of the host reaches it through the ordinary HTTP client and knows only its address and
 //! key. Every asset is made up, under names and addresses that are reserved for documentation.
 
-#![warn(unreachable_pub)]
-
 mod aggregate;
 mod assets;
 mod catalog;

@@ -1,7 +1,5 @@
 //! Exports: every row of a search into a file, in a way that survives being cut off.
 
-#![warn(unreachable_pub)]
-
 mod checkpoint;
 mod dedupe;
 mod format;

@@ -4,8 +4,6 @@
 //! what each principal has alone: a budget, paging tokens and a cache. [`FofaProvider`] joins them
 //! to the policy in force.
 
-#![warn(unreachable_pub)]
-
 mod accounts;
 mod allowance;
 mod budget;

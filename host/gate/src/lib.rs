@@ -4,8 +4,6 @@
 //! A front starts a [`Gate`], makes a `Principal` for each caller, and hands calls to
 //! [`Gate::call`]. `pipeline.rs` is what then happens to each.
 
-#![warn(unreachable_pub)]
-
 mod catalog;
 pub mod config;
 mod deployment;

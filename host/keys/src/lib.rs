@@ -5,8 +5,6 @@
 //! signed URL. Every key that is read is made known to the writers of `fofa_base::output`, which
 //! remove it from whatever the process writes.
 
-#![warn(unreachable_pub)]
-
 mod accounts;
 mod client;
 pub mod environment;

@@ -3,8 +3,6 @@
 //! Every function call gets a fresh instance, so a guest keeps nothing. Inside the crate a result
 //! is nested: the outer error is a fault of the guest, and the inner one is its own refusal.
 
-#![warn(unreachable_pub)]
-
 mod code_cache;
 mod component;
 mod engine;

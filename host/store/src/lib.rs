@@ -1,8 +1,6 @@
 //! What is kept in SQLite: each plan's documents, in a file of its own, and the audit. This is the
 //! only crate that knows SQLite.
 
-#![warn(unreachable_pub)]
-
 pub mod audit;
 mod database;
 mod documents;

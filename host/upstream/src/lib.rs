@@ -3,8 +3,6 @@
 //! This crate speaks JSON-RPC itself, because a tool is hashed as the bytes that were sent, and an SDK's
 //! types drop what they do not know.
 
-#![warn(unreachable_pub)]
-
 mod canonical;
 mod child;
 mod connection;

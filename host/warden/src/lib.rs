@@ -1,8 +1,6 @@
 //! `warden`: audits MCP clients' configs and pins servers' tool definitions. Its flags, JSON,
 //! rule ids and lockfiles are those of mcpwarden; `docs/warden.md` lists the differences.
 
-#![warn(unreachable_pub)]
-
 mod configs;
 mod report;
 mod rules;
