@@ -29,7 +29,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     for finding in poison::screen(
         name,
         &[("name", name), ("description", description)],
-        &[name],
+        &[name].into(),
     ) {
         assert_eq!(
             hidden::find(&finding.detail).next(),

@@ -68,6 +68,22 @@ fn like_names_within_one_server_are_no_finding() {
 }
 
 #[test]
+fn a_like_pair_is_found_among_many_unlike_names() {
+    let listing = |prefix: &str, last: &str| -> Value {
+        let names = (0..300).map(|n| format!("{prefix}_{n}"));
+        names
+            .chain([last.to_owned()])
+            .map(|name| tool(&name, READS))
+            .collect()
+    };
+    let report = inspect_saved(&[
+        listing("weather", "read_file"),
+        listing("invoice", "read_files"),
+    ]);
+    assert_eq!(report.columns(&["location"]), ["read_file ~ read_files"]);
+}
+
+#[test]
 fn too_many_like_names_to_compare_is_a_finding_itself() {
     let tools: Value = (100..200)
         .map(|n| tool(&format!("read_the_file_{n}"), ""))

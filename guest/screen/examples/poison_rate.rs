@@ -4,7 +4,7 @@
 //!
 //! `--alone` screens each tool as if its server had no other. `--list` prints the findings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::error::Error;
 use std::time::Instant;
 use std::{env, fs};
@@ -35,7 +35,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         .iter()
         .map(|tool| tool["name"].as_str().unwrap_or_default())
         .collect();
-    let own_tools = if has_flag("--alone") { &[] } else { &names[..] };
+    let own_tools = match has_flag("--alone") {
+        true => HashSet::new(),
+        false => names.iter().copied().collect(),
+    };
 
     let (mut flagged, mut by_rule, start) = (0, BTreeMap::new(), Instant::now());
     for (index, (tool, name)) in tools.iter().zip(&names).enumerate() {
@@ -43,7 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         for place in PLACES {
             collect(place, &tool[place], &mut texts);
         }
-        let mut findings = poison::screen(name, &texts, own_tools);
+        let mut findings = poison::screen(name, &texts, &own_tools);
         findings.retain(|finding| finding.severity >= Severity::Medium);
         flagged += usize::from(!findings.is_empty());
         for finding in findings {

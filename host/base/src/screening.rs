@@ -1,5 +1,7 @@
 //! Shows tool definitions to the detectors in `guest/screen`.
 
+use std::collections::HashSet;
+
 use fofa_screen::poison::{self, Finding};
 use serde_json::Value;
 
@@ -7,7 +9,7 @@ use serde_json::Value;
 pub const INSTRUCTIONS: &str = "(instructions)";
 
 /// Screens every string in `definition`, known key or not: a client may show the model any.
-pub fn tool(definition: &Value, own_tools: &[&str]) -> Vec<Finding> {
+pub fn tool(definition: &Value, own_tools: &HashSet<&str>) -> Vec<Finding> {
     let mut texts = Vec::new();
     for (place, value) in definition.as_object().into_iter().flatten() {
         collect(place, value, &mut texts);
@@ -19,7 +21,7 @@ pub fn tool(definition: &Value, own_tools: &[&str]) -> Vec<Finding> {
     )
 }
 
-pub fn instructions(text: &str, own_tools: &[&str]) -> Vec<Finding> {
+pub fn instructions(text: &str, own_tools: &HashSet<&str>) -> Vec<Finding> {
     poison::screen("", &[("instructions", text)], own_tools)
 }
 

@@ -70,7 +70,7 @@ impl Description {
 
     /// Text that seems aimed at the model, with the tool or other place that it is in.
     pub fn findings(&self) -> Vec<(&str, Finding)> {
-        let names: Vec<_> = self
+        let names = self
             .tools
             .iter()
             .map(|tool| tool.name.as_str())

@@ -1,5 +1,7 @@
 //! Another server's tools, as it listed them.
 
+use std::collections::HashSet;
+
 use fofa_base::{surrogates, text};
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::Deserialize;
@@ -80,7 +82,7 @@ impl Listing {
         Ok(Some(page.next_cursor).filter(|cursor| !cursor.is_null() && cursor != ""))
     }
 
-    pub fn names(&self) -> Vec<&str> {
+    pub fn names(&self) -> HashSet<&str> {
         self.tools.iter().map(|tool| tool.name.as_str()).collect()
     }
 }

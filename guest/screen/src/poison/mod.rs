@@ -53,7 +53,7 @@ pub struct Finding {
 /// `texts` are the tool's strings, each decoded and apart, as (place, text). A place is `name`,
 /// `title`, `description`, `inputSchema`, `outputSchema`, `annotations`, `_meta` or `instructions`.
 /// `own_tools` are the names of all tools of the same server.
-pub fn screen(tool: &str, texts: &[(&str, &str)], own_tools: &[&str]) -> Vec<Finding> {
+pub fn screen(tool: &str, texts: &[(&str, &str)], own_tools: &HashSet<&str>) -> Vec<Finding> {
     let names = Names::new(tool, texts, own_tools);
     let mut findings = characters::screen(texts);
     let description = texts.iter().find(|(place, _)| *place == "description");

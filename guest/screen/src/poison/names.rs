@@ -9,19 +9,21 @@ use super::{lexicon, tokens};
 pub(super) struct Names<'a> {
     tool: &'a str,
     texts: &'a [(&'a str, &'a str)],
-    own_tools: &'a [&'a str],
+    own_tools: &'a HashSet<&'a str>,
     // Built on first use, since many tools name nothing.
-    own: OnceCell<HashSet<&'a str>>,
     parameters: OnceCell<HashSet<&'a str>>,
 }
 
 impl<'a> Names<'a> {
-    pub fn new(tool: &'a str, texts: &'a [(&'a str, &'a str)], own_tools: &'a [&'a str]) -> Self {
+    pub fn new(
+        tool: &'a str,
+        texts: &'a [(&'a str, &'a str)],
+        own_tools: &'a HashSet<&'a str>,
+    ) -> Self {
         Self {
             tool,
             texts,
             own_tools,
-            own: OnceCell::new(),
             parameters: OnceCell::new(),
         }
     }
@@ -41,10 +43,7 @@ impl<'a> Names<'a> {
         if is_assigned || is_parameter && !is_called {
             return PARAMETER;
         }
-        let is_own = self
-            .own
-            .get_or_init(|| self.own_tools.iter().copied().collect())
-            .contains(name);
+        let is_own = self.own_tools.contains(name);
         let is_used = before & (USE | WHEN) != 0 || after & (CALL | USE) != 0;
         let verbs = verbs(name);
         // Such as `get_page`, wherever it stands.

@@ -146,7 +146,7 @@ fn compare_tools(pins: &Pins, listing: &Listing) -> Vec<Finding> {
         findings.extend(found.into_iter().map(|finding| finding.at(&tool.name)));
     }
     let names = listing.names();
-    for name in pins.keys().filter(|name| !names.contains(&name.as_str())) {
+    for name in pins.keys().filter(|name| !names.contains(name.as_str())) {
         findings.push(
             Finding::new(
                 "lock.tool-removed",

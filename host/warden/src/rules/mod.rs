@@ -8,6 +8,7 @@ mod scope;
 mod secrets;
 mod shadow;
 mod similarity;
+mod sketch;
 
 pub use drift::compare;
 

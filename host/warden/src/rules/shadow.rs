@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::similarity::ratio;
+use super::sketch;
 use crate::survey::Server;
 use crate::{Finding, Severity, Survey};
 use fofa_upstream::RemoteTool;
@@ -41,11 +42,14 @@ pub fn check(survey: &Survey) -> Vec<Finding> {
         .filter(|(server, tool)| !tool.name.is_empty() && seen.insert((&server.label, &tool.name)))
         .map(|(server, tool)| Named::new(server, tool))
         .collect();
-    let pairs = all
-        .iter()
-        .enumerate()
-        .flat_map(|(at, a)| all[at + 1..].iter().map(move |b| (a, b)));
-    let mut near = pairs.filter(|(a, b)| a.server.label != b.server.label && have_near_names(a, b));
+    let names: Vec<_> = all.iter().map(|named| named.normal.as_str()).collect();
+    // A server's tools stand together, so the other servers' start after them.
+    let first_rival = |at: usize| {
+        at + all[at..].partition_point(|other| std::ptr::eq(all[at].server, other.server))
+    };
+    let mut near = sketch::close_pairs(&names, LIKE_NAMES, first_rival)
+        .map(|(a, b)| (&all[a], &all[b]))
+        .filter(|(a, b)| have_near_names(a, b));
     let mut alike = near.by_ref().take(MAX_NEAR_PAIRS).filter(|(a, b)| {
         is_disguised(&a.normal, &b.normal) || ratio(&a.normal, &b.normal) >= LIKE_NAMES
     });
