@@ -2,12 +2,6 @@
 
 use super::*;
 
-const APP: &str = match (cfg!(target_os = "macos"), cfg!(windows)) {
-    (true, _) => "Library/Application Support",
-    (_, true) => "AppData",
-    _ => ".config",
-};
-
 const ENTRY: &str = r#"{"command": "npx", "args": ["demo-srv"]}"#;
 const USUAL: &str = r#"{"mcpServers": {"NAME": ENTRY}}"#;
 const CODEX: &str = "[mcp_servers.NAME]\ncommand = 'npx'\nargs = ['demo-srv']";
@@ -56,12 +50,75 @@ fn every_clients_config_is_found_and_read() {
             USUAL,
         ),
     ];
-    let home = home();
-    let (root, app) = (home.path("").display().to_string(), home.path(APP));
-    let mut home = home
-        .env("HOME", &root)
-        .env("USERPROFILE", root)
-        .env("APPDATA", app.display());
+    assert_found(&files);
+}
+
+#[test]
+fn the_newer_clients_and_plugins_configs_are_found_and_read() {
+    let opencode = r#"{"mcp": {"NAME": {"type": "local", "command": ["npx", "demo-srv"]}}}"#;
+    let usual = [
+        ".cline/data/settings/cline_mcp_settings.json",
+        ".copilot/mcp-config.json",
+        "cwd/.github/mcp.json",
+        ".config/devin/mcp_config.json",
+        "cwd/.devin/mcp_config.json",
+        ".gemini/extensions/demo/gemini-extension.json",
+        ".claude/plugins/cache/market/demo/1.0/.claude-plugin/plugin.json",
+        ".kiro/settings/mcp.json",
+        "cwd/.kiro/settings/mcp.json",
+        "cwd/.roo/mcp.json",
+        "APP/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
+        "cwd/.trae/mcp.json",
+        "cwd/.qwen/settings.json",
+    ];
+    let own = [
+        ("cwd/opencode.json", opencode),
+        (".config/opencode/opencode.jsonc", opencode),
+        ("cwd/.kilo/kilo.json", opencode),
+        (
+            ".config/goose/config.yaml",
+            "extensions:\n  NAME: {cmd: npx, args: [demo-srv]}",
+        ),
+        (
+            "cwd/.continue/mcpServers/demo.yaml",
+            "mcpServers:\n- {name: NAME, command: npx demo-srv}",
+        ),
+    ];
+    assert_found(&[&usual.map(|path| (path, USUAL))[..], &own].concat());
+}
+
+#[test]
+fn a_server_of_a_newer_client_takes_no_name_that_a_lockfile_may_hold() {
+    let (old, new) = (Peer::with_tools([echo()]), Peer::with_tools([]));
+    let config = |peer: &Peer| json!({"mcpServers": {"demo": peer.entry()}}).to_string();
+    let home = at_home(home())
+        .file("cwd/.mcp.json", config(&old))
+        .file("cwd/.roo/mcp.json", config(&new));
+    let pinned = home.run(&["warden", "pin", "-s", "demo"]).exits(0);
+    pinned.stdout.mentions("across 2 server(s)");
+    assert!(Bench(home).lock()["servers"]["demo"]["echo"].is_object());
+}
+
+#[test]
+fn a_config_that_a_manifest_names_too_keeps_its_name_in_a_lockfile() {
+    let (project, user) = (Peer::with_tools([echo()]), Peer::with_tools([]));
+    let config = |peer: &Peer| json!({"mcpServers": {"demo": peer.entry()}}).to_string();
+    let home = at_home(home())
+        .file(
+            "cwd/.claude-plugin/plugin.json",
+            r#"{"mcpServers": "./.mcp.json"}"#,
+        )
+        .file("cwd/.mcp.json", config(&project))
+        .file(".cursor/mcp.json", config(&user));
+    let pinned = home.run(&["warden", "pin", "-s", "demo"]).exits(0);
+    pinned.stdout.mentions("across 2 server(s)");
+    assert!(Bench(home).lock()["servers"]["demo"]["echo"].is_object());
+}
+
+/// Each file is a path and a config of one unpinned server.
+#[track_caller]
+fn assert_found(files: &[(&str, &str)]) {
+    let mut home = at_home(home());
     let names: Vec<_> = (0..files.len()).map(|at| format!("made-{at:02}")).collect();
     for ((path, config), name) in files.iter().zip(&names) {
         let config = config.replace("NAME", name).replace("ENTRY", ENTRY);
@@ -105,11 +162,11 @@ fn a_broken_config_is_named_but_not_quoted_and_the_rest_carry_on() {
     assert_eq!(
         report.columns(&["rule", "severity", "location"]),
         [
+            "config.parse-error medium cut.json",
+            "config.parse-error medium cut.toml",
+            "config.parse-error medium list.json",
+            "config.parse-error medium deep.json",
             "command.unpinned-runner medium npx",
-            "config.parse-error low cut.json",
-            "config.parse-error low cut.toml",
-            "config.parse-error low list.json",
-            "config.parse-error low deep.json",
         ]
     );
     report.text.mentions("line 2").omits("hunter22");

@@ -91,8 +91,8 @@ fn a_config_that_cannot_be_read_fails_and_costs_no_pin() {
     let pinned = bench.lock();
     bench.0.replace(&format!("cwd/{CLIENT_CONFIG}"), "{");
     assert_eq!(
-        bench.report(&["verify"]).rules()[0],
-        "lock.unverified medium"
+        bench.report(&["verify"]).rules()[..2],
+        ["config.parse-error medium", "lock.unverified medium"]
     );
     bench.pin();
     assert_eq!(bench.lock(), pinned);

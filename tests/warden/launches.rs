@@ -137,6 +137,8 @@ fn a_whole_command_line_is_split_unless_it_names_a_file_and_odd_entries_hide_non
         report.columns(&["server", "rule", "location"]),
         [
             "line command.unpinned-runner npx",
+            "odd config.unrecognized -",
+            "odder config.unrecognized -",
             "ordinary command.unpinned-runner uvx"
         ]
     );

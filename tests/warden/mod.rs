@@ -4,6 +4,7 @@ mod accepting;
 mod children;
 mod configs;
 mod connecting;
+mod dialects;
 mod drift;
 mod launches;
 mod lockfiles;
@@ -12,8 +13,10 @@ mod own_policy;
 mod poison;
 mod secrets;
 mod shadowing;
+mod unread;
 
 use std::fs;
+use std::path::Path;
 
 use crate::support::peer::{Peer, tool};
 use crate::support::*;
@@ -28,6 +31,21 @@ const CLEAN: [&str; 0] = [];
 
 fn home() -> Home {
     Home::new(&Fofa::with_assets(0)).unset("FOFA_KEY")
+}
+
+/// The folder that holds applications' settings, below the home.
+const APP: &str = match (cfg!(target_os = "macos"), cfg!(windows)) {
+    (true, _) => "Library/Application Support",
+    (_, true) => "AppData",
+    _ => ".config",
+};
+
+/// Makes the test's folder the user's home, in which configs are looked for.
+fn at_home(home: Home) -> Home {
+    let (root, app) = (home.path("").display().to_string(), home.path(APP));
+    home.env("HOME", &root)
+        .env("USERPROFILE", root)
+        .env("APPDATA", app.display())
 }
 
 fn echo() -> Value {
@@ -162,6 +180,12 @@ fn assert_scans(columns: &[&str], cases: &[(Value, &[&str])]) -> Report {
         );
     }
     report
+}
+
+#[track_caller]
+fn scan_file(name: &str, config: &str) -> Report {
+    let home = home().file(&format!("cwd/{name}"), config);
+    Report::of(home.run(&["warden", "scan", "--json", "-c", name]))
 }
 
 /// Inspects saved listings, one for each server.

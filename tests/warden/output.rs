@@ -1,5 +1,7 @@
 //! The table, JSON, SARIF and the exit status.
 
+use std::collections::HashSet;
+
 use super::*;
 
 fn one_finding() -> Bench {
@@ -49,6 +51,69 @@ fn every_format_tells_of_the_same_finding() {
         run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
         CLIENT_CONFIG
     );
+}
+
+/// The line and the fingerprint of each SARIF result.
+#[track_caller]
+fn sarif_marks(name: &str, content: &str, args: &[&str]) -> (Vec<u64>, Vec<String>) {
+    let home = home().file(&format!("cwd/{name}"), content);
+    let exit = home.run(&[&["warden"], args, &[name, "--sarif"]].concat());
+    let sarif = exit.exits(1).stdout.json();
+    let mark = |result: &Value| {
+        let line = &result["locations"][0]["physicalLocation"]["region"]["startLine"];
+        let hash = &result["partialFingerprints"]["primaryLocationLineHash"];
+        (line.as_u64().unwrap(), hash.as_str().unwrap().to_owned())
+    };
+    sarif["runs"][0]["results"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(mark)
+        .unzip()
+}
+
+#[test]
+fn each_sarif_result_has_its_own_line_and_a_hash_that_survives_a_move() {
+    let json = r#"{"mcpServers": {
+        "a": {"command": "demo", "env": {
+            "A_TOKEN": "hunter22",
+            "B_TOKEN": "hunter22"}},
+        "b": {"command": "demo", "args": ["--token",
+            "hunter22"], "env": {"A_TOKEN": "hunter22"}}}}"#;
+    let toml =
+        "[mcp_servers.a]\ncommand = 'demo'\nenv.A_TOKEN = 'hunter22'\nenv.B_TOKEN = 'hunter22'
+        [mcp_servers.b]\nenv.A_TOKEN = 'hunter22'\ncommand = 'npx srv'";
+    let yaml = "extensions:\n  a:\n    cmd: npx srv\n  b:\n    cmd: demo\n    args:\n    - --token\n    - hunter22";
+    for (name, config, expected) in [
+        ("c.json", json, &[3, 4, 6, 6][..]),
+        ("c.toml", toml, &[3, 4, 7, 6]),
+        ("c.yaml", yaml, &[3, 8]),
+    ] {
+        let (lines, hashes) = sarif_marks(name, config, &["scan", "-c"]);
+        assert_eq!(lines, expected, "{name}");
+        assert_eq!(HashSet::<&String>::from_iter(&hashes).len(), lines.len());
+        let moved = format!("\n{}", config.replace("hunter22", "hunter33"));
+        let lines_below = lines.iter().map(|line| line + 1).collect();
+        assert_eq!(
+            sarif_marks(name, &moved, &["scan", "-c"]),
+            (lines_below, hashes)
+        );
+    }
+}
+
+#[test]
+fn a_finding_about_a_tool_points_at_the_tool_or_at_its_servers_entry() {
+    let (add, sum) = (tool("add", POISON), tool("sum", POISON));
+    let saved = format!("[\n{add},\n{sum}]");
+    assert_eq!(
+        sarif_marks("t.json", &saved, &["inspect", "--tools"]).0,
+        [2, 3]
+    );
+    let peer = Peer::with_tools([add, sum]);
+    let config = format!("{{\"mcpServers\": {{\n\"a\": {}}}}}", peer.entry());
+    let (lines, hashes) = sarif_marks("c.json", &config, &["inspect", "-c"]);
+    assert_eq!(lines, [2, 2]);
+    assert_ne!(hashes[0], hashes[1]);
 }
 
 #[test]

@@ -128,6 +128,105 @@ fn placeholders_and_settings_are_no_secrets() {
 }
 
 #[test]
+fn samples_and_references_to_a_secret_manager_are_no_secrets() {
+    let values = [
+        "REPLACE_ME",
+        &format!("ghp_{}", "x".repeat(36)),
+        "op://vault/item/field",
+        "Bearer change-me",
+        "sk-ant-api03-your-key-goes-right-in",
+        "AKIAIOSFODNN7EXAMPLE",
+        "INSERT_TOKEN_HERE",
+        "sk-...",
+        "$(pass show demo)",
+    ];
+    assert_scans(
+        &["rule"],
+        &values.map(|value| (with_env("API_TOKEN", value), &CLEAN[..])),
+    );
+}
+
+#[test]
+fn a_token_is_found_however_much_looks_like_a_sample_around_it() {
+    let token = format!("ghp_{}", MARK.repeat(6));
+    let values = [
+        format!("<{token}>"),
+        format!("your_token {token}"),
+        format!("op://vault/{token}"),
+    ];
+    let found = &["secret.hardcoded"][..];
+    assert_scans(
+        &["rule"],
+        &values.map(|value| (with_env("A", &value), found)),
+    );
+}
+
+#[test]
+fn a_secret_is_reported_where_nothing_is_started() {
+    let token = format!("ghp_{}", MARK.repeat(6));
+    let off = json!({"command": "npx demo-srv", "env": {"A": token}});
+    let report = assert_scans(
+        &["rule", "location"],
+        &[
+            (
+                merged(off.clone(), json!({"disabled": true})),
+                &["secret.hardcoded A"],
+            ),
+            (
+                merged(off, json!({"enabled": false})),
+                &["secret.hardcoded A"],
+            ),
+            (
+                json!({"settings": {"pat": token}}),
+                &["secret.hardcoded pat"],
+            ),
+            (
+                json!({"url": "https://example.com", "apiKey": MARK}),
+                &["secret.inline-credential apiKey"],
+            ),
+            (
+                json!({"url": "https://example.com", "args": [token]}),
+                &["secret.hardcoded args"],
+            ),
+            (
+                json!({"run": ["demo", token]}),
+                &["secret.hardcoded run", "config.unrecognized -"],
+            ),
+        ],
+    );
+    report.text.omits(MARK);
+}
+
+#[test]
+fn an_entry_that_is_switched_off_is_not_started_for_its_secret() {
+    let peer = Peer::with_tools([]);
+    let mut entry = merged(peer.entry(), json!({"disabled": true}));
+    entry["env"]["API_TOKEN"] = json!(MARK);
+    let report = Bench::of(json!({"demo": entry})).report(&["inspect", "-s", "demo"]);
+    assert_eq!(report.rules(), ["secret.inline-credential medium"]);
+    assert!(peer.starts().is_empty());
+}
+
+#[test]
+fn a_token_in_a_comment_is_reported() {
+    for (name, config) in [
+        (
+            "c.json",
+            "{\"mcpServers\": {\n/* \"Authorization\": \"Bearer TOKEN\" */}}",
+        ),
+        ("c.toml", "[mcp_servers]\n# A = 'TOKEN'"),
+        ("c.yaml", "mcpServers: []\n# A: TOKEN"),
+    ] {
+        let report = scan_file(
+            name,
+            &config.replace("TOKEN", &format!("ghp_{}", MARK.repeat(6))),
+        );
+        assert_eq!(report.rules(), ["secret.hardcoded high"], "{name}");
+        report.text.omits(MARK);
+    }
+}
+
+#[test]
 fn our_own_key_is_known_under_any_name() {
     let bench = Bench::in_home(
         home().env("FOFA_KEY", KEY),

@@ -4,6 +4,7 @@
 mod configs;
 mod report;
 mod rules;
+mod saved;
 mod survey;
 
 pub use configs::Configs;

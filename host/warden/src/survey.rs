@@ -1,17 +1,15 @@
 //! Asking the configured servers for their tools, side by side. No tool is ever called.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::{StreamExt, stream};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::rules::launch;
+use super::saved::SavedListing;
 use super::{Finding, Severity};
-use fofa_base::text;
 use fofa_upstream::entry::{self, Entry, credentials};
 use fofa_upstream::{Connection, Endpoint, Listing, Options};
 
@@ -31,6 +29,10 @@ pub struct Server {
     /// The server's name, made unique.
     pub label: String,
     pub file: PathBuf,
+    /// The line of `file` on which the server's entry starts.
+    line: Option<usize>,
+    /// The line of each tool, where `file` is a saved listing.
+    tool_lines: HashMap<String, usize>,
     pub is_remote: bool,
     /// There is no listing where the server was skipped or failed; a `conn.*` finding says which.
     pub listing: Option<Listing>,
@@ -54,11 +56,17 @@ impl Survey {
         let mut survey = Self::default();
         for (label, entry, outcome) in visited {
             let listing = outcome
-                .map_err(|why| survey.findings.push(why.on(&label, &entry.file)))
+                .map_err(|why| {
+                    survey
+                        .findings
+                        .push(why.on(&label, &entry.file).on_line(entry.line))
+                })
                 .ok();
             survey.servers.push(Server {
                 label,
                 file: entry.file.clone(),
+                line: entry.line,
+                tool_lines: HashMap::new(),
                 is_remote: entry.is_remote(),
                 listing,
             });
@@ -68,24 +76,53 @@ impl Survey {
 
     /// Adds a saved listing, as a server named after its file.
     pub fn add_saved(&mut self, path: &Path) -> Result<()> {
-        let listing = read_saved(path).with_context(|| format!("cannot use {}", path.display()))?;
+        let saved =
+            SavedListing::read(path).with_context(|| format!("cannot use {}", path.display()))?;
         let stem = path
             .file_stem()
             .unwrap_or_default()
             .to_string_lossy()
             .into_owned();
         let is_taken = self.servers.iter().any(|server| server.label == stem);
+        let label = match is_taken {
+            true => path.display().to_string(),
+            false => stem,
+        };
+        if saved.has_more_pages {
+            let title = "the saved listing is one page of a longer one";
+            let detail = "It has a `nextCursor`, so the tools on later pages were not checked.";
+            let finding = Finding::new("tool.incomplete-list", Severity::Medium, title, detail);
+            self.findings.push(finding.on(&label, path));
+        }
         self.servers.push(Server {
-            label: if is_taken {
-                path.display().to_string()
-            } else {
-                stem
-            },
+            label,
             file: path.to_owned(),
+            line: None,
+            tool_lines: saved.tool_lines,
             is_remote: false,
-            listing: Some(listing),
+            listing: Some(saved.listing),
         });
         Ok(())
+    }
+
+    /// Points each finding at the line of its tool, or else of its server's entry.
+    pub(crate) fn with_lines(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+        let servers: HashMap<_, _> = self
+            .servers
+            .iter()
+            .map(|server| (&server.label, server))
+            .collect();
+        for finding in &mut findings {
+            let (label, tool) = match finding.subjects.last() {
+                Some(subject) => (Some(&subject.server), Some(&subject.tool)),
+                None => (finding.server.as_ref(), finding.location.as_ref()),
+            };
+            if let Some(server) = label.and_then(|label| servers.get(label)) {
+                let tool_line = tool.and_then(|tool| server.tool_lines.get(tool));
+                finding.line = tool_line.copied().or(server.line);
+            }
+        }
+        findings
     }
 
     pub fn reached(&self) -> impl Iterator<Item = (&Server, &Listing)> {
@@ -192,26 +229,4 @@ fn failed(detail: String) -> Box<Finding> {
         "its tools cannot be listed",
         detail,
     ))
-}
-
-/// A `tools/list` result, the JSON-RPC response around one, or a bare list of tools.
-fn read_saved(path: &Path) -> Result<Listing> {
-    #[derive(Deserialize)]
-    struct Wrapper<'a> {
-        #[serde(borrow)]
-        result: Option<&'a RawValue>,
-        instructions: Option<String>,
-    }
-    let mut content = text::read_file(path)?;
-    if content.trim_start().starts_with('[') {
-        content = format!(r#"{{"tools":{content}}}"#);
-    }
-    let wrapper: Wrapper =
-        serde_json::from_str(&content).context("it is not a tools/list result")?;
-    let mut listing = Listing::default();
-    listing.instructions = wrapper.instructions.unwrap_or_default();
-    listing
-        .add_page(wrapper.result.map_or(&content, RawValue::get))
-        .map_err(anyhow::Error::msg)?;
-    Ok(listing)
 }

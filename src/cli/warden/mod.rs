@@ -42,7 +42,7 @@ fn scan(selection: &Selection, reporting: &Reporting) -> Result<Exit> {
         configs.entries.len(),
         configs.files
     ));
-    let findings = [configs.unreadable, warden::scan(&configs.entries)].concat();
+    let findings = [&configs.unread[..], &warden::scan(&configs)].concat();
     report(findings, &Lockfile::default(), reporting)
 }
 
@@ -52,7 +52,7 @@ async fn inspect(Audit { contact, reporting }: &Audit) -> Result<Exit> {
     if reporting.is_for_a_person() {
         print_tools(&survey)?;
     }
-    let scanned = warden::scan(&configs.entries);
+    let scanned = warden::scan(&configs);
     report(
         [about_servers(&configs, &survey), scanned].concat(),
         &lock,
@@ -64,9 +64,7 @@ async fn pin(contact: &Contact) -> Result<Exit> {
     let mut lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
     let (configs, survey) = survey(contact).await?;
     // A pin is dropped only when its server is known to be gone.
-    if contact.selection.server.is_empty()
-        && contact.tools.is_empty()
-        && configs.unreadable.is_empty()
+    if contact.selection.server.is_empty() && contact.tools.is_empty() && configs.unread.is_empty()
     {
         lock.retain_servers(|name| survey.servers.iter().any(|server| server.label == name));
     }
@@ -101,7 +99,7 @@ async fn verify(Audit { contact, reporting }: &Audit) -> Result<Exit> {
         &lock,
         &contact.lock,
         &survey,
-        !configs.unreadable.is_empty(),
+        !configs.unread.is_empty(),
         is_selected,
     );
     report(
@@ -201,7 +199,7 @@ fn report(findings: Vec<Finding>, lock: &Lockfile, reporting: &Reporting) -> Res
 
 fn about_servers(configs: &Configs, survey: &Survey) -> Vec<Finding> {
     [
-        &configs.unreadable[..],
+        &configs.unread[..],
         &survey.findings,
         &warden::inspect_tools(survey),
     ]
@@ -215,12 +213,22 @@ impl Selection {
             false => Configs::of_files(&self.config)?,
         };
         for name in &self.server {
+            let mut entries = configs.entries.iter().chain(&configs.inactive);
             ensure!(
-                configs.entries.iter().any(|entry| entry.name == *name),
+                entries.any(|entry| entry.name == *name),
                 "no config names a server `{name}`"
             );
         }
-        configs.entries.retain(|entry| self.includes(&entry.name));
+        configs.retain_servers(|name| self.includes(name));
+        if !configs.inactive.is_empty() {
+            output::note(&format!(
+                "{} server(s) are switched off, built in or out of place: only their secrets are checked",
+                configs.inactive.len()
+            ));
+        }
+        if configs.entries.is_empty() {
+            output::note("no server was found to check");
+        }
         Ok(configs)
     }
 

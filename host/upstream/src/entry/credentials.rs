@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use fofa_base::text;
-use fofa_screen::secrets::{self, is_credential_name};
+use fofa_screen::secrets::{self, Secret, is_credential_name};
 use regex::Regex;
 
 use super::placeholders::literal_part;
@@ -13,12 +13,28 @@ use crate::Endpoint;
 /// Shorter values are switches such as `1` or `true`; masking them would garble an error.
 const MIN_MASKED_CHARS: usize = 6;
 
+/// What documentation shows in a token's place, often after a real prefix such as `ghp_`.
+static SAMPLE_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let filler = r"[\w-]{0,16}(x{8}[x_-]*|\*{3,}|\.{3}|…)";
+    let phrase = r"([a-z0-9]{1,8}[_-]){0,3}(your[ _-][\w -]*|x{3,}|<[^<>]*>)|[\w -]*[ _-]here";
+    text::regex(&format!(r"(?i)^({filler}|{phrase}|AKIA\w*EXAMPLE)$"))
+});
+
 /// What people write where a secret is yet to go, and values that are plainly switches.
 static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
-    text::regex(
-        r"(?i)^(\W*|<.*>|your[_-].*|x{3,}|changeme|placeholder|todo|\.\.\.|true|false|none|null)$",
-    )
+    let orders = r"(replace|change)[ _-]?(me|this)([ _-].*)?|replace[ _-]with.*|your[_-].*";
+    let words = "placeholder|redacted|todo|tbd|true|false|none|null";
+    text::regex(&format!(r"(?i)^(\W*|<.*>|\[?({orders}|{words})\]?)$"))
 });
+
+/// Where a secret manager keeps the value, or a command that fetches it.
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    let schemes = r"op|bws?|pass|vault|keychain|keyring|ref\+\w+";
+    text::regex(&format!(
+        r"^(({schemes})://.+|arn:aws[\w-]*:(secretsmanager|ssm):.+|\$\(.+\))$"
+    ))
+});
+
 static AUTH_SCHEME: LazyLock<Regex> =
     LazyLock::new(|| text::regex(r"(?i)^(bearer|basic|token)(\s+|$)"));
 
@@ -137,28 +153,48 @@ fn add_with_parts(found: &mut Vec<Candidate>, location: &str, name: &str, value:
     }
 }
 
+/// The tokens in `text` that their shape gives away, without the samples.
+pub fn tokens(text: &str) -> impl Iterator<Item = Secret> {
+    let is_by_context =
+        |found: &Secret| matches!(found.label, "url-password" | "cookie" | "authorization");
+    // A header's value is found as a whole, and may hold a token.
+    let found = secrets::find(text).into_iter().flat_map(move |outer| {
+        if !is_by_context(&outer) {
+            return vec![outer];
+        }
+        let mut inner = secrets::find(&text[outer.range.clone()]);
+        for Secret { range, .. } in &mut inner {
+            *range = outer.range.start + range.start..outer.range.start + range.end;
+        }
+        inner
+    });
+    found.filter(move |found| {
+        !is_by_context(found) && !SAMPLE_TOKEN.is_match(&text[found.range.clone()])
+    })
+}
+
 fn judge(candidate: &Candidate) -> Option<Evidence> {
     let literal = literal_part(&candidate.value);
     let literal = AUTH_SCHEME.replace(literal.trim(), "");
-    if STAND_IN.is_match(&literal) {
-        return None;
+    // Shapes come first: a real token is often pasted between a sample's `<` and `>`.
+    if let Some(token) = tokens(&literal).next() {
+        return Some(Evidence::Shape(token.label));
     }
-    let found = secrets::find(&literal);
-    let is_by_context = |label| matches!(label, "url-password" | "cookie" | "authorization");
-    let shape = found
-        .iter()
-        .map(|secret| secret.label)
-        .find(|label| !is_by_context(*label));
     let is_hex_key = literal.len() == 32 && literal.bytes().all(|b| b.is_ascii_hexdigit());
-    let is_fofa_key = fofa_keys::occur_in(&literal)
-        || (is_hex_key && candidate.name.to_lowercase().contains("fofa"));
-    let has_url_password = found.iter().any(|secret| {
-        secret.label == "url-password" && !STAND_IN.is_match(&literal[secret.range.clone()])
-    });
-    match shape.or(is_fofa_key.then_some("fofa-key")) {
-        Some(label) => Some(Evidence::Shape(label)),
-        None => {
-            (has_url_password || is_credential_name(&candidate.name)).then_some(Evidence::Context)
-        }
+    if fofa_keys::occur_in(&literal)
+        || (is_hex_key && candidate.name.to_lowercase().contains("fofa"))
+    {
+        return Some(Evidence::Shape("fofa-key"));
     }
+    let has_url_password = secrets::find(&literal)
+        .into_iter()
+        .any(|secret| secret.label == "url-password" && may_be_secret(&literal[secret.range]));
+    let is_named_as_one = is_credential_name(&candidate.name) && may_be_secret(&literal);
+    (has_url_password || is_named_as_one).then_some(Evidence::Context)
+}
+
+fn may_be_secret(value: &str) -> bool {
+    ![&SAMPLE_TOKEN, &STAND_IN, &REFERENCE]
+        .iter()
+        .any(|form| form.is_match(value))
 }

@@ -3,9 +3,10 @@
 pub mod credentials;
 mod placeholders;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-pub use placeholders::resolve;
+pub use placeholders::{Syntax, resolve};
 
 use crate::Pairs;
 
@@ -26,6 +27,13 @@ pub struct Entry {
     pub foreign_transport: Option<String>,
     /// The project to which it belongs, where its file is not in that project.
     pub project: Option<PathBuf>,
+    /// The folder of the plugin or extension that brings the server. It is the file's by default.
+    pub plugin_root: Option<PathBuf>,
+    pub syntax: Syntax,
+    /// The line of the file on which the entry starts.
+    pub line: Option<usize>,
+    /// The line of each value, by its location in a finding, such as `args[0]`.
+    pub value_lines: HashMap<String, usize>,
 }
 
 impl Entry {
@@ -33,11 +41,14 @@ impl Entry {
         self.words.is_empty() && self.url.is_some()
     }
 
-    /// Whether both reach one server. `node server.js` is another program in each project.
+    /// Whether both reach one server. `node server.js` is another program in each project, and
+    /// `${CLAUDE_PLUGIN_ROOT}/server.js` in each plugin.
     pub fn is_same_server(&self, other: &Self) -> bool {
         (&self.words, &self.env, &self.cwd) == (&other.words, &other.env, &other.cwd)
             && (&self.url, &self.headers) == (&other.url, &other.headers)
+            && self.foreign_transport == other.foreign_transport
             && self.project_with_its_files() == other.project_with_its_files()
+            && placeholders::filled_values(self).eq(placeholders::filled_values(other))
     }
 
     fn project_with_its_files(&self) -> Option<&PathBuf> {

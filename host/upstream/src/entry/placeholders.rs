@@ -10,17 +10,37 @@ use regex::{Captures, Regex};
 use super::Entry;
 use crate::{Endpoint, Launch, Pairs};
 
-static BRACED: LazyLock<Regex> = LazyLock::new(|| text::regex(r"\$\{([^{}]*?)(?::-([^{}]*))?\}"));
+const BRACED_FORM: &str = r"\$\{(?<name>[^{}]*?)(?::-(?<default>[^{}]*))?\}";
+
+static BRACED: LazyLock<Regex> = LazyLock::new(|| text::regex(BRACED_FORM));
+static GEMINI: LazyLock<Regex> =
+    LazyLock::new(|| text::regex(&format!(r"{BRACED_FORM}|\$(?<own>[A-Za-z_][A-Za-z0-9_]*)")));
+static OPENCODE: LazyLock<Regex> = LazyLock::new(|| {
+    text::regex(&format!(
+        r"{BRACED_FORM}|\{{(?<own>(?:env|file):[^{{}}]*)\}}"
+    ))
+});
 
 /// Bare forms are in capitals, so a password with `$` in it is not taken for one.
 static UNBRACED: LazyLock<Regex> = LazyLock::new(|| {
     text::regex(r"\B\$[A-Z_][A-Z0-9_]*\b|%[A-Za-z_]\w*%\B|\{(?:env|file):[^{}]*\}|\{\{[^{}]*\}\}")
 });
 
+/// Which placeholders an entry's client fills in, beside `${NAME}` and `${NAME:-default}`.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Syntax {
+    #[default]
+    Common,
+    /// `$NAME`
+    Gemini,
+    /// `{env:NAME}` and `{file:PATH}`
+    Opencode,
+}
+
 /// The part of `value` that is written in the config itself, placeholders' defaults included.
 pub(super) fn literal_part(value: &str) -> String {
     UNBRACED
-        .replace_all(&BRACED.replace_all(value, "$2"), "")
+        .replace_all(&BRACED.replace_all(value, "$default"), "")
         .into_owned()
 }
 
@@ -48,17 +68,48 @@ pub fn resolve(entry: &Entry) -> Result<Endpoint, String> {
     }))
 }
 
+/// Each value that a launch uses, as its client would pass it on.
+pub(super) fn filled_values(entry: &Entry) -> impl Iterator<Item = Result<String, String>> {
+    let named = entry
+        .env
+        .iter()
+        .chain(&entry.headers)
+        .map(|(_, value)| value);
+    let values = entry
+        .words
+        .iter()
+        .chain(&entry.cwd)
+        .chain(&entry.url)
+        .chain(named);
+    values.map(|value| fill(value, entry))
+}
+
 fn fill(text: &str, entry: &Entry) -> Result<String, String> {
+    let placeholder = match entry.syntax {
+        Syntax::Common => &BRACED,
+        Syntax::Gemini => &GEMINI,
+        Syntax::Opencode => &OPENCODE,
+    };
     let mut unknowable = None;
-    let filled = BRACED.replace_all(text, |found: &Captures| {
-        let name = &found[1];
+    let filled = placeholder.replace_all(text, |found: &Captures| {
+        let name = found
+            .name("name")
+            .or(found.name("own"))
+            .map_or("", |name| name.as_str());
         if ["input:", "file:", "command:", "config:"]
             .iter()
             .any(|kind| name.starts_with(kind))
         {
-            unknowable = Some(format!("${{{name}}}"));
+            // A default is left out, since it may be a secret.
+            unknowable = Some(
+                found
+                    .name("own")
+                    .map_or(format!("${{{name}}}"), |_| found[0].to_owned()),
+            );
         }
-        let default = found.get(2).map(|default| default.as_str().to_owned());
+        let default = found
+            .name("default")
+            .map(|default| default.as_str().to_owned());
         // An unset variable stays as written: most servers list their tools all the same.
         value_of(name, entry)
             .or(default)
@@ -70,9 +121,13 @@ fn fill(text: &str, entry: &Entry) -> Result<String, String> {
 fn value_of(name: &str, entry: &Entry) -> Option<String> {
     let path = match name {
         "userHome" => dirs::home_dir()?,
-        "workspaceFolder" => workspace(entry)?,
+        "workspaceFolder" | "workspacePath" => workspace(entry)?,
         "workspaceFolderBasename" => workspace(entry)?.file_name()?.into(),
-        "CLAUDE_PLUGIN_ROOT" => entry.file.parent()?.to_owned(),
+        "CLAUDE_PLUGIN_ROOT" | "extensionPath" => entry
+            .plugin_root
+            .as_deref()
+            .or(entry.file.parent())?
+            .to_owned(),
         "pathSeparator" | "/" => MAIN_SEPARATOR_STR.into(),
         _ => {
             return environment::variable(name.trim_start_matches("env:"))?

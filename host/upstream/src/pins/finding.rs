@@ -45,6 +45,9 @@ pub struct Finding {
     /// The config in which the server is defined.
     #[serde(skip)]
     pub file: Option<PathBuf>,
+    /// The line of `file`, from 1.
+    #[serde(skip)]
+    pub line: Option<usize>,
     /// The definitions that the finding is about. It can be accepted for them as they are now.
     #[serde(skip)]
     pub subjects: Vec<Subject>,
@@ -75,6 +78,7 @@ impl Finding {
             server: None,
             location: None,
             file: None,
+            line: None,
             subjects: Vec::new(),
         }
     }
@@ -86,6 +90,11 @@ impl Finding {
 
     pub fn in_file(mut self, file: &Path) -> Self {
         self.file = Some(file.to_owned());
+        self
+    }
+
+    pub fn on_line(mut self, line: Option<usize>) -> Self {
+        self.line = line;
         self
     }
 

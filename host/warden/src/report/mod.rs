@@ -68,10 +68,14 @@ pub fn human(findings: &[Finding]) -> String {
             .map(String::as_str)
             .collect();
         let heading = format!("{} {}", finding.rule, place.join(": "));
+        let line = finding
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
         let file = finding
             .file
             .as_ref()
-            .map(|file| format!("\n(in {})", file.display()));
+            .map(|file| format!("\n(in {}{line})", file.display()));
         let detail = finding.detail.clone() + &file.unwrap_or_default();
         // Indenting keeps a server's text from posing as a line of ours.
         let detail = text::harmless(&detail, MAX_DETAIL_CHARS).replace('\n', "\n    ");

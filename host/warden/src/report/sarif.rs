@@ -1,6 +1,6 @@
 //! SARIF 2.1.0.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -10,6 +10,9 @@ use super::{ascii_json, gravest_first};
 use crate::{Finding, Severity};
 use fofa_base::text;
 
+/// The length of the hashes that GitHub computes itself.
+const LINE_HASH_DIGITS: usize = 16;
+
 pub fn sarif(findings: &[Finding]) -> String {
     let sorted = gravest_first(findings);
     // Reversed, so that each rule is described by its gravest finding.
@@ -17,6 +20,11 @@ pub fn sarif(findings: &[Finding]) -> String {
         .iter()
         .rev()
         .map(|finding| (finding.rule, rule(finding)))
+        .collect();
+    let mut fingerprints = Fingerprints::default();
+    let results: Value = sorted
+        .iter()
+        .map(|finding| result(finding, &mut fingerprints))
         .collect();
     ascii_json(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -27,7 +35,7 @@ pub fn sarif(findings: &[Finding]) -> String {
                 "version": env!("CARGO_PKG_VERSION"),
                 "rules": rules.into_values().collect::<Value>(),
             }},
-            "results": sorted.into_iter().map(result).collect::<Value>(),
+            "results": results,
         }],
     }))
 }
@@ -51,7 +59,27 @@ fn rule(finding: &Finding) -> Value {
     })
 }
 
-fn result(finding: &Finding) -> Value {
+/// GitHub tells alerts apart by `primaryLocationLineHash` alone. Ours hashes what the finding is
+/// about and not the line's text, which may hold a secret, or several findings.
+#[derive(Default)]
+struct Fingerprints {
+    occurrences: HashMap<String, usize>,
+}
+
+impl Fingerprints {
+    fn next(&mut self, finding: &Finding, place: &str) -> Value {
+        let file = finding.file.as_deref().and_then(uri).unwrap_or_default();
+        let hash = text::sha256(format!("{file} {} {place}", finding.rule));
+        let occurrence = self.occurrences.entry(hash.clone()).or_default();
+        *occurrence += 1;
+        json!({
+            "primaryLocationLineHash": format!("{hash:.LINE_HASH_DIGITS$}:{occurrence}"),
+            "place/v1": text::sha256(format!("{} {place}", finding.rule)),
+        })
+    }
+}
+
+fn result(finding: &Finding, fingerprints: &mut Fingerprints) -> Value {
     let place: Vec<_> = finding
         .server
         .iter()
@@ -61,7 +89,7 @@ fn result(finding: &Finding) -> Value {
     let place = place.join(": ");
     let locations = finding.file.iter().map(|file| {
         json!({
-            "physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": {"startLine": 1}},
+            "physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": {"startLine": finding.line.unwrap_or(1)}},
             "logicalLocations": [{"fullyQualifiedName": place}],
         })
     });
@@ -74,7 +102,7 @@ fn result(finding: &Finding) -> Value {
         "level": grade(finding.severity).0,
         "message": {"text": message.trim_start_matches(": ")},
         "locations": locations.collect::<Value>(),
-        "partialFingerprints": {"place/v1": text::sha256(format!("{} {place}", finding.rule))},
+        "partialFingerprints": fingerprints.next(finding, &place),
         "properties": {"severity": finding.severity},
     })
 }

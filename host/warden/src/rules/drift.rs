@@ -73,7 +73,7 @@ pub fn compare(
             .on(name, lock_path),
         );
     }
-    findings
+    survey.with_lines(findings)
 }
 
 fn unverified(severity: Severity, detail: &str) -> Finding {

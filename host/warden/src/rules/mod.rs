@@ -5,30 +5,37 @@ mod drift;
 pub mod launch;
 mod packages;
 mod scope;
-mod secrets;
+pub mod secrets;
 mod shadow;
 mod similarity;
 mod sketch;
 
 pub use drift::compare;
 
-use super::{Finding, Survey};
+use super::{Configs, Finding, Survey};
 use fofa_upstream::entry::{Entry, credentials};
 use fofa_upstream::pins::tool_rules;
 
 /// `secret.*` and `command.*`.
-pub fn scan(entries: &[Entry]) -> Vec<Finding> {
-    let findings = entries.iter().flat_map(|entry| {
+pub fn scan(configs: &Configs) -> Vec<Finding> {
+    let active = configs
+        .entries
+        .iter()
+        .flat_map(|entry| [secrets::check(entry), commands(entry)].concat());
+    let inactive = configs.inactive.iter().flat_map(secrets::check);
+    active
+        .chain(inactive)
+        .chain(configs.loose_secrets.clone())
+        .collect()
+}
+
+fn commands(entry: &Entry) -> Vec<Finding> {
+    let line = entry.value_lines.get("command").copied();
+    let secret_values = credentials::written_values(entry);
+    let findings = launch::check(&entry.words).into_iter().map(|mut finding| {
         // After an unknown option, its value can be taken for the package, and quoted.
-        let (mut launched, secret_values) = (
-            launch::check(&entry.words),
-            credentials::written_values(entry),
-        );
-        for finding in &mut launched {
-            finding.mask(&secret_values);
-        }
-        let found = secrets::check(entry).into_iter().chain(launched);
-        found.map(|finding| finding.on(&entry.name, &entry.file))
+        finding.mask(&secret_values);
+        finding.on(&entry.name, &entry.file).on_line(line)
     });
     findings.collect()
 }
@@ -40,5 +47,5 @@ pub fn inspect_tools(survey: &Survey) -> Vec<Finding> {
             .into_iter()
             .map(|finding| finding.in_file(&server.file))
     });
-    own.chain(shadow::check(survey)).collect()
+    survey.with_lines(own.chain(shadow::check(survey)).collect())
 }

@@ -10,7 +10,11 @@ const ADVICE: &str = "Anyone who can read the config has it. Replace it, and pas
 
 pub fn check(entry: &Entry) -> Vec<Finding> {
     let mut findings: Vec<_> = credentials::find(entry)
-        .map(|(location, evidence)| finding(evidence).at(location))
+        .map(|(location, evidence)| {
+            let line = entry.value_lines.get(&location).copied();
+            let finding = finding(evidence).on(&entry.name, &entry.file);
+            finding.at(location).on_line(line.or(entry.line))
+        })
         .collect();
     // One place gives one finding, the gravest.
     findings.sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
@@ -18,14 +22,14 @@ pub fn check(entry: &Entry) -> Vec<Finding> {
     findings
 }
 
+pub fn hardcoded(label: &str) -> Finding {
+    let title = format!("a secret ({label}) is written in the config");
+    Finding::new("secret.hardcoded", Severity::High, title, ADVICE)
+}
+
 fn finding(evidence: Evidence) -> Finding {
     match evidence {
-        Evidence::Shape(label) => Finding::new(
-            "secret.hardcoded",
-            Severity::High,
-            format!("a secret ({label}) is written in the config"),
-            ADVICE,
-        ),
+        Evidence::Shape(label) => hardcoded(label),
         Evidence::Context => Finding::new(
             "secret.inline-credential",
             Severity::Medium,
