@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use fofa_base::{Provider, Status, screening, table, text};
+use fofa_base::{ElicitationModes, Provider, Status, screening, table, text};
 use fofa_gate::config::{Config, ConfigFile, ServerSection};
 use fofa_keys::scrub;
-use fofa_upstream::pins::{self, Finding, Grant, Lockfile};
-use fofa_upstream::{PinnedServer, Server};
+use fofa_upstream::PinnedServer;
+use fofa_upstream::pins::{self, Finding, Lockfile};
 use fofa_warden::{self as warden, Reach, Survey};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
@@ -66,7 +66,7 @@ async fn list(
     let states = file
         .servers
         .iter()
-        .map(|(name, section)| state(config, name, section, Grant::new(name, &lock)));
+        .map(|(name, section)| state(config, name, section, &lock));
     let states = join_all(states).await;
     if as_json {
         output::json(&states.into())?;
@@ -109,16 +109,18 @@ async fn list(
     Ok(Exit::Success)
 }
 
-async fn state(config: &Config, name: &str, section: &ServerSection, grant: Grant) -> Value {
+async fn state(
+    config: &Config,
+    name: &str,
+    section: &ServerSection,
+    lock: &Arc<Lockfile>,
+) -> Value {
     if !section.enabled {
         return json!({"name": name, "state": "disabled"});
     }
-    let server = Server::new(
-        section.settings(name, &config.file.path),
-        Default::default(),
-    );
-    let server = PinnedServer { server, grant };
-    let refreshed = server.refresh().await;
+    let settings = section.settings(name, &config.file.path);
+    let server = PinnedServer::new(settings, lock, Default::default());
+    let refreshed = server.refresh(ElicitationModes::ALL).await;
     server.close().await;
     match (refreshed, server.status()) {
         (Err(failure), _) => {
@@ -176,6 +178,7 @@ async fn survey(
         timeout_setting: "timeout_sec",
         allows_critical,
         allows_remote: true,
+        offers_elicitation: true,
     };
     Ok(Survey::of(&entries.collect::<Vec<_>>(), &reach).await)
 }
@@ -187,7 +190,13 @@ fn acceptance(finding: &Finding) -> String {
 }
 
 /// Shows what is new, changed or suspect, since this is the operator's one look at it.
-fn pin(config: &Config, mut lock: Lockfile, survey: Survey, accepted: &[String]) -> Result<Exit> {
+fn pin(
+    config: &Config,
+    mut lock: Lockfile,
+    mut survey: Survey,
+    accepted: &[String],
+) -> Result<Exit> {
+    survey.align_with(&lock);
     let mut findings = warden::inspect_tools(&survey);
     for wanted in accepted {
         let is_wanted = |f: &&Finding| *wanted == acceptance(f);

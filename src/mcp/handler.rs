@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use fofa_base::{Caller, Principal, Progress, SERVICE_NAME};
-use fofa_gate::{Envelope, Gate};
+use fofa_base::{Principal, SERVICE_NAME};
+use fofa_gate::{Envelope, Form, Gate};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
     ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
     ResourceContents, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde::Deserialize;
-use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
+
+use super::running::{Running, Step};
+use super::{client, relayed};
 
 const REFERENCE_URI: &str = "fofa://reference/";
 const MARKDOWN: &str = "text/markdown";
@@ -49,18 +50,26 @@ impl Handler {
         }
     }
 
-    fn tool_result(&self, envelope: Envelope) -> CallToolResult {
-        let as_text = |json: String| vec![ContentBlock::text(json)];
-        match (envelope.is_relayed, envelope.error()) {
-            (false, _) => (self.build_result)(envelope),
-            (true, None) => {
-                let result = &envelope.json["data"];
-                CallToolResult::deserialize(result)
-                    .unwrap_or_else(|_| CallToolResult::success(as_text(result.to_string())))
-            }
-            // A client would hold structured content against the tool's own `outputSchema`.
-            (true, Some(_)) => CallToolResult::error(as_text(envelope.text())),
+    fn tool_result(
+        &self,
+        envelope: Envelope,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResult, ErrorData> {
+        match envelope.form {
+            Form::Own => Ok((self.build_result)(envelope)),
+            Form::Wrapped => Ok(relayed::with_media(envelope)),
+            Form::Relayed => relayed::tool_result(&envelope, client::is_stateless(context)),
         }
+    }
+
+    async fn read_reference(&self, name: &str, uri: &str) -> Result<ReadResourceResult, ErrorData> {
+        let policy = self.gate.policy().await;
+        let mut references = policy.description.references.iter();
+        let reference = references
+            .find(|reference| reference.name == name)
+            .ok_or_else(|| ErrorData::resource_not_found("no such resource", None))?;
+        let contents = ResourceContents::text(&reference.markdown, uri).with_mime_type(MARKDOWN);
+        Ok(ReadResourceResult::new(vec![contents]))
     }
 }
 
@@ -113,11 +122,21 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.gate.tools(&self.principal).await.into_iter();
+        let modes = client::elicitation_modes(&context);
+        let tools = self.gate.tools(&self.principal, modes).await.into_iter();
         let tools = tools.filter_map(|tool| serde_json::from_value(tool).ok());
         Ok(ListToolsResult::with_all_items(tools.collect()))
+    }
+
+    /// There are no prompts, but some clients ask anyway, and take an error for a dead server.
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::default())
     }
 
     async fn list_resources(
@@ -140,20 +159,27 @@ impl ServerHandler for Handler {
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let policy = self.gate.policy().await;
-        let name = request.uri.strip_prefix(REFERENCE_URI);
-        let reference = policy
-            .description
-            .references
-            .iter()
-            .find(|r| Some(r.name.as_str()) == name);
-        let reference =
-            reference.ok_or_else(|| ErrorData::resource_not_found("no such resource", None))?;
-        let contents =
-            ResourceContents::text(&reference.markdown, request.uri).with_mime_type(MARKDOWN);
-        Ok(ReadResourceResult::new(vec![contents]).into())
+        if let Some(name) = request.uri.strip_prefix(REFERENCE_URI) {
+            return Ok(self.read_reference(name, &request.uri).await?.into());
+        }
+        let running = match request.request_state {
+            Some(state) => Running::resume(&self.principal, &state, request.input_responses)?,
+            None => {
+                let gate = self.gate.clone();
+                Running::start(
+                    &self.principal,
+                    &self.closing,
+                    &context,
+                    |caller| async move { gate.read_resource(&request.uri, caller).await },
+                )
+            }
+        };
+        Ok(match running.attend(&self.principal, &context).await? {
+            Step::Done(envelope) => relayed::resource(&envelope)?.into(),
+            Step::NeedsInput(questions) => questions.into(),
+        })
     }
 
     async fn call_tool(
@@ -161,29 +187,22 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let arguments = request.arguments.unwrap_or_default();
-        let token = context.meta.get_progress_token();
-        let (progress, mut updates) = mpsc::unbounded_channel();
-        let caller = Caller {
-            cancelled: context.ct.clone(),
-            closing: self.closing.clone(),
-            progress: Some(progress),
-            ..Caller::new(self.principal.clone())
-        };
-        // This ends with the call, so no notification follows the result.
-        let forward_progress = async {
-            while let (Some(Progress { done, total }), Some(token)) = (updates.recv().await, &token)
-            {
-                let update = ProgressNotificationParam::new(token.clone(), done as f64)
-                    .with_total(total as f64);
-                let _ = context.peer.notify_progress(update).await;
+        let running = match request.request_state {
+            Some(state) => Running::resume(&self.principal, &state, request.input_responses)?,
+            None => {
+                let (gate, arguments) = (self.gate.clone(), request.arguments.unwrap_or_default());
+                Running::start(
+                    &self.principal,
+                    &self.closing,
+                    &context,
+                    |caller| async move { gate.call(&request.name, arguments, caller).await },
+                )
             }
         };
-        let (envelope, ()) = tokio::join!(
-            self.gate.call(&request.name, arguments, caller),
-            forward_progress
-        );
-        Ok(self.tool_result(envelope).into())
+        Ok(match running.attend(&self.principal, &context).await? {
+            Step::Done(envelope) => self.tool_result(*envelope, &context)?.into(),
+            Step::NeedsInput(questions) => questions.into(),
+        })
     }
 }
 

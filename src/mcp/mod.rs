@@ -1,8 +1,11 @@
 //! The MCP front: JSON-RPC over stdio, and nothing else on stdout.
 
+mod client;
 mod handler;
 mod input;
 mod output;
+mod relayed;
+mod running;
 #[cfg(test)]
 mod tests;
 mod transport;

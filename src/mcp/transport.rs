@@ -36,6 +36,7 @@ fn unfinished_result(envelope: Envelope) -> CallToolResult {
 pub struct Stdio {
     reader: AsyncRwTransport<RoleServer, DuplexStream, DuplexStream>,
     output: Output,
+    has_asked: bool,
 }
 
 impl Stdio {
@@ -52,6 +53,7 @@ impl Stdio {
         Self {
             reader: AsyncRwTransport::new(input, written),
             output,
+            has_asked: false,
         }
     }
 
@@ -73,6 +75,7 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: TxJsonRpcMessage<RoleServer>,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
         // A task of its own, which rmcp cannot give up on while a slow client is still reading.
         let output = self.output.clone();
         let written = tokio::spawn(async move { output.write_line(encode(message)?).await });
@@ -81,9 +84,9 @@ impl Transport<RoleServer> for Stdio {
 
     async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
         loop {
-            // We ask nothing, so a response is stray. Before the handshake it would end rmcp.
+            // Until we have asked something, a response is stray. Before the handshake it would end rmcp.
             match self.reader.receive().await? {
-                JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) => {}
+                JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) if !self.has_asked => {}
                 message => return Some(message),
             }
         }

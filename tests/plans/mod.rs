@@ -4,8 +4,13 @@ mod audit;
 mod components;
 mod discovery;
 mod durability;
+mod elicitation;
 mod formats;
 mod keys;
+mod links;
+mod listings;
+mod remote;
+mod results;
 mod search;
 mod servers;
 mod topics;
@@ -41,6 +46,30 @@ fn with_box(keys: Value) -> Value {
 /// A config with `peer` as the child `files`, with these further keys.
 fn with_files(peer: &Peer, keys: Value) -> Value {
     json!({"servers": {"files": merged(peer.entry(), keys)}})
+}
+
+/// A config with `peer` as `files` over HTTP.
+fn with_remote_files(peer: &Peer) -> Value {
+    json!({"servers": {"files": {"url": peer.listen(), "expose": true}}})
+}
+
+/// A config with `peer` as the child `files`, whose tools are ordinary tools too.
+fn with_exposed_files(peer: &Peer) -> Value {
+    with_files(peer, json!({"expose": true}))
+}
+
+/// A server with the file tools, which follows this order when `read_file` is called.
+fn reading(order: Value) -> Peer {
+    Peer::new(json!({"tools": file_tools(), "sse": true, "on": {"tools/call read_file": order}}))
+}
+
+/// These `orders`, for a server of revision 2026-07-28.
+fn stateless(orders: Value) -> Value {
+    let greeting = json!({
+        "initialize": {"error": {"code": -32601, "message": "no such method"}},
+        "server/discover": {"result": {"supportedVersions": ["2026-07-28"]}},
+    });
+    merged(greeting, orders)
 }
 
 fn file_tools() -> [Value; 2] {

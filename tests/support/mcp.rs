@@ -165,7 +165,7 @@ impl Server {
     }
 
     #[track_caller]
-    fn response(&mut self, Pending(id): Pending) -> Value {
+    pub fn response(&mut self, Pending(id): Pending) -> Value {
         while !self.responses.contains_key(&id) {
             self.receive();
         }

@@ -6,14 +6,16 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 
-use crate::Principal;
+use crate::client::NoClient;
 use crate::sync::lock;
+use crate::{Client, Clock, Principal};
 
 pub struct Call {
     pub caller: Caller,
     pub ids: Ids,
     pub plan: String,
     pub method: String,
+    pub clock: Clock,
     trace: Mutex<Trace>,
 }
 
@@ -24,6 +26,7 @@ impl Call {
             ids,
             plan,
             method,
+            clock: Clock::default(),
             trace: Mutex::default(),
         }
     }
@@ -55,6 +58,8 @@ pub struct Caller {
     /// This token is cancelled when the front itself is ending.
     pub closing: CancellationToken,
     pub progress: Option<UnboundedSender<Progress>>,
+    /// Another server's progress and questions go here.
+    pub client: Arc<dyn Client>,
     /// Typed input for the provider, which only code in this process can give. The command line's
     /// export passes its job this way, since no client may choose a path.
     pub attachment: Option<Arc<dyn Any + Send + Sync>>,
@@ -68,6 +73,7 @@ impl Caller {
             cancelled: CancellationToken::new(),
             closing: CancellationToken::new(),
             progress: None,
+            client: Arc::new(NoClient),
             attachment: None,
         }
     }
@@ -90,4 +96,6 @@ pub struct Trace {
     pub query: Option<String>,
     pub account: Option<String>,
     pub fpoints: u64,
+    /// Another server has been sent a tool call, and may act on it.
+    pub is_sent: bool,
 }

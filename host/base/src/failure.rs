@@ -1,9 +1,11 @@
 //! Why a call failed, in the terms of a result's `error`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use fofa_arguments::ArgumentError;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::text;
 
@@ -88,6 +90,7 @@ impl ErrorKind {
             message: message.into(),
             account: None,
             rejection: None,
+            server_error: None,
             cause: None,
         }
     }
@@ -109,7 +112,18 @@ pub struct Failure {
     pub account: Option<String>,
     /// FOFA's own answer, where it gave one.
     pub rejection: Option<Rejection>,
+    /// Another server's own answer, where it gave one.
+    pub server_error: Option<Arc<ServerError>>,
     pub cause: Option<Cause>,
+}
+
+/// An error as another server gave it: whole, but for keys.
+#[derive(Debug)]
+pub enum ServerError {
+    /// A tool's result that has `isError`.
+    Result(Value),
+    /// A JSON-RPC error.
+    Rpc(Value),
 }
 
 /// An error that FOFA answered with.
@@ -139,6 +153,17 @@ impl Failure {
     pub fn caused_by(mut self, cause: Cause) -> Self {
         self.cause = Some(cause);
         self
+    }
+
+    pub fn answered_with(mut self, error: ServerError) -> Self {
+        self.server_error = Some(Arc::new(error));
+        self
+    }
+
+    pub fn no_such_resource() -> Self {
+        ErrorKind::NotFound.because(
+            "There is no such resource. Another server's can be read once a tool has linked to it.",
+        )
     }
 
     pub fn no_such_argument(name: &str) -> Self {

@@ -3,6 +3,8 @@
 
 mod answer;
 mod call;
+mod client;
+mod clock;
 mod failure;
 pub mod files;
 pub mod json;
@@ -20,7 +22,9 @@ pub mod tool;
 
 pub use answer::{Answer, BudgetReport, Cost, Data, Page, Source};
 pub use call::{Call, Caller, Ids, Progress, Trace};
-pub use failure::{Cause, ErrorKind, Failure, Rejection, within};
+pub use client::{Client, ELICIT, ElicitationModes};
+pub use clock::{Clock, Pause};
+pub use failure::{Cause, ErrorKind, Failure, Rejection, ServerError, within};
 pub use principal::{BudgetLimits, Principal};
 pub use provider::{Profile, Provider, ProviderKind, Status, Withheld};
 pub use slots::Slots;

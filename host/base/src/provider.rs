@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Answer, Call, Failure};
+use crate::{Answer, Call, ElicitationModes, Failure};
 
 #[async_trait]
 pub trait Provider: Send + Sync {
@@ -24,6 +24,16 @@ pub trait Provider: Send + Sync {
     /// The gate has recorded the call, and checked it against the caller's topic.
     async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure>;
 
+    /// Reads a resource that `method` has linked to. The gate has checked it as a call of `method`.
+    async fn read_resource(
+        &self,
+        _call: &Call,
+        _method: &str,
+        _uri: &str,
+    ) -> Result<Answer, Failure> {
+        Err(Failure::no_such_resource())
+    }
+
     /// Whether `method` bounds its own waiting, so that the gate sets no deadline for it.
     fn has_own_deadline(&self, _method: &str) -> bool {
         false
@@ -34,13 +44,14 @@ pub trait Provider: Send + Sync {
         None
     }
 
-    /// Brings [`Self::methods`] up to date, starting the provider if need be.
-    async fn refresh(&self) -> Result<(), Failure> {
+    /// Brings [`Self::methods`] up to date, starting the provider if need be. A server is told at
+    /// its start what the client can answer.
+    async fn refresh(&self, _client: ElicitationModes) -> Result<(), Failure> {
         Ok(())
     }
 
     /// Refreshes the methods for a tool list, which must neither fail nor wait long.
-    async fn refresh_briefly(&self) {}
+    async fn refresh_briefly(&self, _client: ElicitationModes) {}
 
     /// Ends the provider in good order.
     async fn close(&self) {}

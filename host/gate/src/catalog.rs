@@ -8,7 +8,7 @@ use fofa_base::{Provider, ProviderKind, ToolDefinition, output, text};
 use serde_json::Value;
 
 use crate::topic::Topic;
-use crate::{discovery, route};
+use crate::{discovery, listing, route};
 
 /// This much of a hash keeps apart names that were cut or fixed alike.
 const SUFFIX_DIGITS: usize = 8;
@@ -98,7 +98,7 @@ impl Catalog {
                 let found = same_plan.iter().find(|e| definition["name"] == e.method);
                 if let Some(exposed) = found.filter(|e| plan.allows(topic, &e.method)) {
                     definition["name"] = exposed.tool.clone().into();
-                    tools.push(definition);
+                    tools.push(listing::repaired(definition));
                 }
             }
         }

@@ -11,8 +11,8 @@ use fofa_base::{ErrorKind, Failure, Principal};
 use fofa_export::WithExport;
 use fofa_sandbox::{Component, Policy, Sandbox};
 use fofa_store::PlanStore;
-use fofa_upstream::pins::{Grant, Lockfile};
-use fofa_upstream::{PinnedServer, Server};
+use fofa_upstream::PinnedServer;
+use fofa_upstream::pins::Lockfile;
 use serde_json::Value;
 use tokio::sync::watch;
 
@@ -186,11 +186,15 @@ impl Loader<'_> {
             } else {
                 Default::default()
             };
+            let settings = section.settings(name, &self.config.file.path);
+            if settings.timeout > self.config.settings.fofa.call_timeout {
+                tracing::warn!(
+                    server = name,
+                    "its timeout_sec is above FOFA_MAX_CALL_SECONDS, which ends its calls first"
+                );
+            }
             let server = LoadedServer {
-                provider: PinnedServer {
-                    server: Server::new(section.settings(name, &self.config.file.path), changes),
-                    grant: Grant::new(name, &lock),
-                },
+                provider: PinnedServer::new(settings, &lock, changes),
                 is_exposed: section.expose,
                 started_as: section.clone(),
             };

@@ -2,7 +2,7 @@
 
 use fofa_arguments::Arguments;
 use fofa_base::tool::{DISCOVER_PLANS, MAX_NAME_CHARS};
-use fofa_base::{Answer, Data, Failure, Status, ToolDefinition, text};
+use fofa_base::{Answer, Data, ElicitationModes, Failure, Status, ToolDefinition, text};
 use serde_json::{Map, Value, json};
 
 use crate::catalog::{Catalog, Plan, legal_form};
@@ -24,6 +24,7 @@ pub fn definition() -> ToolDefinition {
 pub async fn answer(
     catalog: &Catalog,
     topic: &Topic,
+    client: ElicitationModes,
     arguments: Map<String, Value>,
 ) -> Result<Answer, Failure> {
     let arguments = Arguments::new(arguments);
@@ -38,7 +39,7 @@ pub async fn answer(
         Some(wanted) => {
             let plan = visible.find(|plan| plan.name == wanted);
             let plan = plan.ok_or_else(|| Failure::no_such_plan(&wanted))?;
-            plan.provider.refresh().await?;
+            plan.provider.refresh(client).await?;
             describe(plan, topic, |method| method)
         }
     };

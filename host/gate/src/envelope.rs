@@ -1,7 +1,7 @@
 //! The one place that assembles a result, good or bad. `docs/tools.md` describes its keys.
 
 use fofa_base::json::{CheckedJson, members};
-use fofa_base::{Answer, Data, ErrorKind, Failure, Page, Source};
+use fofa_base::{Answer, Data, ErrorKind, Failure, Page, ServerError, Source};
 use serde_json::{Map, Value, json};
 
 /// `fofa_health` reports this version, which rises when a result key changes its meaning.
@@ -13,8 +13,18 @@ pub struct Envelope {
     data: Option<CheckedJson>,
     pub columns: Vec<String>,
     pub failure: Option<Failure>,
-    /// `data` is another server's result, to be passed on by itself.
-    pub is_relayed: bool,
+    pub form: Form,
+}
+
+/// How a front is to present a result.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// The envelope is all that there is.
+    Own,
+    /// The envelope holds another server's result, which may have images in it.
+    Wrapped,
+    /// Another server's answer is passed on by itself, since it must fit that tool's `outputSchema`.
+    Relayed,
 }
 
 /// What every result says of its call.
@@ -22,7 +32,7 @@ pub(crate) struct Heading<'a> {
     pub request_id: &'a str,
     pub task_id: Option<&'a str>,
     pub is_demo: bool,
-    pub is_relayed: bool,
+    pub form: Form,
 }
 
 impl Envelope {
@@ -37,7 +47,7 @@ impl Envelope {
             data: None,
             columns: Vec::new(),
             failure: None,
-            is_relayed: heading.is_relayed,
+            form: heading.form,
         };
         if heading.is_demo {
             envelope.json["demo"] = true.into();
@@ -57,6 +67,20 @@ impl Envelope {
     pub fn message(&self) -> String {
         let failure = self.failure.as_ref();
         failure.map(Failure::shown_message).unwrap_or_default()
+    }
+
+    /// What another server itself answered, where the call failed with that.
+    pub fn server_error(&self) -> Option<&ServerError> {
+        self.failure.as_ref()?.server_error.as_deref()
+    }
+
+    /// Another server's own result, whether or not it reports an error.
+    pub fn server_result(&self) -> Option<&Value> {
+        match (self.form, self.server_error()) {
+            (Form::Own, _) => None,
+            (_, Some(ServerError::Result(result))) => Some(result),
+            _ => self.json.get("data"),
+        }
     }
 
     /// The whole result, as compact JSON.
@@ -83,6 +107,11 @@ impl Envelope {
             "retryable": failure.kind.is_retryable(),
             "account": failure.account,
         });
+        match failure.server_error.as_deref() {
+            Some(ServerError::Result(result)) => self.json["error"]["result"] = result.clone(),
+            Some(ServerError::Rpc(error)) => self.json["error"]["rpc_error"] = error.clone(),
+            None => {}
+        }
         self.failure = Some(failure);
     }
 

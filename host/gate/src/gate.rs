@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use fofa_api::Fofa;
 use fofa_base::tool::HEALTH;
-use fofa_base::{Caller, Principal};
+use fofa_base::{Caller, ElicitationModes, Principal};
 use fofa_sandbox::Policy;
 use fofa_store::audit::{self, Audit};
 use futures_util::future::join_all;
@@ -27,7 +27,7 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 pub struct Gate {
     pub(crate) config: Arc<Config>,
     pub(crate) fofa: Arc<Fofa>,
-    pub(crate) audit: Option<Audit>,
+    pub(crate) audit: Option<Arc<Audit>>,
     live: Live,
     /// The config names topics, but none of them is the default one.
     lacks_default_topic: bool,
@@ -39,7 +39,7 @@ impl Gate {
         let fofa = Fofa::new(config.settings.fofa.clone(), &config.accounts);
         let (live, file) = Live::start(config.clone(), fofa.clone()).await?;
         Ok(Self {
-            audit: audit_settings(&config, &file).map(Audit::new),
+            audit: audit_settings(&config, &file).map(Audit::new).map(Arc::new),
             lacks_default_topic: !file.topics.is_empty()
                 && !file.topics.contains_key(DEFAULT_TOPIC),
             fofa,
@@ -82,7 +82,7 @@ impl Gate {
     }
 
     /// Only a server itself knows its tools, so listing is the first use of one that is exposed.
-    pub async fn tools(&self, principal: &Principal) -> Vec<Value> {
+    pub async fn tools(&self, principal: &Principal, client: ElicitationModes) -> Vec<Value> {
         let deployment = self.live.current().await;
         let Ok(topic) = deployment.topic_of(principal) else {
             return Vec::new();
@@ -91,7 +91,7 @@ impl Gate {
             .catalog
             .visible_in(topic)
             .filter(|plan| plan.is_exposed);
-        join_all(exposed.map(|plan| plan.provider.refresh_briefly())).await;
+        join_all(exposed.map(|plan| plan.provider.refresh_briefly(client))).await;
         deployment.catalog.tools(topic)
     }
 
@@ -108,6 +108,13 @@ impl Gate {
             _ => self.live.current().await,
         };
         let route = Route::find(&deployment.catalog, tool, arguments);
+        self.pass(&deployment, route, caller).await
+    }
+
+    /// Reads a resource of another server. Only a link that the caller has been given is followed.
+    pub async fn read_resource(&self, uri: &str, caller: Caller) -> Envelope {
+        let deployment = self.live.current().await;
+        let route = Route::to_resource(&deployment.catalog, &caller.principal, uri);
         self.pass(&deployment, route, caller).await
     }
 

@@ -12,11 +12,14 @@ mod envelope;
 mod gate;
 mod health;
 mod ids;
+mod links;
+mod listing;
 mod live;
 mod pipeline;
+mod relay;
 mod route;
 mod topic;
 mod watch;
 
-pub use envelope::Envelope;
+pub use envelope::{Envelope, Form};
 pub use gate::Gate;

@@ -1,7 +1,8 @@
 //! What happens to every call, whatever its route: it is recorded, checked, run and logged.
 
 use std::panic::AssertUnwindSafe;
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use fofa_arguments::Arguments;
 use fofa_base::tool::FOFA_PLAN;
@@ -13,8 +14,10 @@ use serde_json::{Map, Value, json};
 
 use crate::deployment::Deployment;
 use crate::envelope::Heading;
+use crate::links::Links;
+use crate::relay::Relay;
 use crate::route::{Destination, Route};
-use crate::{Envelope, Gate, discovery, ids};
+use crate::{Envelope, Form, Gate, discovery, ids};
 
 /// This is ten times the longest query that can be allowed.
 const MAX_ARGUMENT_BYTES: usize = 1 << 20;
@@ -31,35 +34,49 @@ impl Gate {
     ) -> Envelope {
         let started = Instant::now();
         let (ids, ids_checked) = ids::read(&Arguments::new(route.ids));
-        let call = Call::new(caller, ids, route.plan, route.method);
+        let mut call = Call::new(caller, ids, route.plan, route.method);
         let is_health = matches!(route.destination, Ok(Destination::Health));
         let arguments = json!(route.arguments);
         let arguments_text = arguments.to_string();
 
+        let opening_of =
+            |call: &Call| opening(call, route.destination.as_ref().ok(), &arguments_text);
+        if route.form != Form::Own {
+            let client = call.caller.client.clone();
+            call.caller.client =
+                Arc::new(Relay::new(client, self.audit.clone(), opening_of(&call)));
+        }
+
         let audit = self.audit.as_ref().filter(|_| !is_health);
         let mut record = Ok(None);
         if let Some(audit) = audit {
-            let opening = opening(&call, route.destination.as_ref().ok(), &arguments_text);
-            record = audit.open_record(opening, &arguments).await.map(Some);
+            record = audit
+                .open_record(opening_of(&call), &arguments)
+                .await
+                .map(Some);
         }
 
         let work = async {
             record.clone()?;
             ids_checked?;
-            check_arguments(&call, &arguments, &arguments_text)?;
+            check_content(&call.plan, &arguments, &arguments_text)?;
             self.run(deployment, route.destination?, &call, route.arguments)
                 .await
         };
         let result = until_cancelled(&call.caller, work).await;
+        let result = result.map_err(|failure| warn_of_effect(&call, failure));
         let closing = log(&call, result.as_ref().err(), started);
 
         let heading = Heading {
             request_id: &call.ids.request,
             task_id: (!is_health).then_some(&call.ids.task),
             is_demo: self.config.is_demo,
-            is_relayed: route.is_relayed,
+            form: route.form,
         };
         let mut envelope = Envelope::new(heading, result);
+        if let Some(result) = envelope.server_result() {
+            Links::of(call.principal()).remember(&call, result);
+        }
         if let (Some(audit), Ok(Some(record))) = (audit, record) {
             if audit.keeps_content() {
                 envelope = envelope.parsed();
@@ -78,26 +95,65 @@ impl Gate {
     ) -> Result<Answer, Failure> {
         let deadline = self.config.settings.fofa.call_timeout;
         let topic = deployment.topic_of(call.principal())?;
-        let plan = match destination {
-            Destination::Health => return Ok(self.health(deployment, call.principal())),
-            Destination::Discovery => {
-                let answer = discovery::answer(&deployment.catalog, topic, arguments);
-                return within(deadline, answer).await;
-            }
-            Destination::Method(plan) => plan,
-        };
-        if !plan.allows(topic, &call.method) {
+        if let Some((plan, method)) = destination.target(&call.method)
+            && !plan.allows(topic, method)
+        {
             return Err(ErrorKind::PolicyDenied.because(format!(
-                "The topic `{}` does not allow {}:{}. Only the operator can change that.",
-                topic.name, plan.name, call.method
+                "The topic `{}` does not allow {}:{method}. Only the operator can change that.",
+                topic.name, plan.name
             )));
         }
-        let answer = plan.provider.call(call, arguments);
-        match plan.provider.has_own_deadline(&call.method) {
-            true => answer.await,
-            false => within(deadline, answer).await,
+        match destination {
+            Destination::Health => Ok(self.health(deployment, call.principal())),
+            Destination::Discovery => {
+                let client = call.caller.client.elicitation();
+                let answer = discovery::answer(&deployment.catalog, topic, client, arguments);
+                within(deadline, answer).await
+            }
+            Destination::Method(plan) => {
+                let answer = plan.provider.call(call, arguments);
+                if plan.is_server() {
+                    server_within(deadline, call, answer).await
+                } else if plan.provider.has_own_deadline(&call.method) {
+                    answer.await
+                } else {
+                    within(deadline, answer).await
+                }
+            }
+            Destination::Resource { plan, method, uri } => {
+                let answer = plan.provider.read_resource(call, &method, &uri);
+                server_within(deadline, call, answer).await
+            }
         }
     }
+}
+
+/// Another server's call is not safe to repeat, so its deadline is no retryable error.
+async fn server_within(
+    deadline: Duration,
+    call: &Call,
+    answer: impl Future<Output = Result<Answer, Failure>>,
+) -> Result<Answer, Failure> {
+    call.clock
+        .timeout(deadline, answer)
+        .await
+        .unwrap_or_else(|| {
+            Err(ErrorKind::UpstreamTimeout.because(format!(
+                "The server {} gave no answer within {deadline:?} (FOFA_MAX_CALL_SECONDS).",
+                call.plan
+            )))
+        })
+}
+
+/// A server that was sent a call may have acted on it, whatever became of its answer.
+fn warn_of_effect(call: &Call, mut failure: Failure) -> Failure {
+    if failure.server_error.is_none() && call.trace().is_sent {
+        failure.message = format!(
+            "{}. The tool may have run: check its effect before calling it again.",
+            failure.message.trim_end_matches('.')
+        );
+    }
+    failure
 }
 
 fn opening(call: &Call, destination: Option<&Destination>, arguments: &str) -> Opening {
@@ -108,21 +164,21 @@ fn opening(call: &Call, destination: Option<&Destination>, arguments: &str) -> O
         plan: shown(&call.plan),
         method: shown(&call.method),
         fingerprint: text::fingerprint(arguments),
-        digest: match destination {
-            Some(Destination::Method(plan)) => plan.provider.digest(&call.method),
-            _ => None,
-        },
+        digest: destination
+            .and_then(|destination| destination.target(&call.method))
+            .and_then(|(plan, method)| plan.provider.digest(method)),
     }
 }
 
-fn check_arguments(call: &Call, arguments: &Value, json: &str) -> Result<(), Failure> {
+/// Checks what a caller sends to a plan: its arguments, or its answers to a question.
+pub(crate) fn check_content(plan: &str, arguments: &Value, json: &str) -> Result<(), Failure> {
     if json.len() > MAX_ARGUMENT_BYTES {
         return Err(ErrorKind::PolicyDenied.because(format!(
             "The arguments are larger than {MAX_ARGUMENT_BYTES} bytes. Send less."
         )));
     }
     // The search for other encodings is spent where arguments are stored or sent elsewhere.
-    match fofa_keys::occur_in(json) || (call.plan != FOFA_PLAN && scrub::holds_key(arguments)) {
+    match fofa_keys::occur_in(json) || (plan != FOFA_PLAN && scrub::holds_key(arguments)) {
         true => Err(ids::key_refusal()),
         false => Ok(()),
     }

@@ -2,16 +2,34 @@
 
 use fofa_arguments::Arguments;
 use fofa_base::tool::{CALL_PLAN, DISCOVER_PLANS, FOFA_PLAN, HEALTH};
-use fofa_base::{ErrorKind, Failure, ToolDefinition};
+use fofa_base::{ErrorKind, Failure, Principal, ToolDefinition};
 use serde_json::{Map, Value, json};
 
 use crate::catalog::{Catalog, Plan};
-use crate::ids;
+use crate::links::Links;
+use crate::{Form, ids};
 
 pub enum Destination<'a> {
     Health,
     Discovery,
     Method(&'a Plan),
+    /// A resource that `method` has linked to.
+    Resource {
+        plan: &'a Plan,
+        method: String,
+        uri: String,
+    },
+}
+
+impl Destination<'_> {
+    /// The plan, and the method whose permission is needed. `called` is the call's own method.
+    pub fn target<'a>(&'a self, called: &'a str) -> Option<(&'a Plan, &'a str)> {
+        match self {
+            Self::Health | Self::Discovery => None,
+            Self::Method(plan) => Some((plan, called)),
+            Self::Resource { plan, method, .. } => Some((plan, method)),
+        }
+    }
 }
 
 pub struct Route<'a> {
@@ -23,9 +41,7 @@ pub struct Route<'a> {
     /// The caller's `request_id` and `task_id`, as given.
     pub ids: Map<String, Value>,
     pub arguments: Map<String, Value>,
-    /// The call is of another server's tool, under that tool's name. Its result must fit the tool's
-    /// own `outputSchema`, so it gets no envelope.
-    pub is_relayed: bool,
+    pub form: Form,
 }
 
 pub fn call_plan_definition() -> ToolDefinition {
@@ -56,15 +72,17 @@ impl<'a> Route<'a> {
             ),
             ids: Map::new(),
             arguments,
-            is_relayed: false,
+            form: Form::Own,
         };
         if let Some((plan, method)) = catalog.find_tool(tool) {
-            route.is_relayed = plan.is_server();
+            if plan.is_server() {
+                route.form = Form::Relayed;
+            }
             (route.plan, route.method) = (plan.name.clone(), method.to_owned());
             route.destination = Ok(Destination::Method(plan));
         }
         // Another server's tool may have a `task_id` of its own.
-        if !route.is_relayed {
+        if route.form == Form::Own {
             route.lift_ids();
         }
         match tool {
@@ -74,6 +92,25 @@ impl<'a> Route<'a> {
             _ => {}
         }
         route
+    }
+
+    pub fn to_resource(catalog: &'a Catalog, principal: &Principal, uri: &str) -> Self {
+        let source = Links::of(principal).source(uri);
+        let destination = source.as_ref().and_then(|source| {
+            Some(Destination::Resource {
+                plan: catalog.plans.iter().find(|plan| plan.name == source.plan)?,
+                method: source.method.clone(),
+                uri: uri.to_owned(),
+            })
+        });
+        Self {
+            plan: source.map(|source| source.plan.clone()).unwrap_or_default(),
+            method: "resources/read".to_owned(),
+            destination: destination.ok_or_else(Failure::no_such_resource),
+            ids: Map::new(),
+            arguments: Map::from_iter([("uri".to_owned(), uri.into())]),
+            form: Form::Relayed,
+        }
     }
 
     fn lift_ids(&mut self) {
@@ -105,8 +142,9 @@ impl<'a> Route<'a> {
         if !names.contains(&self.method) && names.contains(&prefixed) {
             self.method = prefixed.clone();
         }
-        if !plan.is_server() {
-            self.lift_ids();
+        match plan.is_server() {
+            true => self.form = Form::Wrapped,
+            false => self.lift_ids(),
         }
         let is_health = plan.name == FOFA_PLAN && (self.method == HEALTH || prefixed == HEALTH);
         Ok(if is_health {

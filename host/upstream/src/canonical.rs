@@ -6,30 +6,49 @@ use std::collections::BTreeMap;
 use jsonc_parser::ast::Value;
 use serde_json::json;
 
+use crate::required_order::Template;
+
 /// Python writes a float's digits in place only between these powers of ten.
 const POSITIONAL_EXPONENTS: std::ops::Range<i32> = -4..16;
 
 /// The tool's own `title` is left out; nested ones stay.
-pub fn text(tool: &Value) -> String {
-    let mut out = String::new();
-    write(tool, Some("title"), &mut out);
+pub fn template(tool: &Value) -> Template {
+    let mut out = Template::default();
+    write(tool, Place::Tool, &mut out);
     out
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Tool,
+    Schema,
+    /// The value of a `required` in a schema.
+    Required,
+    Elsewhere,
+}
+
+impl Place {
+    fn of_member(self, key: &str) -> Self {
+        match (self, key) {
+            (Self::Tool, "inputSchema" | "outputSchema") => Self::Schema,
+            (Self::Tool | Self::Elsewhere, _) => Self::Elsewhere,
+            (_, "required") => Self::Required,
+            _ => Self::Schema,
+        }
+    }
+}
+
 /// The parser has bounded the depth.
-fn write(value: &Value, skipped_key: Option<&str>, out: &mut String) {
+fn write(value: &Value, place: Place, out: &mut Template) {
     match value {
-        Value::NullKeyword(_) => out.push_str("null"),
-        Value::BooleanLit(flag) => out.push_str(&flag.value.to_string()),
-        Value::NumberLit(literal) => out.push_str(&number(literal.value)),
-        Value::StringLit(literal) => out.push_str(&json!(literal.value).to_string()),
+        Value::NullKeyword(_) => out.push_text("null"),
+        Value::BooleanLit(flag) => out.push_text(&flag.value.to_string()),
+        Value::NumberLit(literal) => out.push_text(&number(literal.value)),
+        Value::StringLit(literal) => out.push_text(&json!(literal.value).to_string()),
         Value::Array(array) => {
-            out.push('[');
-            for (index, element) in array.elements.iter().enumerate() {
-                out.push_str(if index > 0 { "," } else { "" });
-                write(element, None, out);
-            }
-            out.push(']');
+            out.push_text("[");
+            write_elements(&array.elements, place, out);
+            out.push_text("]");
         }
         Value::Object(object) => {
             // Of two equal keys the last wins.
@@ -40,15 +59,29 @@ fn write(value: &Value, skipped_key: Option<&str>, out: &mut String) {
                     .iter()
                     .map(|p| (p.name.as_str(), &p.value)),
             );
-            sorted.retain(|key, _| Some(*key) != skipped_key);
-            out.push('{');
+            sorted.retain(|key, _| (place, *key) != (Place::Tool, "title"));
+            out.push_text("{");
             for (index, (key, member)) in sorted.into_iter().enumerate() {
-                out.push_str(if index > 0 { "," } else { "" });
-                out.push_str(&format!("{}:", json!(key)));
-                write(member, None, out);
+                out.push_text(if index > 0 { "," } else { "" });
+                out.push_text(&format!("{}:", json!(key)));
+                write(member, place.of_member(key), out);
             }
-            out.push('}');
+            out.push_text("}");
         }
+    }
+}
+
+fn write_elements(elements: &[Value], place: Place, out: &mut Template) {
+    let name = |element: &Value| Some(json!(element.as_string_lit()?.value).to_string());
+    if place == Place::Required
+        && elements.len() > 1
+        && let Some(names) = elements.iter().map(name).collect()
+    {
+        return out.push_names(names);
+    }
+    for (index, element) in elements.iter().enumerate() {
+        out.push_text(if index > 0 { "," } else { "" });
+        write(element, place.of_member(""), out);
     }
 }
 

@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use fofa_base::text;
-use fofa_keys::scrub;
-use fofa_screen::secrets;
-use serde_json::{Map, Value, json};
+use fofa_base::{Call, Clock, ElicitationModes, text};
+use reqwest::StatusCode;
+use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
+use super::inbox::Inbox;
 use super::message::Response;
 use super::remote::Remote;
 use super::stdio::Stdio;
@@ -27,7 +27,16 @@ const STATELESS_VERSION: &str = "2026-07-28";
 /// This is far more than any real listing has, and it ends one that never would.
 const MAX_PAGES: usize = 100;
 
-const MAX_ERROR_CHARS: usize = 600;
+/// A server that has no handshake may refuse one with a status alone.
+const NO_HANDSHAKE_STATUSES: [StatusCode; 4] = [
+    StatusCode::BAD_REQUEST,
+    StatusCode::NOT_FOUND,
+    StatusCode::METHOD_NOT_ALLOWED,
+    StatusCode::UNPROCESSABLE_ENTITY,
+];
+
+/// The JSON-RPC error for a cursor that the server does not know.
+const INVALID_PARAMS: i32 = -32602;
 
 #[derive(Clone)]
 pub struct Options {
@@ -37,6 +46,8 @@ pub struct Options {
     pub secrets: Vec<String>,
     /// This is notified when the server says that its tools have changed.
     pub tools_changed: Arc<Notify>,
+    /// Whether the handshake declares elicitation, which mcpwarden's does not.
+    pub offers_elicitation: bool,
 }
 
 enum Transport {
@@ -48,25 +59,29 @@ pub struct Connection {
     transport: Transport,
     options: Options,
     last_id: AtomicU64,
-    /// What each request carries where there was no handshake.
-    meta: Option<Value>,
+    inbox: Arc<Inbox>,
+    /// There was no handshake, so each request says who is asking.
+    is_stateless: bool,
     instructions: String,
 }
 
 impl Connection {
     pub async fn open(endpoint: &Endpoint, options: Options) -> Result<Self, Error> {
-        let changed = options.tools_changed.clone();
+        let (inbox, queued) = Inbox::new(options.tools_changed.clone());
         let transport = match endpoint {
-            Endpoint::Stdio(launch) => Stdio::start(launch, changed).map(Transport::Stdio),
+            Endpoint::Stdio(launch) => {
+                Stdio::start(launch, inbox.clone(), queued).map(Transport::Stdio)
+            }
             Endpoint::Http { url, headers } => {
-                Remote::new(url, headers, changed).map(Transport::Http)
+                Remote::new(url, headers, inbox.clone(), queued).map(Transport::Http)
             }
         };
         let mut connection = Self {
-            transport: transport.map_err(|error| options.clean(error, "starting"))?,
+            transport: transport.map_err(|error| error.cleaned("starting", &options.secrets))?,
             options,
             last_id: AtomicU64::new(0),
-            meta: None,
+            inbox,
+            is_stateless: false,
             instructions: String::new(),
         };
         let greeting = connection.greet().await?;
@@ -75,11 +90,23 @@ impl Connection {
     }
 
     async fn greet(&mut self) -> Result<Value, Error> {
-        let client = json!({"name": CLIENT_NAME, "version": "0"});
-        let hello =
-            json!({"protocolVersion": HANDSHAKE_VERSION, "capabilities": {}, "clientInfo": client});
+        // This revision has only forms, and strict servers refuse the later names of the modes.
+        let capabilities = match self.options.offers_elicitation {
+            true => json!({"elicitation": {}}),
+            false => json!({}),
+        };
+        let hello = json!({
+            "protocolVersion": HANDSHAKE_VERSION,
+            "capabilities": capabilities,
+            "clientInfo": client_info(),
+        });
         let refusal = match self.request("initialize", hello).await {
-            Err(refusal @ Error::Refused(_)) => refusal,
+            Err(refusal @ Error::Rejected { .. }) => refusal,
+            Err(refusal @ Error::Http { status, .. })
+                if NO_HANDSHAKE_STATUSES.contains(&status) =>
+            {
+                refusal
+            }
             result => {
                 let greeting: Value = serde_json::from_str(&result?).unwrap_or_default();
                 self.set_version(
@@ -92,11 +119,7 @@ impl Connection {
             }
         };
         self.set_version(STATELESS_VERSION);
-        self.meta = Some(json!({
-            "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
-            "io.modelcontextprotocol/clientInfo": client,
-            "io.modelcontextprotocol/clientCapabilities": {},
-        }));
+        self.is_stateless = true;
         let discovered = self.request("server/discover", json!({})).await.ok();
         let greeting = discovered.and_then(|result| serde_json::from_str::<Value>(&result).ok());
         greeting
@@ -110,25 +133,38 @@ impl Connection {
         }
     }
 
+    pub(crate) fn is_stateless(&self) -> bool {
+        self.is_stateless
+    }
+
     /// Gives every page, or an error: part of a listing is never taken for the whole.
     pub async fn list_tools(&self) -> Result<Listing, Error> {
-        let broken = |cause| self.options.clean(Error::Broken(cause), "tools/list");
+        let broken = |cause| Error::Broken(cause).cleaned("tools/list", &self.options.secrets);
         let mut listing = Listing::default();
         listing.instructions = self.instructions.clone();
         let mut cursors: Vec<Value> = Vec::new();
         while cursors.len() < MAX_PAGES {
-            let params = cursors
-                .last()
-                .map_or(json!({}), |cursor| json!({"cursor": cursor}));
-            match listing
-                .add_page(&self.request("tools/list", params).await?)
-                .map_err(broken)?
-            {
-                None => return Ok(listing),
-                Some(cursor) if cursors.contains(&cursor) => {
-                    return Err(broken("its pages go round in a circle".to_owned()));
+            let cursor = cursors.last();
+            let params = cursor.map_or(json!({}), |cursor| json!({"cursor": cursor}));
+            // An empty cursor may lead to a page, but many servers mean "no more" by it. Those then
+            // refuse it, or start again.
+            let may_be_end = cursor.is_some_and(|cursor| cursor == "");
+            let page = match self.request("tools/list", params).await {
+                Err(Error::Rejected { error, .. })
+                    if may_be_end && error["code"] == INVALID_PARAMS =>
+                {
+                    return Ok(listing);
                 }
-                Some(cursor) => cursors.push(cursor),
+                page => page?,
+            };
+            let known = listing.tools.len();
+            let next = listing.add_page(&page).map_err(broken)?;
+            let has_new_tools = may_be_end && listing.drop_repeats_from(known);
+            match next {
+                None => return Ok(listing),
+                Some(next) if has_new_tools || !cursors.contains(&next) => cursors.push(next),
+                Some(_) if may_be_end => return Ok(listing),
+                Some(_) => return Err(broken("its pages go round in a circle".to_owned())),
             }
         }
         Err(broken(format!(
@@ -136,21 +172,28 @@ impl Connection {
         )))
     }
 
-    /// If this is dropped or times out, the server is told to stop.
-    pub async fn call_tool(
+    /// Sends a request on behalf of `call`, whose client gets the server's progress and questions.
+    /// `schema` is that of the arguments. If this is dropped or times out, the server is told to stop.
+    pub(crate) async fn request_for(
         self: &Arc<Self>,
-        name: &str,
-        arguments: Map<String, Value>,
+        call: &Call,
+        method: &'static str,
+        mut params: Value,
+        schema: &Value,
     ) -> Response {
         let id = self.next_id();
+        if call.caller.client.wants_progress() {
+            params["_meta"]["progressToken"] = id.into();
+        }
+        // A server that was told of elicitation may ask outside the request's own stream.
+        if let Transport::Http(remote) = &self.transport
+            && !self.is_stateless
+            && self.options.offers_elicitation
+        {
+            remote.listen().await;
+        }
         let mut unanswered = Unanswered(Some((self.clone(), id)));
-        let response = self
-            .exchange(
-                id,
-                "tools/call",
-                json!({"name": name, "arguments": arguments}),
-            )
-            .await;
+        let response = self.exchange(id, method, params, schema, Some(call)).await;
         if !matches!(response, Err(Error::TimedOut(_))) {
             unanswered.0 = None;
         }
@@ -162,24 +205,43 @@ impl Connection {
     }
 
     async fn request(&self, method: &'static str, params: Value) -> Response {
-        self.exchange(self.next_id(), method, params).await
+        self.exchange(self.next_id(), method, params, &Value::Null, None)
+            .await
     }
 
-    async fn exchange(&self, id: u64, method: &'static str, mut params: Value) -> Response {
-        if let Some(meta) = &self.meta {
-            params["_meta"] = meta.clone();
+    async fn exchange(
+        &self,
+        id: u64,
+        method: &'static str,
+        mut params: Value,
+        schema: &Value,
+        call: Option<&Call>,
+    ) -> Response {
+        if self.is_stateless {
+            let modes = call.map(|call| call.caller.client.elicitation());
+            introduce(&mut params["_meta"], modes.unwrap_or_default());
         }
         let message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
-        let exchange = async {
+        let send = async {
             match &self.transport {
-                Transport::Stdio(stdio) => stdio.request(id, &message).await,
-                Transport::Http(remote) => remote.request(id, &message).await,
+                Transport::Stdio(stdio) => stdio.request(message).await,
+                Transport::Http(remote) => remote.request(id, &message, schema).await,
             }
         };
-        let response = timeout(self.options.timeout, exchange).await;
+        let mut expected = self.inbox.expect(id, call);
+        let exchange = async {
+            tokio::select! {
+                biased;
+                Ok(response) = &mut expected.response => response,
+                // The transport may have delivered the response just before it ended.
+                end = send => expected.response.try_recv().unwrap_or(Err(end)),
+            }
+        };
+        let clock = call.map_or_else(Clock::default, |call| call.clock.clone());
+        let response = clock.timeout(self.options.timeout, exchange).await;
         response
             .unwrap_or(Err(Error::TimedOut(method)))
-            .map_err(|error| self.options.clean(error, method))
+            .map_err(|error| error.cleaned(method, &self.options.secrets))
     }
 
     /// If it is lost, the next request will say why.
@@ -187,8 +249,8 @@ impl Connection {
         let message = json!({"jsonrpc": "2.0", "method": method, "params": params});
         let send = async {
             match &self.transport {
-                Transport::Stdio(stdio) => stdio.notify(&message).await,
-                Transport::Http(remote) => drop(remote.post(&message).await),
+                Transport::Stdio(stdio) => stdio.notify(message).await,
+                Transport::Http(remote) => remote.notify(&message).await,
             }
         };
         let _ = timeout(self.options.timeout, send).await;
@@ -203,6 +265,17 @@ impl Connection {
     }
 }
 
+fn client_info() -> Value {
+    json!({"name": CLIENT_NAME, "version": "0"})
+}
+
+/// Adds to a request's `_meta` what a handshake would have said.
+fn introduce(meta: &mut Value, modes: ElicitationModes) {
+    meta["io.modelcontextprotocol/protocolVersion"] = STATELESS_VERSION.into();
+    meta["io.modelcontextprotocol/clientInfo"] = client_info();
+    meta["io.modelcontextprotocol/clientCapabilities"] = modes.capabilities();
+}
+
 struct Unanswered(Option<(Arc<Connection>, u64)>);
 
 impl Drop for Unanswered {
@@ -213,24 +286,6 @@ impl Drop for Unanswered {
                     .notify("notifications/cancelled", json!({"requestId": id}))
                     .await;
             });
-        }
-    }
-}
-
-impl Options {
-    fn clean(&self, error: Error, phase: &str) -> Error {
-        let clean = |words: String| {
-            let mut words = scrub::without_keys(&words);
-            for secret in self.secrets.iter().filter(|secret| !secret.is_empty()) {
-                words = words.replace(secret, "[redacted]");
-            }
-            let words = secrets::redact(&words, &secrets::find(&words));
-            format!("{phase}: {}", text::one_line(&words, MAX_ERROR_CHARS))
-        };
-        match error {
-            Error::TimedOut(_) => error,
-            Error::Refused(words) => Error::Refused(clean(words)),
-            Error::Broken(words) => Error::Broken(clean(words)),
         }
     }
 }

@@ -7,10 +7,17 @@ mod canonical;
 mod child;
 mod connection;
 pub mod entry;
+mod error;
+mod events;
+mod headers;
+mod inbox;
+mod invocation;
 mod message;
+mod oversized;
 pub mod pins;
 mod provider;
 mod remote;
+mod required_order;
 mod server;
 mod stdio;
 mod tool;
@@ -18,8 +25,9 @@ mod tool;
 use std::path::PathBuf;
 
 pub use connection::{Connection, Options};
+pub use error::Error;
 pub use provider::PinnedServer;
-pub use server::{Server, ServerSettings};
+pub use server::ServerSettings;
 pub use tool::{Listing, RemoteTool};
 
 pub type Pairs = Vec<(String, String)>;
@@ -36,18 +44,4 @@ pub struct Launch {
     pub args: Vec<String>,
     pub env: Pairs,
     pub cwd: Option<PathBuf>,
-}
-
-/// Any text in it that came from the server is bounded, and free of secrets and hidden characters
-/// once it has left [`Connection`].
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("no answer to {0} in time")]
-    TimedOut(&'static str),
-    /// The server answered, with a JSON-RPC error.
-    #[error("{0}")]
-    Refused(String),
-    /// The connection cannot be used again.
-    #[error("{0}")]
-    Broken(String),
 }

@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use fofa_base::{
-    Answer, Call, ErrorKind, Failure, Profile, Provider, ProviderKind, Status, Withheld,
+    Answer, Call, ElicitationModes, ErrorKind, Failure, Profile, Provider, ProviderKind,
+    ServerError, Status, Withheld,
 };
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+use tokio::sync::watch;
 
-use crate::Server;
-use crate::pins::{Grant, Vetted};
+use crate::ServerSettings;
+use crate::pins::{Grant, Lockfile, Vetted};
+use crate::server::Server;
 
 /// A server, and what the operator has approved of it.
 #[derive(Clone)]
 pub struct PinnedServer {
-    pub server: Arc<Server>,
+    server: Arc<Server>,
     pub grant: Grant,
 }
 
@@ -43,15 +46,9 @@ impl Provider for PinnedServer {
     }
 
     async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure> {
-        if !self.is_pinned() {
-            return Err(ErrorKind::PolicyDenied.because(
-                "This server is not pinned. The operator can run `fofa-mcp servers pin`, then \
-                 restart.",
-            ));
-        }
+        let params = json!({"name": call.method, "arguments": arguments});
         let result = self
-            .server
-            .call(&self.grant, &call.method, arguments)
+            .request(call, &call.method, "tools/call", params)
             .await?;
         if result["isError"] != true {
             return Ok(Answer::of_method(call, result));
@@ -59,7 +56,14 @@ impl Provider for PinnedServer {
         let blocks = result["content"].as_array().into_iter().flatten();
         let lines: Vec<_> = blocks.filter_map(|block| block["text"].as_str()).collect();
         let message = format!("The tool reported an error: {}", lines.join("\n"));
-        Err(ErrorKind::Upstream.because(message))
+        Err(ErrorKind::Upstream
+            .because(message)
+            .answered_with(ServerError::Result(result)))
+    }
+
+    async fn read_resource(&self, call: &Call, method: &str, uri: &str) -> Result<Answer, Failure> {
+        let result = self.request(call, method, "resources/read", json!({"uri": uri}));
+        Ok(Answer::of_method(call, result.await?))
     }
 
     fn status(&self) -> Option<Status> {
@@ -79,16 +83,16 @@ impl Provider for PinnedServer {
         })
     }
 
-    async fn refresh(&self) -> Result<(), Failure> {
+    async fn refresh(&self, client: ElicitationModes) -> Result<(), Failure> {
         if self.is_pinned() {
-            self.server.refresh().await?;
+            self.server.refresh(client).await?;
         }
         Ok(())
     }
 
-    async fn refresh_briefly(&self) {
+    async fn refresh_briefly(&self, client: ElicitationModes) {
         if self.is_pinned() {
-            self.server.refresh_briefly().await;
+            self.server.refresh_briefly(client).await;
         }
     }
 
@@ -98,6 +102,34 @@ impl Provider for PinnedServer {
 }
 
 impl PinnedServer {
+    /// `changes` is told whenever the server's tools may have changed. Nothing starts yet.
+    pub fn new(settings: ServerSettings, lock: &Arc<Lockfile>, changes: watch::Sender<()>) -> Self {
+        let name = &settings.entry.name;
+        let pins = lock.servers.get(name).cloned().unwrap_or_default();
+        Self {
+            grant: Grant::new(name, lock),
+            server: Server::new(settings, pins, changes),
+        }
+    }
+
+    async fn request(
+        &self,
+        call: &Call,
+        tool: &str,
+        method: &'static str,
+        params: Value,
+    ) -> Result<Value, Failure> {
+        if !self.is_pinned() {
+            return Err(ErrorKind::PolicyDenied.because(
+                "This server is not pinned. The operator can run `fofa-mcp servers pin`, then \
+                 restart.",
+            ));
+        }
+        self.server
+            .request(&self.grant, call, tool, method, params)
+            .await
+    }
+
     /// Pinning is what enables a server, so until then it is not even started.
     fn is_pinned(&self) -> bool {
         !self.grant.pins.is_empty()

@@ -1,38 +1,64 @@
 //! MCP over streamable HTTP: a POST for each message, answered with JSON or a stream of events.
 
-use std::pin::pin;
+use std::future::pending;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytes::Bytes;
 use fofa_base::sync::lock;
 use fofa_keys::http::{self, BodyError};
-use futures_util::{Stream, StreamExt, stream};
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
+use reqwest::{Method, Response, StatusCode};
 use serde_json::Value;
-use sse_stream::SseByteStream;
-use tokio::sync::Notify;
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
-use super::message::{self, Incoming, MAX_MESSAGE_BYTES, Response};
-use super::{Error, Pairs};
+use super::events::{self, EVENT_STREAM, Events};
+use super::inbox::Inbox;
+use super::message::{self, Incoming, MAX_MESSAGE_BYTES};
+use super::{Error, Pairs, headers};
 
 const SESSION_ID: &str = "mcp-session-id";
 
 /// Ending a session is a courtesy, and must not hold up an exit.
 const GOODBYE_TIMEOUT: Duration = Duration::from_millis(500);
 
+/// A server takes an answer to its own request at once, and later answers wait meanwhile.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Some servers hold back a stream's head until its first event, so a call waits no longer for it.
+const LISTENING_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// A real server redirects once, to add or drop a slash.
+const MAX_REDIRECTS: usize = 5;
+
+/// A stream is given up after this many failures in a row to reach its server again.
+const MAX_FAILED_RESUMPTIONS: usize = 3;
+
 pub struct Remote {
+    session: Arc<Session>,
+    _answering: AbortOnDropHandle<()>,
+    listening: Mutex<Option<AbortOnDropHandle<()>>>,
+}
+
+struct Session {
     client: reqwest::Client,
     url: Url,
     /// These are the operator's headers, and those that the handshake adds.
     headers: Mutex<HeaderMap>,
-    tools_changed: Arc<Notify>,
+    inbox: Arc<Inbox>,
 }
 
 impl Remote {
     /// No error here shows the URL or a header's value: either may hold a secret.
-    pub fn new(url: &str, headers: &Pairs, tools_changed: Arc<Notify>) -> Result<Self, Error> {
+    pub fn new(
+        url: &str,
+        headers: &Pairs,
+        inbox: Arc<Inbox>,
+        answers: mpsc::Receiver<Value>,
+    ) -> Result<Self, Error> {
         let url = Url::parse(url)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -43,120 +69,202 @@ impl Remote {
                 .zip(HeaderValue::try_from(value).ok());
             parsed.ok_or_else(|| Error::Broken(format!("its header `{name}` is not valid")))
         };
-        Ok(Self {
+        let session = Arc::new(Session {
             client: http::client_for(&url).map_err(Error::Broken)?,
             headers: Mutex::new(headers.iter().map(header).collect::<Result<_, _>>()?),
             url,
-            tools_changed,
+            inbox,
+        });
+        Ok(Self {
+            _answering: AbortOnDropHandle::new(tokio::spawn(session.clone().post_all(answers))),
+            session,
+            listening: Mutex::default(),
         })
     }
 
     pub fn set_version(&self, version: &str) {
         if let Ok(version) = HeaderValue::try_from(version) {
-            lock(&self.headers).insert("mcp-protocol-version", version);
+            lock(&self.session.headers).insert("mcp-protocol-version", version);
         }
     }
 
-    pub async fn post(&self, message: &Value) -> Result<reqwest::Response, Error> {
-        let mut headers = lock(&self.headers).clone();
+    pub async fn notify(&self, message: &Value) {
+        let _ = self.session.post(message, &Value::Null).await;
+    }
+
+    /// Sends a request, whose response goes to the inbox. Returns when no response can come any more.
+    /// `schema` says which of its arguments are repeated as headers.
+    pub async fn request(&self, id: u64, message: &Value, schema: &Value) -> Error {
+        match self.session.post(message, schema).await {
+            Ok(response) if events::is_stream(&response) => self.session.follow(id, response).await,
+            Ok(response) => self.session.read_json(id, response).await,
+            Err(error) => error,
+        }
+    }
+
+    /// Opens the stream on which a server sends what it ties to no request, unless that is open.
+    pub async fn listen(&self) {
+        let (opened, opening) = oneshot::channel::<()>();
+        let session = self.session.clone();
+        let listen = async move {
+            let response = session.get(None).await;
+            drop(opened);
+            match response {
+                Ok(response) if events::is_stream(&response) => {
+                    let deliver = |incoming| session.inbox.deliver(incoming, None);
+                    Events::default().read(response, deliver).await;
+                }
+                // The server has no such stream. A task that never ends keeps it from being asked again.
+                Ok(_) => pending().await,
+                Err(_) => {}
+            }
+        };
+        match &mut *lock(&self.listening) {
+            Some(task) if !task.is_finished() => return,
+            ended => *ended = Some(AbortOnDropHandle::new(tokio::spawn(listen))),
+        }
+        let _ = timeout(LISTENING_TIMEOUT, opening).await;
+    }
+
+    pub async fn close(&self) {
+        lock(&self.listening).take();
+        if self.session.has_id() {
+            let goodbye = self.session.send(Method::DELETE, HeaderMap::new(), None);
+            let _ = timeout(GOODBYE_TIMEOUT, goodbye).await;
+        }
+    }
+}
+
+impl Session {
+    fn has_id(&self) -> bool {
+        lock(&self.headers).contains_key(SESSION_ID)
+    }
+
+    async fn post_all(self: Arc<Self>, mut messages: mpsc::Receiver<Value>) {
+        while let Some(message) = messages.recv().await {
+            let _ = timeout(ANSWER_TIMEOUT, self.post(&message, &Value::Null)).await;
+        }
+    }
+
+    async fn post(&self, message: &Value, schema: &Value) -> Result<Response, Error> {
+        let mut headers = headers::of_message(message);
+        headers::add_arguments(&mut headers, schema, &message["params"]["arguments"]);
         headers.insert(
             ACCEPT,
             HeaderValue::from_static("application/json, text/event-stream"),
         );
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        // Revision 2026-07-28 repeats these for gateways; earlier servers ignore them.
-        for (name, value) in [
-            ("mcp-method", &message["method"]),
-            ("mcp-name", &message["params"]["name"]),
-        ] {
-            if let Some(value) = value
-                .as_str()
-                .and_then(|value| HeaderValue::try_from(value).ok())
-            {
-                headers.insert(name, value);
-            }
-        }
-        let sent = self
-            .client
-            .post(self.url.clone())
-            .headers(headers)
-            .body(message.to_string());
-        let response = sent.send().await.map_err(broken)?;
+        let body = Some(message.to_string().into());
+        let response = self.send(Method::POST, headers, body).await?;
         if let Some(session) = response.headers().get(SESSION_ID) {
             lock(&self.headers).insert(SESSION_ID, session.clone());
         }
         Ok(response)
     }
 
-    pub async fn request(&self, id: u64, message: &Value) -> Response {
-        let response = self.post(message).await?;
-        let status = response.status();
-        let kind = response.headers().get(CONTENT_TYPE);
-        if status.is_success()
-            && kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"))
-        {
-            return self.read_events(id, response).await;
+    async fn get(&self, last_event_id: Option<HeaderValue>) -> Result<Response, Error> {
+        let mut headers = HeaderMap::new();
+        headers.insert(ACCEPT, HeaderValue::from_static(EVENT_STREAM));
+        if let Some(id) = last_event_id {
+            headers.insert("last-event-id", id);
         }
-        let body =
-            http::read_body(response, MAX_MESSAGE_BYTES)
-                .await
-                .map_err(|error| match error {
-                    BodyError::TooLarge => message::too_large(),
-                    BodyError::Broken(cause) => Error::Broken(cause),
+        self.send(Method::GET, headers, None).await
+    }
+
+    /// Follows the redirects that keep the method and the body, and only within the origin: the
+    /// headers may hold secrets.
+    async fn send(
+        &self,
+        method: Method,
+        own_headers: HeaderMap,
+        body: Option<Bytes>,
+    ) -> Result<Response, Error> {
+        let mut headers = lock(&self.headers).clone();
+        headers.extend(own_headers);
+        let mut url = self.url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let mut request = self.client.request(method.clone(), url.clone());
+            if let Some(body) = &body {
+                request = request.body(body.clone());
+            }
+            let sent = request.headers(headers.clone()).send().await;
+            let response = sent.map_err(|error| Error::Broken(http::cause(error)))?;
+            let status = response.status();
+            if ![
+                StatusCode::TEMPORARY_REDIRECT,
+                StatusCode::PERMANENT_REDIRECT,
+            ]
+            .contains(&status)
+            {
+                return Ok(response);
+            }
+            let location = response.headers().get(LOCATION);
+            let target = location.and_then(|location| url.join(location.to_str().ok()?).ok());
+            url = target
+                .filter(|target| target.origin() == self.url.origin())
+                .ok_or_else(|| {
+                    Error::Broken(format!(
+                        "it answered with HTTP {status} to another origin, which is not followed"
+                    ))
                 })?;
-        match Incoming::parse(&body) {
-            // 404 means that the session is over, whatever the body says.
-            Incoming::Response {
-                id: answered,
-                response,
-            } if answered == id && status != 404 => response,
-            _ if status.is_success() => Err(Error::Broken("its answer is not MCP".to_owned())),
-            _ => Err(Error::Broken(format!("it answered with HTTP {status}"))),
+        }
+        Err(Error::Broken(format!(
+            "it redirects more than {MAX_REDIRECTS} times"
+        )))
+    }
+
+    async fn read_json(&self, id: u64, response: Response) -> Error {
+        let status = response.status();
+        let body = match http::read_body(response, MAX_MESSAGE_BYTES).await {
+            Ok(body) => body,
+            Err(BodyError::TooLarge) => return message::too_large(),
+            Err(BodyError::Broken(cause)) => return Error::Broken(cause),
+        };
+        // 404 means that a session is over, whatever the body says.
+        let is_over = status == StatusCode::NOT_FOUND && self.has_id();
+        let incoming = Incoming::parse(&body);
+        if !is_over && matches!(incoming, Incoming::Response { id: answered, .. } if answered == id)
+        {
+            self.inbox.deliver(incoming, Some(id));
+        }
+        match status.is_success() {
+            true => Error::Broken("its answer is not MCP".to_owned()),
+            false => Error::http(status),
         }
     }
 
-    async fn read_events(&self, id: u64, response: reqwest::Response) -> Response {
-        let mut events = pin!(SseByteStream::new(bounded_chunks(response)));
-        while let Some(event) = events.next().await {
-            let event = event.map_err(|error| match error {
-                sse_stream::Error::Body(cause) => Error::Broken(cause.to_string()),
-                other => Error::Broken(format!("its event stream cannot be read: {other}")),
-            })?;
-            match Incoming::parse(event.data.unwrap_or_default().as_bytes()) {
-                Incoming::Response {
-                    id: answered,
-                    response,
-                } if answered == id => return response,
-                Incoming::Request { answer } => drop(self.post(&answer).await),
-                Incoming::ToolsChanged => self.tools_changed.notify_one(),
-                _ => {}
+    /// Reads a request's stream, and resumes it whenever it is cut after an event with an id. The
+    /// request itself is never sent again.
+    async fn follow(&self, id: u64, mut response: Response) -> Error {
+        let mut events = Events::default();
+        loop {
+            let deliver = |incoming| self.inbox.deliver(incoming, Some(id));
+            let end = events.read(response, deliver).await;
+            if events.last_id.is_none() || !matches!(end, Error::Broken(_)) {
+                return end;
+            }
+            response = match self.resume(&events).await {
+                Ok(response) => response,
+                Err(error) => {
+                    return Error::Broken(format!("{end}, and cannot be resumed: {error}"));
+                }
+            };
+        }
+    }
+
+    async fn resume(&self, events: &Events) -> Result<Response, Error> {
+        let mut failures = 0;
+        loop {
+            sleep(events.retry()).await;
+            let error = match self.get(events.last_id.clone()).await {
+                Ok(response) if events::is_stream(&response) => return Ok(response),
+                Ok(response) => Error::http(response.status()),
+                Err(error) => error,
+            };
+            failures += 1;
+            if failures == MAX_FAILED_RESUMPTIONS {
+                return Err(error);
             }
         }
-        Err(Error::Broken("its stream ended with no answer".to_owned()))
     }
-
-    pub async fn close(&self) {
-        let headers = lock(&self.headers).clone();
-        if headers.contains_key(SESSION_ID) {
-            let goodbye = self.client.delete(self.url.clone()).headers(headers);
-            let _ = goodbye.timeout(GOODBYE_TIMEOUT).send().await;
-        }
-    }
-}
-
-/// The body's chunks, up to the size of one message.
-fn bounded_chunks(response: reqwest::Response) -> impl Stream<Item = Result<Bytes, Error>> {
-    stream::try_unfold((response, 0), async |(mut response, bytes_before)| {
-        let Some(chunk) = response.chunk().await.map_err(broken)? else {
-            return Ok(None);
-        };
-        match bytes_before + chunk.len() {
-            bytes if bytes > MAX_MESSAGE_BYTES => Err(message::too_large()),
-            bytes => Ok(Some((chunk, (response, bytes)))),
-        }
-    })
-}
-
-fn broken(error: reqwest::Error) -> Error {
-    Error::Broken(http::cause(error))
 }

@@ -1,25 +1,33 @@
 //! Another MCP server, which is started on first use, and again after a crash.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use fofa_base::sync::lock;
-use fofa_base::{ErrorKind, Failure, Slots, json};
-use fofa_keys::scrub;
-use serde_json::{Map, Value};
+use fofa_base::{Call, ElicitationModes, ErrorKind, Failure, ServerError, Slots};
+use serde_json::Value;
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
 use crate::entry::{self, Entry, credentials};
-use crate::pins::{Grant, Screened, Vetted};
-use crate::{Connection, Endpoint, Error, Listing, Options};
+use crate::invocation::Invocation;
+use crate::pins::{Grant, Pins, Screened, Vetted};
+use crate::{Connection, Endpoint, Error, Listing, Options, RemoteTool};
 
 /// How long a tool list waits for a server. One that is slower joins the list when it is ready.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A server that announces changes without end is asked no more often than this.
 const RELISTING_GAP: Duration = Duration::from_millis(500);
+
+/// These JSON-RPC errors are about our own headers, capabilities or revision. A client would take
+/// them to be about its own.
+const CONNECTION_ERRORS: RangeInclusive<i64> = -32022..=-32020;
+
+/// A connection, and the tools that it has just listed.
+type Listed = (Arc<Connection>, Arc<Screened>);
 
 pub struct ServerSettings {
     pub entry: Entry,
@@ -35,6 +43,10 @@ pub struct Server {
     /// An entry that cannot be filled in fails its own calls, and nothing else.
     endpoint: Result<Endpoint, String>,
     options: Options,
+    /// The pins as they were at the start.
+    pins: Arc<Pins>,
+    /// What the client that used the server last can answer.
+    last_client: Mutex<ElicitationModes>,
     connection: tokio::sync::Mutex<Option<Arc<Connection>>>,
     /// The last listing, or why the last try for one failed. None before the first.
     known: Mutex<Option<Result<Arc<Screened>, Failure>>>,
@@ -44,8 +56,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// `changes` is told whenever the server's tools may have changed. Nothing starts yet.
-    pub fn new(settings: ServerSettings, changes: watch::Sender<()>) -> Arc<Self> {
+    pub fn new(settings: ServerSettings, pins: Pins, changes: watch::Sender<()>) -> Arc<Self> {
         let entry = &settings.entry;
         let endpoint = entry::resolve(entry).map_err(|placeholder| {
             format!("Nothing here can fill in {placeholder}. The operator must replace it.")
@@ -60,7 +71,10 @@ impl Server {
                 timeout: settings.timeout,
                 secrets: secrets.collect(),
                 tools_changed: Arc::default(),
+                offers_elicitation: false,
             },
+            pins: Arc::new(pins),
+            last_client: Mutex::default(),
             endpoint,
             connection: Default::default(),
             known: Mutex::default(),
@@ -85,12 +99,12 @@ impl Server {
     }
 
     /// Brings the known tools up to date, but never waits long, nor twice for a slow server.
-    pub(crate) async fn refresh_briefly(self: &Arc<Self>) {
+    pub(crate) async fn refresh_briefly(self: &Arc<Self>, client: ElicitationModes) {
         if self.is_slow.load(Ordering::Relaxed) && self.connection.try_lock().is_err() {
             return;
         }
         let server = self.clone();
-        let refreshing = tokio::spawn(async move { server.refresh().await });
+        let refreshing = tokio::spawn(async move { server.refresh(client).await });
         if !self.is_slow.load(Ordering::Relaxed)
             && timeout(LISTING_TIMEOUT, refreshing).await.is_err()
         {
@@ -99,13 +113,15 @@ impl Server {
     }
 
     /// Asks for the tools, starting the server if need be.
-    pub(crate) async fn refresh(&self) -> Result<(Arc<Connection>, Arc<Screened>), Failure> {
-        let listed = async {
-            let (connection, listing) = self.list().await?;
+    pub(crate) async fn refresh(&self, client: ElicitationModes) -> Result<Listed, Failure> {
+        *lock(&self.last_client) = client;
+        let listed = self
+            .list(client)
+            .await
+            .map_err(|error| self.failure(&error));
+        if listed.is_ok() {
             self.is_slow.store(false, Ordering::Relaxed);
-            Ok((connection, self.screen(listing).await?))
-        };
-        let listed = listed.await.map_err(|error| self.failure(error));
+        }
         let mut known = lock(&self.known);
         let before = known.clone().and_then(Result::ok);
         let now = listed.clone().map(|(_, screened)| screened);
@@ -116,22 +132,30 @@ impl Server {
         listed
     }
 
-    async fn screen(&self, listing: Listing) -> Result<Arc<Screened>, Error> {
+    async fn screen(&self, mut listing: Listing) -> Result<Arc<Screened>, Error> {
         let before = lock(&self.known).clone().and_then(Result::ok);
-        if let Some(same) = before.filter(|before| before.listing.tools == listing.tools) {
+        let is_same = |before: &Arc<Screened>| {
+            let tools = before.listing.tools.iter().map(RemoteTool::identity);
+            tools.eq(listing.tools.iter().map(RemoteTool::identity))
+        };
+        if let Some(same) = before.filter(is_same) {
             return Ok(same);
         }
-        let name = self.name.clone();
-        blocking(move || Arc::new(Screened::new(&name, listing))).await
+        let (name, pins) = (self.name.clone(), self.pins.clone());
+        blocking(move || {
+            listing.align_with(&pins);
+            Arc::new(Screened::new(&name, listing))
+        })
+        .await
     }
 
-    async fn list(&self) -> Result<(Arc<Connection>, Listing), Error> {
+    async fn list(&self, client: ElicitationModes) -> Result<Listed, Error> {
         let mut kept = self.connection.lock().await;
         if let Some(connection) = kept.clone() {
             match connection.list_tools().await {
-                Ok(listing) => return Ok((connection, listing)),
+                Ok(listing) => return Ok((connection, self.screen(listing).await?)),
                 // It has crashed since its last use. Listing does no harm, so it is tried again.
-                Err(Error::Broken(_)) => *kept = None,
+                Err(Error::Broken(_) | Error::Http { .. }) => *kept = None,
                 Err(error) => {
                     // It has hung, or it refuses: the next use starts it afresh.
                     *kept = None;
@@ -139,49 +163,93 @@ impl Server {
                 }
             }
         }
+        let (connection, screened) = self.start(client).await?;
+        *kept = Some(connection.clone());
+        Ok((connection, screened))
+    }
+
+    /// The handshake declares what the client can answer, as the client itself would. A server may
+    /// define its tools by that, and a pin may come from either handshake. So if the tools
+    /// differ from their pins, the opposite handshake is tried before they count as changed.
+    async fn start(&self, client: ElicitationModes) -> Result<Listed, Error> {
+        for offers_elicitation in [client.form, !client.form] {
+            let (connection, screened) = self.open(offers_elicitation).await?;
+            if connection.is_stateless() || !self.redefines_tools(&screened.listing) {
+                return Ok((connection, screened));
+            }
+            connection.close().await;
+        }
+        self.open(client.form).await
+    }
+
+    /// Whether a pinned definition has given way to another. Tools that only come or only go do not count.
+    fn redefines_tools(&self, listing: &Listing) -> bool {
+        let is_pinned = |tool: &&RemoteTool| {
+            self.pins
+                .get(&tool.name)
+                .is_some_and(|pin| pin.hash == tool.hash)
+        };
+        let pinned = listing.tools.iter().filter(is_pinned).count();
+        pinned < self.pins.len() && pinned < listing.tools.len()
+    }
+
+    async fn open(&self, offers_elicitation: bool) -> Result<Listed, Error> {
         let endpoint = self.endpoint.as_ref();
         let endpoint = endpoint.map_err(|why| Error::Broken(why.clone()))?;
-        let connection = Arc::new(Connection::open(endpoint, self.options.clone()).await?);
-        let listing = connection.list_tools().await?;
-        *kept = Some(connection.clone());
-        Ok((connection, listing))
+        let options = Options {
+            offers_elicitation,
+            ..self.options.clone()
+        };
+        let connection = Arc::new(Connection::open(endpoint, options).await?);
+        let screened = self.screen(connection.list_tools().await?).await?;
+        Ok((connection, screened))
     }
 
-    /// The server's own result. Its tools are listed again first, since it need not announce a
-    /// change. A call is never repeated: it may have had its effect.
-    pub(crate) async fn call(
+    /// Sends a request that the pin of `tool` has to cover, and gives the server's own result. The
+    /// tools are listed again first, since a server need not announce a change. A request is never
+    /// repeated: it may have had its effect.
+    pub(crate) async fn request(
         &self,
         grant: &Grant,
-        method: &str,
-        arguments: Map<String, Value>,
+        call: &Call,
+        tool: &str,
+        method: &'static str,
+        params: Value,
     ) -> Result<Value, Failure> {
         let _slot = self.slots.take()?;
-        let (connection, screened) = self.refresh().await?;
-        let copies: Vec<_> = screened
-            .listing
-            .tools
-            .iter()
-            .filter(|tool| tool.name == method)
-            .collect();
-        if copies.is_empty() {
-            return Err(Failure::no_such_method(&self.name, method));
+        let (connection, screened) = self.refresh(call.caller.client.elicitation()).await?;
+        let mut definition = None;
+        for copy in screened.listing.tools.iter().filter(|t| t.name == tool) {
+            definition = Some(grant.vet(&screened, copy).verdict.map_err(|reason| {
+                ErrorKind::PolicyDenied.because(format!("This tool is withheld: {reason}"))
+            })?);
         }
-        for tool in copies {
-            if let Err(reason) = grant.vet(&screened, tool).verdict {
-                return Err(
-                    ErrorKind::PolicyDenied.because(format!("This tool is withheld: {reason}"))
-                );
-            }
-        }
-        let result = connection
-            .call_tool(method, arguments)
-            .await
-            .map_err(|error| self.failure(error))?;
-        let read = blocking(move || read_result(&result)).await;
-        read.flatten().map_err(|error| self.failure(error))
+        let definition = definition.ok_or_else(|| Failure::no_such_method(&self.name, tool))?;
+        let invocation = Invocation {
+            method,
+            params,
+            schema: match connection.is_stateless() {
+                true => &definition["inputSchema"],
+                false => &Value::Null,
+            },
+        };
+        let failure = |error| self.failure_of_request(error);
+        invocation.run(&connection, call, failure).await
     }
 
-    fn failure(&self, error: Error) -> Failure {
+    /// The server's error in answer to a caller's own request is passed on whole.
+    fn failure_of_request(&self, error: Error) -> Failure {
+        let failure = self.failure(&error);
+        let is_for_caller = |code| !CONNECTION_ERRORS.contains(&code);
+        match error {
+            Error::Rejected { error, .. } if error["code"].as_i64().is_some_and(is_for_caller) => {
+                failure.answered_with(ServerError::Rpc(*error))
+            }
+            _ => failure,
+        }
+    }
+
+    fn failure(&self, error: &Error) -> Failure {
         let name = &self.name;
         match error {
             Error::TimedOut(_) => ErrorKind::UpstreamTimeout.because(format!(
@@ -206,20 +274,11 @@ impl Server {
 }
 
 /// Work that grows with what a server sends stays off the thread that serves FOFA.
-async fn blocking<T: Send + 'static>(
+pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Error> {
     let done = tokio::task::spawn_blocking(work).await;
-    done.map_err(|_| Error::Refused("Its answer could not be checked.".to_owned()))
-}
-
-fn read_result(text: &str) -> Result<Value, Error> {
-    json::check_size(text).map_err(Error::Refused)?;
-    let mut result = serde_json::from_str(text)
-        .map(Value::Object)
-        .map_err(|_| Error::Refused("its result is not a JSON object".to_owned()))?;
-    scrub::remove_keys(&mut result);
-    Ok(result)
+    done.map_err(|_| Error::Unusable("Its answer could not be checked.".to_owned()))
 }
 
 async fn follow_changes(server: Weak<Server>, announced: Arc<Notify>) {
@@ -229,7 +288,10 @@ async fn follow_changes(server: Weak<Server>, announced: Arc<Notify>) {
             // One that announces and then crashes would be restarted for ever. A use restarts it.
             Some(server) if matches!(*lock(&server.known), Some(Err(_))) => {}
             // The outcome is kept as the server's state.
-            Some(server) => drop(server.refresh().await),
+            Some(server) => {
+                let client = *lock(&server.last_client);
+                let _ = server.refresh(client).await;
+            }
             None => return,
         }
         sleep(RELISTING_GAP).await;

@@ -1,6 +1,5 @@
 //! MCP over a child's stdin and stdout, a message a line.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,16 +7,21 @@ use fofa_base::sync::lock;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
-use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::child::Child;
-use super::message::{self, Incoming, MAX_MESSAGE_BYTES, Response};
+use super::inbox::Inbox;
+use super::message::{self, Incoming, MAX_MESSAGE_BYTES};
+use super::oversized::Outline;
 use super::{Error, Launch};
 
-/// Messages that wait for a server which is not reading. Further callers wait in turn.
-const OUTBOX_MESSAGES: usize = 64;
+/// A line that is too large is skipped. One that passes even this is taken to have no end.
+const MAX_SKIPPED_BYTES: usize = 256 << 20;
+
+/// Other tasks get their turn between pieces of this size.
+const SKIPPED_PIECE_BYTES: usize = 64 << 10;
 
 /// The end of stderr usually says why a server ended. A longer line is dropped whole, since half
 /// of one might hold half a key.
@@ -29,7 +33,7 @@ const STDERR_DELAY: Duration = Duration::from_millis(200);
 
 pub struct Stdio {
     shared: Arc<Shared>,
-    outbox: mpsc::Sender<String>,
+    outbox: mpsc::Sender<Value>,
     child: Mutex<Option<Child>>,
     writer: AbortOnDropHandle<()>,
     _readers: [AbortOnDropHandle<()>; 2],
@@ -37,7 +41,6 @@ pub struct Stdio {
 
 #[derive(Default)]
 struct Shared {
-    waiting: Mutex<HashMap<u64, oneshot::Sender<Response>>>,
     ended: CancellationToken,
     cause: Mutex<String>,
     stderr: Mutex<Vec<String>>,
@@ -45,7 +48,11 @@ struct Shared {
 }
 
 impl Stdio {
-    pub fn start(launch: &Launch, tools_changed: Arc<Notify>) -> Result<Self, Error> {
+    pub fn start(
+        launch: &Launch,
+        inbox: Arc<Inbox>,
+        queued: mpsc::Receiver<Value>,
+    ) -> Result<Self, Error> {
         let mut child = Child::spawn(launch)?;
         let pipes = (
             child.0.stdin().take(),
@@ -56,14 +63,9 @@ impl Stdio {
             return Err(Error::Broken("its pipes cannot be opened".to_owned()));
         };
         let shared = Arc::new(Shared::default());
-        let (outbox, queued) = mpsc::channel(OUTBOX_MESSAGES);
+        let outbox = inbox.outbox.clone();
         let readers = [
-            tokio::spawn(read_messages(
-                stdout,
-                shared.clone(),
-                outbox.clone(),
-                tools_changed,
-            )),
+            tokio::spawn(read_messages(stdout, shared.clone(), inbox)),
             tokio::spawn(read_stderr(stderr, shared.clone())),
         ];
         Ok(Self {
@@ -76,26 +78,14 @@ impl Stdio {
     }
 
     /// A server that is gone shows itself to whoever waits for an answer.
-    pub async fn notify(&self, message: &Value) {
-        let _ = self.outbox.send(format!("{message}\n")).await;
+    pub async fn notify(&self, message: Value) {
+        let _ = self.outbox.send(message).await;
     }
 
-    pub async fn request(&self, id: u64, message: &Value) -> Response {
-        let (sender, response) = oneshot::channel();
-        {
-            let mut waiting = lock(&self.shared.waiting);
-            waiting.retain(|_, caller| !caller.is_closed());
-            waiting.insert(id, sender);
-        }
+    /// Sends a request, whose response goes to the inbox. Returns when the server has ended.
+    pub async fn request(&self, message: Value) -> Error {
         self.notify(message).await;
-        tokio::select! {
-            biased;
-            Ok(response) = response => response,
-            () = self.shared.ended.cancelled() => Err(self.stderr_tail().await),
-        }
-    }
-
-    async fn stderr_tail(&self) -> Error {
+        self.shared.ended.cancelled().await;
         let _ = tokio::time::timeout(STDERR_DELAY, self.shared.stderr_ended.cancelled()).await;
         let cause = lock(&self.shared.cause).clone();
         Error::Broken(match lock(&self.shared.stderr).join(" | ") {
@@ -113,41 +103,49 @@ impl Stdio {
     }
 }
 
-async fn write_messages(mut stdin: ChildStdin, mut queued: mpsc::Receiver<String>) {
-    while let Some(line) = queued.recv().await {
+async fn write_messages(mut stdin: ChildStdin, mut queued: mpsc::Receiver<Value>) {
+    while let Some(message) = queued.recv().await {
+        let line = format!("{message}\n");
         if stdin.write_all(line.as_bytes()).await.is_err() {
             return;
         }
     }
 }
 
-async fn read_messages(
-    stdout: ChildStdout,
-    shared: Arc<Shared>,
-    outbox: mpsc::Sender<String>,
-    tools_changed: Arc<Notify>,
-) {
+async fn read_messages(stdout: ChildStdout, shared: Arc<Shared>, inbox: Arc<Inbox>) {
     let mut stdout = BufReader::new(stdout);
     let cause = loop {
         let Some(line) = read_line(&mut stdout, MAX_MESSAGE_BYTES).await else {
             break "the server ended".to_owned();
         };
-        if line.len() > MAX_MESSAGE_BYTES {
-            break message::too_large().to_string();
+        if line.len() <= MAX_MESSAGE_BYTES {
+            inbox.deliver(Incoming::parse(&line), None);
+            continue;
         }
-        match Incoming::parse(&line) {
-            Incoming::Response { id, response } => {
-                let caller = lock(&shared.waiting).remove(&id);
-                caller.map(|caller| caller.send(response));
-            }
-            // A server that asks faster than it reads goes without.
-            Incoming::Request { answer } => drop(outbox.try_send(format!("{answer}\n"))),
-            Incoming::ToolsChanged => tools_changed.notify_one(),
-            Incoming::Noise => {}
+        let Some(skipped) = skip_line(&mut stdout, line).await else {
+            break message::too_large().to_string();
+        };
+        if let Some(id) = skipped.answered_id() {
+            let response = Err(message::too_large());
+            inbox.deliver(Incoming::Response { id, response }, None);
         }
     };
     *lock(&shared.cause) = cause;
     shared.ended.cancel();
+}
+
+/// Reads on to the end of the line that starts with `piece`. Gives nothing if it has no end.
+async fn skip_line(stdout: &mut BufReader<ChildStdout>, mut piece: Vec<u8>) -> Option<Outline> {
+    let (mut outline, mut bytes) = (Outline::default(), 0);
+    while bytes <= MAX_SKIPPED_BYTES {
+        outline.read(&piece);
+        if piece.ends_with(b"\n") {
+            return Some(outline);
+        }
+        bytes += piece.len();
+        piece = read_line(stdout, SKIPPED_PIECE_BYTES).await?;
+    }
+    None
 }
 
 async fn read_stderr(stderr: ChildStderr, shared: Arc<Shared>) {

@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 
-use fofa_base::{surrogates, text};
+use fofa_base::surrogates;
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::canonical;
+use super::pins::{Pin, Pins, snapshot};
+use super::required_order::Template;
 
 /// The largest real servers have a few hundred.
 const MAX_TOOLS: usize = 5000;
@@ -22,6 +24,8 @@ pub struct RemoteTool {
     pub name: String,
     pub hash: String,
     pub definition: Value,
+    /// The hashed text, with the names in each `required` sorted.
+    template: Template,
 }
 
 impl RemoteTool {
@@ -33,17 +37,35 @@ impl RemoteTool {
             .map_err(|error| format!("a tool is not usable JSON: {error}"))?
             .value;
         let tree = tree.ok_or("a tool is empty")?;
-        let hash = text::sha256(canonical::text(&tree));
+        let template = canonical::template(&tree);
         let definition = Value::from(tree);
         Ok(Self {
             name: definition["name"].as_str().unwrap_or_default().to_owned(),
-            hash,
+            hash: template.hash(),
             definition,
+            template: template.sorted(),
         })
     }
 
     pub fn description(&self) -> &str {
         self.definition["description"].as_str().unwrap_or_default()
+    }
+
+    /// The hash that a pin needs beside [`Self::hash`], where `required` has too many orders to search.
+    pub(crate) fn sorted_hash(&self) -> Option<String> {
+        (!self.template.is_searchable()).then(|| self.template.hash())
+    }
+
+    /// Two listings of a tool have the same identity if they differ at most in the order of `required`.
+    pub(crate) fn identity(&self) -> (&Template, &Value) {
+        (&self.template, &self.definition["title"])
+    }
+
+    fn is_reordering_of(&self, pin: &Pin) -> bool {
+        // The snapshot, where there is one, spares most changed tools the search.
+        let may_be_same = || pin.schema.is_null() || pin.schema == snapshot::of(&self.definition);
+        *pin.sorted_hash.as_ref().unwrap_or(&pin.hash) == self.template.hash()
+            || (may_be_same() && self.template.has_order_with(&pin.hash))
     }
 }
 
@@ -79,7 +101,26 @@ impl Listing {
         for raw in page.tools {
             self.tools.push(RemoteTool::parse(raw)?);
         }
-        Ok(Some(page.next_cursor).filter(|cursor| !cursor.is_null() && cursor != ""))
+        Ok(Some(page.next_cursor).filter(|cursor| !cursor.is_null()))
+    }
+
+    /// Drops the tools from index `start` on that were listed before it, and says whether any is left.
+    pub(crate) fn drop_repeats_from(&mut self, start: usize) -> bool {
+        let mut later = self.tools.split_off(start);
+        let known: HashSet<_> = self.tools.iter().map(RemoteTool::identity).collect();
+        later.retain(|tool| !known.contains(&tool.identity()));
+        self.tools.append(&mut later);
+        self.tools.len() > start
+    }
+
+    /// Gives each tool that differs from its pin only in the order of `required` the pinned hash.
+    pub fn align_with(&mut self, pins: &Pins) {
+        for tool in &mut self.tools {
+            let other = pins.get(&tool.name).filter(|pin| pin.hash != tool.hash);
+            if let Some(pin) = other.filter(|pin| tool.is_reordering_of(pin)) {
+                tool.hash.clone_from(&pin.hash);
+            }
+        }
     }
 
     pub fn names(&self) -> HashSet<&str> {

@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 
 use super::rules::launch;
 use super::saved::SavedListing;
-use super::{Finding, Severity};
+use super::{Finding, Lockfile, Severity};
 use fofa_upstream::entry::{self, Entry, credentials};
 use fofa_upstream::{Connection, Endpoint, Listing, Options};
 
@@ -23,6 +23,8 @@ pub struct Reach {
     pub timeout_setting: &'static str,
     pub allows_critical: bool,
     pub allows_remote: bool,
+    /// A server may list more tools for a client that can answer its questions.
+    pub offers_elicitation: bool,
 }
 
 pub struct Server {
@@ -125,6 +127,17 @@ impl Survey {
         findings
     }
 
+    /// Lets each tool whose `required` is only in another order count as the one that `lock` pins.
+    pub fn align_with(&mut self, lock: &Lockfile) {
+        for server in &mut self.servers {
+            if let (Some(listing), Some(pins)) =
+                (&mut server.listing, lock.servers.get(&server.label))
+            {
+                listing.align_with(pins);
+            }
+        }
+    }
+
     pub fn reached(&self) -> impl Iterator<Item = (&Server, &Listing)> {
         self.servers
             .iter()
@@ -159,6 +172,7 @@ async fn visit(entry: &Entry, reach: &Reach) -> Result<Listing, Box<Finding>> {
         timeout: reach.timeout,
         secrets: credentials::resolved_values(entry, &endpoint),
         tools_changed: Default::default(),
+        offers_elicitation: reach.offers_elicitation,
     };
     let explain = |error| match error {
         fofa_upstream::Error::TimedOut(_) => {

@@ -48,7 +48,7 @@ fn scan(selection: &Selection, reporting: &Reporting) -> Result<Exit> {
 
 async fn inspect(Audit { contact, reporting }: &Audit) -> Result<Exit> {
     let lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
-    let (configs, survey) = survey(contact).await?;
+    let (configs, survey) = survey(contact, &lock).await?;
     if reporting.is_for_a_person() {
         print_tools(&survey)?;
     }
@@ -62,7 +62,7 @@ async fn inspect(Audit { contact, reporting }: &Audit) -> Result<Exit> {
 
 async fn pin(contact: &Contact) -> Result<Exit> {
     let mut lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
-    let (configs, survey) = survey(contact).await?;
+    let (configs, survey) = survey(contact, &lock).await?;
     // A pin is dropped only when its server is known to be gone.
     if contact.selection.server.is_empty() && contact.tools.is_empty() && configs.unread.is_empty()
     {
@@ -93,7 +93,7 @@ async fn verify(Audit { contact, reporting }: &Audit) -> Result<Exit> {
         ))?;
         return Ok(Exit::Unusable);
     };
-    let (configs, survey) = survey(contact).await?;
+    let (configs, survey) = survey(contact, &lock).await?;
     let is_selected = |name: &str| contact.tools.is_empty() && contact.selection.includes(name);
     let drift = warden::compare(
         &lock,
@@ -111,7 +111,7 @@ async fn verify(Audit { contact, reporting }: &Audit) -> Result<Exit> {
 
 async fn accept(rule: &str, tool: &str, contact: &Contact) -> Result<Exit> {
     let mut lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
-    let (_, survey) = survey(contact).await?;
+    let (_, survey) = survey(contact, &lock).await?;
     let mut findings = warden::inspect_tools(&survey);
     findings
         .retain(|finding| finding.rule == rule && finding.subjects.iter().any(|s| s.tool == tool));
@@ -129,7 +129,7 @@ async fn accept(rule: &str, tool: &str, contact: &Contact) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-async fn survey(contact: &Contact) -> Result<(Configs, Survey)> {
+async fn survey(contact: &Contact, lock: &Lockfile) -> Result<(Configs, Survey)> {
     let configs = match contact.tools.is_empty() || !contact.selection.config.is_empty() {
         true => contact.selection.configs()?,
         false => Configs::default(),
@@ -139,12 +139,14 @@ async fn survey(contact: &Contact) -> Result<(Configs, Survey)> {
         timeout_setting: "--timeout",
         allows_critical: contact.allow_critical,
         allows_remote: !contact.no_remote,
+        offers_elicitation: false,
     };
     let mut survey = Survey::of(&configs.entries, &reach).await;
     contact
         .tools
         .iter()
         .try_for_each(|path| survey.add_saved(path))?;
+    survey.align_with(lock);
     Ok((configs, survey))
 }
 

@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 use serde_json::json;
 
 use super::POLL;
-use super::script::{Action, Folder, flood};
+use super::script::{Action, Folder, answer_after, flood};
 
 pub const ARGS: [&str; 4] = [
     "--exact",
@@ -54,9 +54,12 @@ fn serve() -> io::Result<()> {
 
 fn converse(folder: &Folder) -> io::Result<()> {
     for line in io::stdin().lines() {
-        match folder.receive(&serde_json::from_str(&line?)?)? {
+        let message = serde_json::from_str(&line?)?;
+        match folder.receive(&message)? {
             Action::Send(lines) => lines.iter().try_for_each(|line| send(line))?,
-            Action::Nothing | Action::Hang => {}
+            Action::Ask(question) => send(&question.to_string())?,
+            Action::Nothing => answer_after(&message).map_or(Ok(()), |line| send(&line))?,
+            Action::Hang | Action::Status(_) => {}
             Action::Flood => flood(io::stdout())?,
             Action::Crash => {
                 eprintln!("{}", folder.script()["stderr"].as_str().unwrap_or_default());

@@ -12,7 +12,9 @@
 //! | `tools` | the listing; a string in it is sent as raw JSON text |
 //! | `pages` | a list of such lists, in place of `tools`; the cursors are `"1"`, `"2"`, … |
 //! | `instructions` | given in the handshake |
-//! | `on` | from `"METHOD"`, `"tools/call NAME"` or `"tools/list CURSOR"` to `{"result": …}`, `{"error": …}`, `"hang"`, `"crash"` or `"flood"` |
+//! | `on` | from `"METHOD"`, `"tools/call NAME"`, `"tools/call REQUEST_STATE"` or `"tools/list CURSOR"` to an order, see below |
+//! | `eliciting_tools` | the listing after a handshake that declares elicitation |
+//! | `progress` | reports, sent ahead of the answer to a request that has a token |
 //! | `before` | messages, or raw lines, sent ahead of each answer; over HTTP only with `sse` |
 //! | `stderr` | the child's last words, when it crashes |
 //! | `launcher` | the child leaves the work to a child of its own, as `npx` does |
@@ -20,6 +22,16 @@
 //! | `sse` | HTTP answers are event streams |
 //! | `status` | all that HTTP answers, such as `"401 Unauthorized"` |
 //! | `session` | the id that HTTP hands out, and then answers 404 without |
+//! | `redirect` | HTTP answers `/mcp` with 307 to this location |
+//! | `cut` | HTTP cuts a call's event stream, and gives its answer when that is resumed |
+//!
+//! | order | meaning |
+//! |---|---|
+//! | `{"result": …}`, `{"error": …}` | the answer |
+//! | `{"ask": PARAMS}` | sends an elicitation, and gives the response as `structuredContent` |
+//! | `{"bytes": N}` | a result with this much text, and the `id` after it |
+//! | `{"status": …}` | an HTTP status alone |
+//! | `"hang"`, `"crash"`, `"flood"` | no answer |
 //!
 //! By default `tools/call` echoes its `params`, as text and as `structuredContent`.
 

@@ -6,12 +6,18 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+/// An elicitation's id is this, then the id of its call.
+const QUESTION_PREFIX: &str = "question-";
+
 #[derive(Clone)]
 pub struct Folder(pub PathBuf);
 
 pub enum Action {
     /// JSON texts, of which the last is the answer.
     Send(Vec<String>),
+    /// An elicitation. The answer is due once that has a response.
+    Ask(Value),
+    Status(String),
     /// The message was no request.
     Nothing,
     Hang,
@@ -49,15 +55,37 @@ impl Folder {
     }
 
     pub fn receive(&self, message: &Value) -> io::Result<Action> {
-        let script = self.script();
+        let mut script = self.script();
         self.log("message", message)?;
+        if script["eliciting_tools"].is_array() && self.was_offered_elicitation() {
+            script["tools"] = script["eliciting_tools"].take();
+        }
         let (Some(method), Some(id)) = (message["method"].as_str(), message.get("id")) else {
             return Ok(Action::Nothing);
         };
         let params = &message["params"];
-        let subject = params["name"].as_str().or(params["cursor"].as_str());
+        let subject = ["requestState", "name", "cursor"]
+            .iter()
+            .find_map(|key| params[key].as_str());
         let special = subject.and_then(|subject| script["on"].get(format!("{method} {subject}")));
         let order = special.unwrap_or(&script["on"][method]);
+        if let Some(params) = order.get("ask") {
+            let id = format!("{QUESTION_PREFIX}{id}");
+            let question = json!({"jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": params});
+            return Ok(Action::Ask(question));
+        }
+        if let Some(status) = order["status"].as_str() {
+            return Ok(Action::Status(status.to_owned()));
+        }
+        if let Some(bytes) = order["bytes"].as_u64() {
+            let content = format!(
+                r#"[{{"type":"text","text":"{}"}}]"#,
+                "a ".repeat(bytes as usize / 2)
+            );
+            let answer =
+                format!(r#"{{"result":{{"content":{content}}},"jsonrpc":"2.0","id":{id}}}"#);
+            return Ok(Action::Send(vec![answer]));
+        }
         let (key, value) = match (order.as_str(), order.get("result"), order.get("error")) {
             (Some("hang"), ..) => return Ok(Action::Hang),
             (Some("crash"), ..) => return Ok(Action::Crash),
@@ -68,8 +96,39 @@ impl Folder {
         };
         let answer = format!(r#"{{"jsonrpc":"2.0","id":{id},"{key}":{value}}}"#);
         let before = script["before"].as_array().into_iter().flatten();
-        Ok(Action::Send(before.map(raw).chain([answer]).collect()))
+        let lines = before.map(raw).chain(progress(&script, params));
+        Ok(Action::Send(lines.chain([answer]).collect()))
     }
+
+    fn was_offered_elicitation(&self) -> bool {
+        let messages = self.logged("message");
+        let hello = messages.iter().rfind(|m| m["method"] == "initialize");
+        hello.is_some_and(|hello| hello["params"]["capabilities"]["elicitation"].is_object())
+    }
+}
+
+/// Where `message` is the response to an elicitation, the answer to the call that asked.
+pub fn answer_after(message: &Value) -> Option<String> {
+    let id: u64 = message["id"]
+        .as_str()?
+        .strip_prefix(QUESTION_PREFIX)?
+        .parse()
+        .ok()?;
+    let result = json!({"content": [], "structuredContent": message});
+    Some(json!({"jsonrpc": "2.0", "id": id, "result": result}).to_string())
+}
+
+fn progress(script: &Value, params: &Value) -> Vec<String> {
+    let reports = script["progress"].as_array().into_iter().flatten();
+    let notification = |report: &Value| {
+        let mut report = report.clone();
+        report["progressToken"] = params["_meta"].get("progressToken")?.clone();
+        Some(
+            json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": report})
+                .to_string(),
+        )
+    };
+    reports.filter_map(notification).collect()
 }
 
 fn usual_answer(script: &Value, method: &str, params: &Value) -> (&'static str, String) {

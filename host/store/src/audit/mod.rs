@@ -53,6 +53,7 @@ pub const OUTCOMES: [&str; 7] = [
     "unfinished",
 ];
 
+#[derive(Clone)]
 pub struct Opening {
     pub topic: String,
     pub request_id: String,

@@ -1,4 +1,4 @@
-//! `mcpwarden.lock`. This is a stored format, shared with mcpwarden, which ignores the two keys
+//! `mcpwarden.lock`. This is a stored format, shared with mcpwarden, which ignores the keys
 //! that we add. They are written only where they hold something.
 
 use std::collections::BTreeMap;
@@ -43,6 +43,9 @@ pub struct Pin {
     pub hash: String,
     /// The snapshot from which a change is explained. Null if it came from version 1.
     pub schema: Value,
+    /// The hash with each `required` sorted, where that has too many orders to search.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sorted_hash: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -53,6 +56,7 @@ enum StoredPin {
         hash: String,
         #[serde(default)]
         schema: Value,
+        sorted_hash: Option<String>,
     },
 }
 
@@ -62,8 +66,17 @@ impl From<StoredPin> for Pin {
             StoredPin::Version1(hash) => Self {
                 hash,
                 schema: Value::Null,
+                sorted_hash: None,
             },
-            StoredPin::Version2 { hash, schema } => Self { hash, schema },
+            StoredPin::Version2 {
+                hash,
+                schema,
+                sorted_hash,
+            } => Self {
+                hash,
+                schema,
+                sorted_hash,
+            },
         }
     }
 }
@@ -127,6 +140,7 @@ impl Lockfile {
                 Pin {
                     hash: tool.hash.clone(),
                     schema,
+                    sorted_hash: tool.sorted_hash(),
                 },
             );
         }
