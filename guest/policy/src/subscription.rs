@@ -10,6 +10,18 @@ pub(crate) enum Subscription {
     Enterprise,
 }
 
+/// FOFA's levels are not in order of privilege.
+const VIP_LEVELS: [(i64, Subscription); 8] = [
+    (0, Subscription::Free),
+    (1, Subscription::Personal),
+    (2, Subscription::Professional),
+    (5, Subscription::Enterprise),
+    (11, Subscription::Personal),
+    (12, Subscription::Professional),
+    (13, Subscription::Business),
+    (22, Subscription::Personal),
+];
+
 impl Subscription {
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -21,15 +33,15 @@ impl Subscription {
         }
     }
 
-    /// The plan whose rights an account has. FOFA's levels are not in order of privilege.
+    /// The plan whose rights an account has.
     pub(crate) fn of_vip_level(level: i64) -> Option<Self> {
-        match level {
-            0 => Some(Self::Free),
-            1 | 11 | 22 => Some(Self::Personal),
-            2 | 12 => Some(Self::Professional),
-            13 => Some(Self::Business),
-            5 => Some(Self::Enterprise),
-            _ => None,
-        }
+        let found = VIP_LEVELS.iter().find(|(known, _)| *known == level);
+        found.map(|&(_, plan)| plan)
+    }
+
+    /// The levels of the accounts that have this plan's rights.
+    pub(crate) fn vip_levels(self) -> Vec<i64> {
+        let covering = VIP_LEVELS.iter().filter(|&&(_, plan)| plan >= self);
+        covering.map(|&(level, _)| level).collect()
     }
 }
