@@ -27,10 +27,12 @@ class Title(NamedTuple):
 
 
 KEPT = ["示例", 'a,"b"\nc', "", " padded ", "007", "-1234", "1e5", "<r><f>1</f></r>&", "x" * 32_767]
-FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", " =1+1", "\t=1+1", "＝1+1"]
+FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", " =1+1", "＝1+1"]
 TITLES = [
     *(Title(text, text, text) for text in KEPT),
     *(Title(text, f"'{text}", text) for text in FORMULAS),
+    Title("\t=1+1", "'\t'=1+1", "\t=1+1"),
+    Title("x;=1+1;y", "x;'=1+1;y", "x;=1+1;y"),
     Title("{=1+1}", "{=1+1}", "{=1+1}"),
     Title("长" * 40_000, "长" * ROOM + CLIP_MARK, "长" * ROOM + CLIP_MARK),
     Title("😀" * 20_000, "😀" * (ROOM // 2) + CLIP_MARK, "😀" * (ROOM // 2) + CLIP_MARK),

@@ -35,6 +35,24 @@ fn titles_stay_whole_and_inert() {
 }
 
 #[test]
+fn a_formula_after_any_other_separator_is_text_too() {
+    let (titles, in_csv): (Vec<_>, Vec<_>) = [
+        ("x;=1+1;y", "x;'=1+1;y"),
+        ("x\t=1+1\t@A1", "x\t'=1+1\t'@A1"),
+        ("x|+1+1", "x|'+1+1"),
+        ("x\r\n=1+1", "x\r\n'=1+1"),
+        ("x; \"-1+1\"", "x;' \"-1+1\""),
+        ("=1;=2", "'=1;'=2"),
+        ("a; b=1 | c - d", "a; b=1 | c - d"),
+    ]
+    .into_iter()
+    .unzip();
+    let home = Home::new(&fofa_with_rows(json!(titles)));
+    export(&home, "a.csv", "--fields title").exits(0);
+    assert_eq!(cells_in(&home, "a.csv"), in_csv);
+}
+
+#[test]
 fn every_form_of_host_gives_a_usable_url() {
     let home = Home::new(&fofa_with_rows(json!([
         ["https://a.example.com", "192.0.2.1", "443", "https"],

@@ -11,6 +11,11 @@ use serde::Serializer;
 const MAX_CELL_UNITS: usize = 32_767;
 const CLIP_MARK: &str = "…[clipped]";
 
+/// A spreadsheet that is set to another separator starts a cell after each of these. It sees no
+/// quotes that begin in the middle of what it takes for a cell, so quoting cannot prevent that.
+const OTHER_SEPARATORS: [char; 5] = [';', '\t', '|', '\r', '\n'];
+const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+
 pub type Row = Vec<String>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,20 +80,30 @@ impl Format {
     }
 }
 
-/// CSV has no types, so text that a spreadsheet would run gets a leading apostrophe. A negative
+/// CSV has no types, so text that a spreadsheet would run gets an apostrophe before it. A negative
 /// number, such as an icon's hash, is left as it is.
 fn defuse(cell: &str) -> Cow<'_, str> {
     let is_negative_number = cell
         .strip_prefix('-')
         .is_some_and(|rest| rest.bytes().all(|b| b.is_ascii_digit() || b == b'.'));
-    let may_run = cell.starts_with(['\t', '\r'])
-        || cell
-            .trim_start()
-            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    match may_run && !is_negative_number {
-        true => Cow::Owned(format!("'{cell}")),
-        false => Cow::Borrowed(cell),
+    let starts_formula =
+        cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(FORMULA_STARTS);
+    let mut formulas = Vec::from_iter((starts_formula && !is_negative_number).then_some(0));
+    let is_padding = |c: char| c == '"' || (c.is_whitespace() && !OTHER_SEPARATORS.contains(&c));
+    for (at, separator) in cell.match_indices(OTHER_SEPARATORS) {
+        let start = at + separator.len();
+        let text = cell[start..].trim_start_matches(is_padding);
+        formulas.extend(text.starts_with(FORMULA_STARTS).then_some(start));
     }
+    if formulas.is_empty() {
+        return Cow::Borrowed(cell);
+    }
+    let (mut defused, mut copied) = (String::new(), 0);
+    for start in formulas {
+        defused.extend([&cell[copied..start], "'"]);
+        copied = start;
+    }
+    Cow::Owned(defused + &cell[copied..])
 }
 
 pub fn clip(cell: &str) -> Cow<'_, str> {
