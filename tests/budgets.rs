@@ -106,6 +106,62 @@ fn once_fofa_charges_each_row_is_reckoned_at_a_point() {
     );
 }
 
+/// FOFA charges `points` for each search that `is_charged`, and tells of `rows_left` in the allowance.
+fn charging(points: u64, rows_left: u64, is_charged: fn(&Request) -> bool) -> Fofa {
+    Fofa::start(move |request| {
+        let more = match request.path == "/info/my" {
+            true => json!({"remain_api_data": rows_left}),
+            false => json!({"consumed_fpoint": if is_charged(request) { points } else { 0 }}),
+        };
+        Reply::json(merged(assets(request, 250), more))
+    })
+}
+
+fn times_asked_for_the_allowance(fofa: &Fofa) -> usize {
+    let requests = fofa.requests();
+    requests.iter().filter(|r| r.path == "/info/my").count()
+}
+
+#[test]
+fn a_point_for_a_feature_above_the_plan_prices_only_like_requests() {
+    let filter = |ports| json!({"query": format!("ip_ports=\"{ports}\"")});
+    let field = |n| merged(distinct(n), json!({"fields": "ip,icon_hash"}));
+    for (charged, like) in [(filter("22,80"), filter("22,443")), (field(8), field(9))] {
+        let fofa = charging(1, 90_000, |request| request.index == 0);
+        let mut server = Home::new(&fofa).serve();
+        server.search(charged).ok();
+        server.search(distinct(1)).ok();
+        server.search(distinct(2)).ok();
+        assert_eq!(times_asked_for_the_allowance(&fofa), 1);
+        server
+            .search(like)
+            .fails("policy_denied")
+            .mentions("FOFA_MAX_ESTIMATED_FPOINTS");
+        assert_eq!(server.health()["budget"]["requests_used"], 3);
+    }
+}
+
+#[test]
+fn a_charge_prices_every_request_that_the_allowance_cannot_cover() {
+    for rows_left in [0, 99] {
+        let fofa = charging(1, rows_left, |_| true);
+        let mut server = Home::new(&fofa).serve();
+        server.search(json!({"query": r#"port="22""#})).ok();
+        server.search(sized(1, 100)).fails("policy_denied");
+        assert_eq!(times_asked_for_the_allowance(&fofa), 1);
+    }
+}
+
+#[test]
+fn varying_a_charged_query_cannot_pass_the_budget_more_than_twice() {
+    let mut server = Home::new(&charging(100, 90_000, |_| true)).serve();
+    let passed = ["title", "server", "os", "org"].map(|key| {
+        let query = format!("{key}=\"example\"");
+        server.search(json!({"query": query})).is_ok()
+    });
+    assert_eq!(passed, [true, true, false, false]);
+}
+
 #[test]
 fn points_charged_for_an_unusable_reply_still_count() {
     let misaligned = json!({"error": false, "consumed_fpoint": 9, "size": 1, "results": [["a"]]});

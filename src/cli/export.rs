@@ -184,6 +184,13 @@ fn report(job: &Job, envelope: &Envelope) -> Exit {
         }
         if failure.cause == Some(Cause::FpointBudget) {
             output::remark("hint", "here, --max-fpoints sets that budget");
+        } else if typed.is_none()
+            && matches!(kind, ErrorKind::InvalidQuery | ErrorKind::PolicyDenied)
+        {
+            output::remark(
+                "hint",
+                "a list has one query a line, and no other column; start a heading with #",
+            );
         }
         return match kind {
             ErrorKind::Storage => Exit::Unusable,
@@ -230,9 +237,10 @@ fn totals(result: &Value) -> String {
         count => format!(", {count} dropped by the policy"),
     };
     format!(
-        "{} matches, {} rows fetched, {} duplicates dropped{dropped}\n\
+        "{}{} matches, {} rows fetched, {} duplicates dropped{dropped}\n\
          {} rows written to {}{}\n\
          cost: {} request(s), {} F-points",
+        summary.get("queries").map(queries_run).unwrap_or_default(),
         summary["matches"],
         summary["rows_fetched"],
         summary["duplicates"],
@@ -242,4 +250,14 @@ fn totals(result: &Value) -> String {
         summary["requests"],
         result["cost"]["consumed_fpoint"],
     )
+}
+
+/// The line that says how much of a list the totals cover.
+fn queries_run(queries: &Value) -> String {
+    let (run, listed) = (&queries["run"], &queries["listed"]);
+    let part = match queries["finished"] == *run {
+        true => "",
+        false => ", the last in part",
+    };
+    format!("{run} of {listed} queries run{part}\n")
 }

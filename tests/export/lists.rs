@@ -20,17 +20,20 @@ fn sent(fofa: &Fofa) -> Vec<String> {
 #[test]
 fn a_list_gives_the_same_queries_however_it_was_saved() {
     let marked = format!("\u{feff}{}", LIST.replace('\n', "\r\n"));
-    let forms: [Vec<u8>; 8] = [
+    let as_cells = |ending: &str| {
+        let cell = |line: &str| format!("\"{}\"{ending}", line.replace('"', "\"\""));
+        String::from_iter(LIST.lines().map(cell)).into_bytes()
+    };
+    let forms: [Vec<u8>; 10] = [
         LIST.trim_end().into(),
         LIST.replace('\n', "\r").into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         marked.repeat(2).into(),
         format!("# ours\n\n{}\u{1a}", LIST.replace('\n', " \t\n\n\u{3000}")).into(),
-        LIST.lines()
-            .map(|line| format!("\"{}\"\r\n", line.replace('"', "\"\"")))
-            .collect::<String>()
-            .into(),
+        as_cells("\r\n"),
+        as_cells(",\n,\n"),
+        as_cells(";;\n\"\"\n"),
         marked.into(),
     ];
     for form in forms {
@@ -63,6 +66,8 @@ fn a_bad_list_is_refused_with_its_cause_before_anything_is_sent() {
         (in_gbk, 2, "save it as UTF-8"),
         ("# none\n".into(), 2, "no query"),
         (format!("{LIST}\napp=").into(), 1, "Line 4"),
+        (format!("Our assets\n{LIST}").into(), 1, "a heading with #"),
+        (br#""app=""x""",checked"#.into(), 1, "no other column"),
     ] {
         Home::new(&fofa)
             .file("list", list)
@@ -90,4 +95,83 @@ fn a_line_that_fofa_refuses_is_named_and_can_be_mended_before_resuming() {
     home.run(&resume).exits(0);
     assert_eq!(sent(&fofa)[2..], [LIST.lines().last().unwrap()]);
     assert_eq!(cells_in(&home, "a.csv"), [hosts(2), hosts(2)].concat());
+}
+
+fn list_of(count: usize, query: impl Fn(usize) -> String) -> String {
+    (0..count).map(|n| query(n) + "\n").collect()
+}
+
+fn export_list(home: &Home, flags: &str) -> Exit {
+    home.run(&Vec::from_iter(
+        EXPORT.into_iter().chain(flags.split_whitespace()),
+    ))
+}
+
+#[test]
+fn ten_thousand_queries_of_104_characters_are_accepted() {
+    let list = list_of(10_000, |n| format!("title=\"{n:096}\""));
+    let home = Home::new(&Fofa::with_assets(1)).file("list", list);
+    let exit = export_list(&home, "--limit 2").exits(0);
+    exit.stderr.mentions("2 of 10000 queries run");
+}
+
+#[test]
+fn a_list_that_the_limit_ends_says_how_many_of_its_queries_ran() {
+    let list = list_of(500, |n| format!("port=\"{}\"", n + 1));
+    let home = Home::new(&Fofa::with_assets(3)).file("list", list);
+    let exit = export_list(&home, "--limit 96").exits(0);
+    exit.stderr.mentions("32 of 500 queries run\n");
+    let exit = export_list(&home, "--resume --limit 97").exits(0);
+    exit.stderr
+        .mentions("33 of 500 queries run, the last in part");
+}
+
+#[test]
+fn a_line_that_would_be_taken_for_a_keyword_gets_the_policys_hint() {
+    for (query, hint) in [
+        ("192.0.2.1", r#"ip="192.0.2.1""#),
+        ("'domain=example.org'", "cmd.exe"),
+    ] {
+        let fofa = Fofa::with_assets(1);
+        let home = Home::new(&fofa).file("list", format!("{QUERY}\n{query}"));
+        let listed = export_list(&home, "").exits(1).stderr;
+        listed.mentions("Line 2");
+        let typed = home.run(&["export", query, "-o", "a.csv"]).exits(1).stderr;
+        let called = home.serve().call("fofa_export", json!({"query": query}));
+        for refusal in [listed, typed, called.fails("policy_denied")] {
+            refusal.mentions(hint).omits("confirm");
+        }
+        assert_eq!(fofa.count(), 0);
+        let confirmed = export_list(&home, "--confirm").exits(0).stderr;
+        confirmed.mentions("warning: Line 2").mentions(hint);
+    }
+}
+
+#[test]
+fn an_empty_export_comes_with_the_policys_warning_about_its_query() {
+    let query = |n| {
+        format!(
+            r#"domain="example.com" && port="3389" && asn="{}""#,
+            64_500 + n
+        )
+    };
+    let home = Home::new(&Fofa::with_assets(0)).file("list", list_of(3, query));
+    let listed = export_list(&home, "").exits(0).stderr;
+    listed.mentions("Line 1, and 2 more").mentions("no domain");
+    let called = home.serve().call("fofa_export", json!({"query": query(0)}));
+    Text::of(&called.ok()["warnings"]).mentions("no domain");
+}
+
+#[test]
+fn many_warnings_are_counted_and_do_not_hide_withheld_rows() {
+    let fofa = fofa_with(0, |request, body| match request.index {
+        ..13 => Reply::json(body),
+        _ => Reply::json(merged(body, json!({"size": 25}))),
+    });
+    let list = list_of(14, |n| format!("domain=\"n{n}.example.com\""));
+    let exit = export_list(&Home::new(&fofa).file("list", list), "").exits(0);
+    exit.stderr
+        .mentions("Line 13: FOFA gave no more rows after 0 of 25")
+        .mentions("1 more queries")
+        .mentions("4 more warnings");
 }

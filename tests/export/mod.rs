@@ -1,11 +1,15 @@
 //! `fofa-mcp export` and the tool `fofa_export`.
 
 mod cells;
+mod costs;
 mod files;
+mod full_disk;
 mod lists;
+mod locking;
 mod paging;
 mod quota;
 mod resuming;
+mod sizing;
 mod tool;
 
 use std::fs;
@@ -49,6 +53,16 @@ fn fofa_failing_at(total: usize, nth: usize, reply: Reply) -> Fofa {
 
 fn fofa_with_rows(rows: Value) -> Fofa {
     fofa_failing_at(0, 0, Reply::rows(rows))
+}
+
+/// The export in `a.csv` stopped after three rows, in pages of three.
+fn with_checkpoint_of_version_1(fofa: &Fofa) -> Home {
+    let mut home = Home::new(fofa);
+    for name in ["a.csv", "a.csv.resume/checkpoint.json", "a.csv.resume/seen"] {
+        let fixture = format!("{}/fixtures/export-v1/{name}", env!("CARGO_MANIFEST_DIR"));
+        home = home.file(&format!("cwd/{name}"), fs::read(fixture).unwrap());
+    }
+    home
 }
 
 fn is_search(request: &Request) -> bool {

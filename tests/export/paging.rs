@@ -90,7 +90,8 @@ fn an_account_without_cursors_pages_by_number() {
 #[test]
 fn pages_keep_within_fofas_cap_for_the_fields() {
     for (field, cap) in [("body", 500), ("cert", 2000), ("host", 10_000)] {
-        let fofa = Fofa::with_assets(1);
+        let on_business = |_: &Request, body| Reply::json(merged(body, json!({"vip_level": 13})));
+        let fofa = fofa_with(1, on_business);
         let flags = format!("--fields {field} --page-size 10000");
         export(&Home::new(&fofa), "a.csv", &flags).exits(0);
         assert_eq!(sizes(&fofa), [cap]);
@@ -120,12 +121,4 @@ fn rows_that_fofa_counts_but_withholds_are_owned_up_to() {
     let home = Home::new(&fofa_failing_at(25, 1, empty));
     let exit = export(&home, "a.csv", "--page-size 10").exits(0);
     exit.stderr.mentions("after 10 of 25");
-}
-
-#[test]
-fn a_small_trial_warns_that_resuming_keeps_its_small_pages() {
-    let home = Home::new(&Fofa::with_assets(50_000));
-    let warning = "keeps pages of";
-    export(&home, "a.csv", "--limit 5").stderr.mentions(warning);
-    export(&home, "b.csv", "--limit 500").stderr.omits(warning);
 }

@@ -186,11 +186,7 @@ fn another_job_a_changed_file_or_a_bad_checkpoint_is_not_resumed() {
 #[test]
 fn a_checkpoint_of_version_1_resumes() {
     let fofa = Fofa::with_assets(5);
-    let mut home = Home::new(&fofa);
-    for name in ["a.csv", "a.csv.resume/checkpoint.json", "a.csv.resume/seen"] {
-        let fixture = format!("{}/fixtures/export-v1/{name}", env!("CARGO_MANIFEST_DIR"));
-        home = home.file(&format!("cwd/{name}"), fs::read(fixture).unwrap());
-    }
+    let home = with_checkpoint_of_version_1(&fofa);
     // It stopped after three rows. All five have one domain, which only `seen` remembers.
     let exit = export(
         &home,

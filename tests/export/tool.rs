@@ -32,6 +32,22 @@ fn the_result_has_the_path_the_counts_and_three_rows() {
 }
 
 #[test]
+fn arguments_are_read_as_by_the_other_tools() {
+    let fofa = Fofa::with_assets(300);
+    let loose = json!({"fields": "ip，port", "dedupe": "ip，port", "full": "True", "confirm": "1",
+                       "limit": "280", "resume": "0", "format": ""});
+    let result = Home::new(&fofa)
+        .serve()
+        .call("fofa_export", arguments(loose))
+        .ok();
+    assert_includes(
+        &result["summary"],
+        json!({"rows_fetched": 280, "duplicates": 24}),
+    );
+    assert_eq!(fofa.last().param("full"), "true");
+}
+
+#[test]
 fn an_agent_writes_only_new_files_in_the_exports_folder() {
     let fofa = Fofa::with_assets(3);
     let home = Home::new(&fofa).file("data/exports/mine.csv", "mine");

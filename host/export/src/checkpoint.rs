@@ -1,10 +1,11 @@
 //! How far an export has come. This is a stored format: every later release must read it.
 
 use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use fofa_api::Position;
+use fofa_api::{BulkPage, Position};
 use fofa_base::{files, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -23,8 +24,10 @@ pub struct Checkpoint {
     pub query_index: usize,
     /// There is no position before that query's first page.
     pub position: Option<Position>,
-    /// Rows of the page at `position` that are dealt with: the limit fell inside it.
+    /// The policy's rows from `position` on that are dealt with: the limit fell inside a page.
     pub rows_taken: usize,
+    /// The dropped rows from `position` on that are counted. Release 0.1.0 did not record them.
+    pub dropped_ahead: Option<u64>,
     /// FOFA's count for each query that has been begun.
     pub matches: Vec<Option<u64>>,
     pub counts: Counts,
@@ -72,11 +75,74 @@ impl Checkpoint {
             "the checkpoint {} is from a later fofa-mcp. Resume it with that one.",
             path.display()
         );
-        serde_json::from_value(json).map(Some).with_context(damaged)
+        let checkpoint: Self = serde_json::from_value(json).with_context(damaged)?;
+        ensure!(checkpoint.is_consistent(), damaged());
+        Ok(Some(checkpoint))
+    }
+
+    /// A checkpoint that contradicts itself would skip rows, or cut off those that were saved.
+    fn is_consistent(&self) -> bool {
+        let Counts {
+            fetched,
+            dropped,
+            duplicates,
+            written,
+            ..
+        } = self.counts;
+        let queries_under_way = usize::from(self.position.is_some());
+        let is_in_a_page = |position: &Position| position.page > 0 && position.size > 0;
+        self.query_index.checked_add(queries_under_way) == Some(self.matches.len())
+            && (self.position.as_ref()).map_or(self.rows_taken == 0, is_in_a_page)
+            && written.saturating_add(duplicates).saturating_add(dropped) == fetched
+            && (written == 0 || self.rows.bytes > 0)
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
         files::replace(path, &serde_json::to_vec(self)?)
+    }
+
+    /// Moves past `page`, from which the policy kept `kept` rows, or as far into it as the limit
+    /// allows. It gives the kept rows that are new, and leaves them to the caller to count as
+    /// written or as duplicates.
+    pub fn advance(&mut self, page: &BulkPage, kept: usize) -> Range<usize> {
+        let room = self.limit.saturating_sub(self.counts.fetched);
+        let room = usize::try_from(room).unwrap_or(usize::MAX);
+        // The page may be smaller than the one in which the limit once fell.
+        let first = self.rows_taken.min(kept);
+        let new = first..kept.min(first.saturating_add(room));
+        let dropped = page.fetched.saturating_sub(kept as u64);
+        let counted = match (self.dropped_ahead, self.rows_taken) {
+            (Some(counted), _) => counted,
+            (None, 0) => 0,
+            (None, _) => dropped,
+        };
+        let newly_dropped = dropped.saturating_sub(counted);
+        self.counts.dropped = self.counts.dropped.saturating_add(newly_dropped);
+        self.counts.fetched =
+            (self.counts.fetched).saturating_add(new.len() as u64 + newly_dropped);
+        self.matches.truncate(self.query_index);
+        self.matches.push(page.total);
+
+        (self.position, self.rows_taken, self.dropped_ahead) = match &page.next {
+            _ if new.end < kept => {
+                let position = page.position.clone();
+                (Some(position), new.end, Some(counted.max(dropped)))
+            }
+            Some(next) => {
+                let ahead = counted.saturating_sub(dropped);
+                (Some(next.clone()), self.rows_taken - first, Some(ahead))
+            }
+            None => (None, 0, Some(0)),
+        };
+        self.query_index += usize::from(self.position.is_none());
+        new
+    }
+
+    /// The rows that must be fetched from `position` on to reach the limit.
+    pub fn rows_wanted(&self) -> u64 {
+        let again = (self.rows_taken as u64).saturating_add(self.dropped_ahead.unwrap_or(0));
+        let left = self.limit.saturating_sub(self.counts.fetched);
+        left.saturating_add(again)
     }
 
     pub fn total_matches(&self) -> u64 {

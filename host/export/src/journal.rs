@@ -22,25 +22,33 @@ pub struct Journal {
     digest: Sha256,
 }
 
+/// Checks that the file begins with what `mark` recorded, and gives the digest of that part.
+pub fn verify(path: &Path, mark: &Mark) -> Result<Sha256> {
+    let mut digest = Sha256::new();
+    if mark.bytes == 0 && mark.sha256.is_empty() {
+        return Ok(digest);
+    }
+    let shown = path.display();
+    let read = File::open(path).and_then(|file| io::copy(&mut file.take(mark.bytes), &mut digest));
+    let bytes = match read {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => 0,
+        read => read.with_context(|| format!("cannot read {shown}"))?,
+    };
+    ensure!(
+        bytes == mark.bytes && hex::encode(digest.clone().finalize()) == mark.sha256,
+        "{shown} has changed since its checkpoint, or the checkpoint is damaged, so the export \
+         cannot be resumed. Export to another file."
+    );
+    Ok(digest)
+}
+
 impl Journal {
     /// Drops whatever was written after `mark`, having checked all that came before it.
     pub fn open(path: &Path, mark: &Mark) -> Result<Self> {
+        let digest = verify(path, mark)?;
         let mut options = File::options();
-        let opened = options
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path);
+        let opened = options.write(true).create(true).truncate(false).open(path);
         let mut file = opened.with_context(|| format!("cannot write {}", path.display()))?;
-        let mut digest = Sha256::new();
-        io::copy(&mut (&file).take(mark.bytes), &mut digest)?;
-        ensure!(
-            mark.bytes == 0 || hex::encode(digest.clone().finalize()) == mark.sha256,
-            "{} has changed since the export stopped, so it cannot be resumed. Export to another \
-             file.",
-            path.display()
-        );
         file.set_len(mark.bytes)?;
         file.seek(SeekFrom::End(0))?;
         Ok(Self {

@@ -1,6 +1,7 @@
 //! Exports: every row of a search into a file, in a way that survives being cut off.
 
 mod checkpoint;
+mod claim;
 mod dedupe;
 mod format;
 mod journal;
@@ -11,6 +12,7 @@ mod report;
 mod run;
 mod sink;
 mod tool;
+mod warnings;
 mod xlsx;
 
 use std::path::PathBuf;

@@ -5,8 +5,9 @@ use fofa_base::{ErrorKind, Failure, text};
 use serde_json::{Map, json};
 
 use super::checkpoint::Checkpoint;
+use super::claim::Claim;
 use super::format::Format;
-use super::{DEFAULT_LIMIT, Job, sink, storage_failure, xlsx};
+use super::{DEFAULT_LIMIT, Job, storage_failure, xlsx};
 
 pub struct ExportPlan<'a> {
     /// There is one search for each of the job's queries.
@@ -63,10 +64,16 @@ impl<'a> ExportPlan<'a> {
         found.cloned().unwrap_or_default()
     }
 
-    pub fn starting_point(&self, job: &Job) -> Result<Checkpoint, Failure> {
-        let mut checkpoint = match sink::checkpoint_to_resume(job).map_err(storage_failure)? {
+    /// `claim` is the hold on the job's file, if it has one.
+    pub fn starting_point(&self, job: &Job, claim: Option<&Claim>) -> Result<Checkpoint, Failure> {
+        let saved = claim.map(|claim| claim.checkpoint_to_resume(job.existing));
+        let saved = saved.transpose().map_err(storage_failure)?.flatten();
+        let mut checkpoint = match claim.zip(saved) {
             None => Checkpoint::new(self.identity(0), DEFAULT_LIMIT),
-            Some(saved) if saved.job == self.identity(saved.matches.len()) => saved,
+            Some((claim, saved)) if saved.job == self.identity(saved.matches.len()) => {
+                claim.verify(&saved, job.format).map_err(storage_failure)?;
+                saved
+            }
             Some(_) => {
                 return Err(ErrorKind::Storage.because(
                     "That file was begun with another query, fields, dedupe, format, `full` or \

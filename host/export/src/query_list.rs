@@ -34,9 +34,14 @@ fn is_padding(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')
 }
 
-/// A spreadsheet saves the cell `app="x"` as `"app=""x"""`. No query looks like that.
+/// A spreadsheet saves the cell `app="x"` as `"app=""x"""`, with a separator for each empty cell
+/// after it. No query looks like that.
 fn unquote_cell(line: &str) -> String {
-    let inner = line
+    let cell = line.trim_end_matches([',', ';']);
+    if matches!(cell, "" | "\"\"") {
+        return String::new();
+    }
+    let inner = cell
         .strip_prefix('"')
         .and_then(|rest| rest.strip_suffix('"'));
     match inner.filter(|inner| inner.contains("\"\"") && !inner.replace("\"\"", "").contains('"')) {

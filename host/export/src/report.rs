@@ -5,18 +5,13 @@ use fofa_base::{Answer, Cost, Data, ErrorKind, Failure, text};
 use serde_json::{Map, Value, json};
 
 use super::Job;
-use super::checkpoint::Checkpoint;
+use super::checkpoint::{Checkpoint, Counts};
 use super::format::Row;
+use super::warnings::Warnings;
 
 /// A sample of this size shows a model what the rows are like, at little cost to its context.
 const SAMPLE_ROWS: usize = 3;
 const SAMPLE_CELL_CHARS: usize = 200;
-
-/// A policy may word a warning anew for every page.
-const MAX_WARNINGS: usize = 10;
-
-/// Past this many requests, a fresh start in large pages is the better way on.
-const MANY_REQUESTS: u64 = 100;
 
 pub enum Stop {
     NoMoreResults,
@@ -44,16 +39,10 @@ impl Stop {
 #[derive(Default)]
 pub struct Notes {
     sample: Vec<Map<String, Value>>,
-    warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
 impl Notes {
-    pub fn warn(&mut self, warning: String) {
-        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
-        }
-    }
-
     pub fn sample(&mut self, columns: &[String], rows: &[Row]) {
         for row in rows.iter().take(SAMPLE_ROWS - self.sample.len()) {
             let cells = row
@@ -65,7 +54,7 @@ impl Notes {
     }
 
     pub fn into_answer(
-        mut self,
+        self,
         job: &Job,
         columns: &[String],
         checkpoint: &Checkpoint,
@@ -78,12 +67,6 @@ impl Notes {
                 Stop::Failed(failure) => failure.kind != ErrorKind::Pagination,
                 _ => true,
             };
-        if can_resume && let Some(size) = cramped_page_size(job, checkpoint) {
-            self.warnings.push(format!(
-                "Resuming keeps pages of {size} rows. For many more rows, a new export takes far \
-                 fewer requests."
-            ));
-        }
         let mut summary = json!({
             "matches": checkpoint.total_matches(),
             "rows_fetched": counts.fetched,
@@ -94,6 +77,14 @@ impl Notes {
             "stopped_reason": stop.name(),
             "can_resume": can_resume,
         });
+        if job.queries.iter().any(|query| query.line.is_some()) {
+            // The matches are only those of the queries that have run, in whole or in part.
+            summary["queries"] = json!({
+                "listed": job.queries.len(),
+                "run": checkpoint.matches.len(),
+                "finished": checkpoint.query_index,
+            });
+        }
         if let Stop::Failed(failure) = stop {
             summary["stopped_by"] = json!({"type": failure.kind, "message": explain(failure)});
         }
@@ -103,7 +94,7 @@ impl Notes {
                 consumed_fpoint: counts.fpoints,
                 required_fpoints: None,
             }),
-            warnings: self.warnings,
+            warnings: self.warnings.into_list(),
             data: Data::Tree(self.sample.into()),
             ..Answer::with_details(json!({
                 "path": job.path.as_ref().map(|path| path.to_string_lossy()),
@@ -114,14 +105,15 @@ impl Notes {
     }
 }
 
-/// A low limit or budget makes pages small, and a search keeps the size that it began with.
-fn cramped_page_size(job: &Job, checkpoint: &Checkpoint) -> Option<u32> {
-    let position = checkpoint.position.as_ref()?;
-    let matches = checkpoint.matches.last().copied().flatten()?;
-    let is_small = position.size < job.page_size / 10;
-    let is_far =
-        matches.saturating_sub(position.rows_before) > u64::from(position.size) * MANY_REQUESTS;
-    (is_small && is_far).then_some(position.size)
+/// A failure has no `cost`, so its message says what was spent on the way to it.
+pub fn with_cost(mut failure: Failure, counts: Counts) -> Failure {
+    if counts.requests > 0 {
+        failure.message += &format!(
+            " No row was saved. The cost was {} request(s), {} F-points.",
+            counts.requests, counts.fpoints
+        );
+    }
+    failure
 }
 
 fn explain(failure: &Failure) -> String {

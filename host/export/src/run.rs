@@ -1,18 +1,19 @@
 //! An export from start to end. All that is free comes first: the policy's word on each query,
-//! the account's allowance, and opening the file.
+//! the hold on the file, the account's allowance, and opening the file.
 
 use std::io;
 use std::time::Duration;
 
-use fofa_api::{Bulk, BulkPage, FofaProvider};
+use fofa_api::{Bulk, BulkPage, FofaProvider, Place};
 use fofa_base::{Answer, Call, Failure, Progress, text};
 use serde_json::Value;
 
 use super::checkpoint::Checkpoint;
+use super::claim::Claim;
 use super::dedupe::Dedupe;
 use super::format::Row;
 use super::plan::ExportPlan;
-use super::report::{Notes, Stop};
+use super::report::{self, Notes, Stop};
 use super::sink::Sink;
 use super::{Job, storage_failure};
 
@@ -20,24 +21,27 @@ use super::{Job, storage_failure};
 const GRACE: Duration = Duration::from_secs(3);
 
 pub async fn run(job: &Job, fofa: &FofaProvider, call: &Call) -> Result<Answer, Failure> {
-    let plan = ExportPlan::of(job, fofa).await?;
+    let plan = unless_stopped(job, ExportPlan::of(job, fofa)).await?;
     let mut dedupe = Dedupe::new(&job.dedupe, &plan.columns)?;
-    let mut checkpoint = plan.starting_point(job)?;
-    let cursor = checkpoint
-        .position
-        .as_ref()
-        .and_then(|position| position.cursor.as_ref());
+    let claim = job.path.as_deref().map(Claim::take);
+    let claim = claim.transpose().map_err(storage_failure)?;
+    let mut checkpoint = plan.starting_point(job, claim.as_ref())?;
+    let position = checkpoint.position.as_ref();
+    let cursor = position.and_then(|position| position.cursor.as_ref());
     let asked = fofa.bulk(
         call.principal(),
         cursor.map(|cursor| cursor.account.as_str()),
+        checkpoint.counts.fpoints > 0,
     );
-    let bulk = job
-        .stop
-        .run_until_cancelled(asked)
-        .await
-        .unwrap_or_else(|| Err(Failure::cancelled()))?;
-    let sink = Sink::open(job, plan.columns.clone(), &mut checkpoint, &mut dedupe)
-        .map_err(storage_failure)?;
+    let bulk = unless_stopped(job, asked).await?;
+    let sink = Sink::open(
+        job,
+        claim,
+        plan.columns.clone(),
+        &mut checkpoint,
+        &mut dedupe,
+    )
+    .map_err(storage_failure)?;
 
     let mut export = Export {
         job,
@@ -48,31 +52,19 @@ pub async fn run(job: &Job, fofa: &FofaProvider, call: &Call) -> Result<Answer, 
         dedupe,
         checkpoint,
         notes: Notes::default(),
+        unanswered: 0,
     };
-    if !export.bulk.is_allowance_known() {
-        export
-            .notes
-            .warn("FOFA did not tell the allowance, so a page may cost F-points.".into());
-    }
     let stop = export.pages().await;
+    export.add_own_warnings();
+    export.end(stop).await
+}
 
-    let Export {
-        sink,
-        checkpoint,
-        notes,
-        ..
-    } = export;
-    if let (Stop::Failed(failure), 0) = (&stop, checkpoint.counts.requests) {
-        sink.discard();
-        return Err(failure.clone());
-    }
-    let is_final = matches!(stop, Stop::NoMoreResults);
-    let answer = notes.into_answer(job, &plan.columns, &checkpoint, &stop);
-    let closed = tokio::task::spawn_blocking(move || sink.close(&checkpoint, is_final)).await;
-    closed
-        .unwrap_or_else(|error| Err(error.into()))
-        .map_err(storage_failure)?;
-    Ok(answer)
+async fn unless_stopped<T>(
+    job: &Job,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let result = job.stop.run_until_cancelled(work).await;
+    result.unwrap_or_else(|| Err(Failure::cancelled()))
 }
 
 struct Export<'a> {
@@ -84,98 +76,83 @@ struct Export<'a> {
     dedupe: Dedupe,
     checkpoint: Checkpoint,
     notes: Notes,
+    /// This run's requests that brought no readable reply.
+    unanswered: u64,
 }
 
 impl Export<'_> {
     async fn pages(&mut self) -> Stop {
         while let Some(search) = self.plan.searches.get(self.checkpoint.query_index) {
             let at = &self.checkpoint;
-            let rows_wanted = at.limit.saturating_sub(at.counts.fetched);
-            if rows_wanted == 0 {
+            if at.counts.fetched >= at.limit {
                 return Stop::Limit;
             }
             if self.job.stop.is_cancelled() {
                 return Stop::Interrupted;
             }
-            let position = at
-                .position
-                .clone()
-                .unwrap_or_else(|| self.bulk.start(&search.search, rows_wanted));
-            let total = at.matches.get(at.query_index).copied().flatten();
+            let query = &self.job.queries[at.query_index];
+            let place = Place {
+                position: at.position.clone(),
+                total: at.matches.get(at.query_index).copied().flatten(),
+                rows_wanted: at.rows_wanted(),
+            };
             let out_of_grace = async {
                 self.job.stop.cancelled().await;
                 tokio::time::sleep(GRACE).await;
             };
-            let stored = tokio::select! {
-                page = self.bulk.page(search, position, total) => match page {
-                    Ok(page) => self.store(page),
-                    Err(failure) => {
-                        let query = &self.job.queries[self.checkpoint.query_index];
-                        return Stop::Failed(query.blame(failure));
-                    }
-                },
-                () = out_of_grace => return Stop::Interrupted,
+            let fetched = tokio::select! {
+                page = self.bulk.page(search, &place) => {
+                    page.map_err(|failure| Stop::Failed(query.blame(failure)))
+                }
+                () = out_of_grace => Err(Stop::Interrupted),
             };
-            if let Err(error) = stored {
-                return match error.downcast_ref::<io::Error>().map(io::Error::kind) {
-                    Some(io::ErrorKind::BrokenPipe) => Stop::ClosedPipe,
-                    _ => Stop::Failed(storage_failure(error)),
-                };
+            self.count_cost();
+            let stored = fetched.and_then(|page| self.store(page, query.line).map_err(stop_for));
+            if let Err(stop) = stored {
+                return stop;
             }
         }
         Stop::NoMoreResults
     }
 
-    /// The checkpoint moves only once the page's rows are safe.
-    fn store(&mut self, page: BulkPage) -> anyhow::Result<()> {
+    /// A page's cost counts whether or not its rows are then saved.
+    fn count_cost(&mut self) {
+        let spent = self.bulk.take_spent();
+        let counts = &mut self.checkpoint.counts;
+        counts.requests = counts.requests.saturating_add(spent.requests);
+        counts.fpoints = counts.fpoints.saturating_add(spent.fpoints);
+        self.unanswered += spent.unanswered;
         self.call.note(|trace| {
             trace.account = Some(self.bulk.account().to_owned());
-            trace.fpoints = trace.fpoints.saturating_add(page.fpoints);
+            trace.fpoints = trace.fpoints.saturating_add(spent.fpoints);
         });
-        let mut next = self.checkpoint.clone();
-        let shaped = rows_of(page.output.data.parse(), self.sink.columns());
-        let (shaped_count, taken_before) = (shaped.len(), next.rows_taken);
-        let room = usize::try_from(next.limit - next.counts.fetched).unwrap_or(usize::MAX);
-        let mut rows: Vec<Row> = shaped.into_iter().skip(taken_before).take(room).collect();
-        let taken = rows.len();
-        rows.retain(|row| self.dedupe.is_new(row));
+    }
 
-        let dropped = match taken_before {
-            0 => page.fetched.saturating_sub(shaped_count as u64),
-            _ => 0,
-        };
+    /// The checkpoint moves only once the page's rows are safe.
+    fn store(&mut self, page: BulkPage, line: Option<usize>) -> anyhow::Result<()> {
+        let mut next = self.checkpoint.clone();
+        let mut kept = rows_of(page.output.data.parse(), self.sink.columns());
+        let new = next.advance(&page, kept.len());
+        let mut rows: Vec<Row> = kept.drain(new.clone()).collect();
+        rows.retain(|row| self.dedupe.is_new(row));
         let counts = &mut next.counts;
-        counts.requests += 1;
-        counts.fetched += taken as u64 + dropped;
-        counts.dropped += dropped;
-        counts.duplicates += (taken - rows.len()) as u64;
-        counts.written += rows.len() as u64;
-        counts.fpoints = counts.fpoints.saturating_add(page.fpoints);
-        next.matches.truncate(next.query_index);
-        next.matches.push(page.total);
+        counts.duplicates = (counts.duplicates).saturating_add((new.len() - rows.len()) as u64);
+        counts.written = counts.written.saturating_add(rows.len() as u64);
         next.job = self.plan.identity(next.matches.len());
-        let rows_seen = page.position.rows_before.saturating_add(page.fetched);
-        if taken_before + taken < shaped_count {
-            (next.position, next.rows_taken) = (Some(page.position), taken_before + taken);
-        } else {
-            next.query_index += usize::from(page.next.is_none());
-            (next.position, next.rows_taken) = (page.next, 0);
-        }
         self.sink
             .commit(&rows, &self.dedupe.take_unsaved(), &mut next)?;
 
-        if let Some(total) = page
-            .total
-            .filter(|&total| next.position.is_none() && rows_seen < total)
+        let warnings = &mut self.notes.warnings;
+        let rows_seen = page.position.rows_before.saturating_add(page.fetched);
+        if let Some(total) = page.total
+            && next.position.is_none()
+            && rows_seen < total
         {
-            self.notes.warn(format!(
-                "FOFA gave no more rows after {rows_seen} of {total} matches."
-            ));
+            warnings.add_withheld(rows_seen, total, line);
         }
-        page.output
-            .warnings
-            .into_iter()
-            .for_each(|warning| self.notes.warn(warning));
+        for warning in page.output.warnings {
+            warnings.add_from_policy(warning, line);
+        }
         self.notes.sample(self.sink.columns(), &rows);
         self.call.report(Progress {
             done: next.counts.fetched,
@@ -186,6 +163,49 @@ impl Export<'_> {
         });
         self.checkpoint = next;
         Ok(())
+    }
+
+    fn add_own_warnings(&mut self) {
+        let warnings = &mut self.notes.warnings;
+        for warning in self.bulk.warnings() {
+            warnings.add(warning);
+        }
+        if self.unanswered > 0 {
+            warnings.add(format!(
+                "{} request(s) brought no readable reply, and may have used quota. The cost has \
+                 only the F-points that were seen to leave the balance.",
+                self.unanswered
+            ));
+        }
+    }
+
+    /// Closes the file. Once a page has been saved, even a failure ends with the totals.
+    async fn end(mut self, mut stop: Stop) -> Result<Answer, Failure> {
+        let (sink, checkpoint) = (self.sink, self.checkpoint.clone());
+        if checkpoint.matches.is_empty()
+            && let Stop::Failed(failure) = stop
+        {
+            sink.discard();
+            return Err(report::with_cost(failure, checkpoint.counts));
+        }
+        let is_final = matches!(stop, Stop::NoMoreResults);
+        let closed = tokio::task::spawn_blocking(move || sink.close(&checkpoint, is_final)).await;
+        if let Err(error) = closed.unwrap_or_else(|error| Err(error.into())) {
+            let failure = storage_failure(error);
+            match stop {
+                Stop::Failed(_) => self.notes.warnings.add(failure.shown_message()),
+                _ => stop = Stop::Failed(failure),
+            }
+        }
+        let columns = &self.plan.columns;
+        Ok((self.notes).into_answer(self.job, columns, &self.checkpoint, &stop))
+    }
+}
+
+fn stop_for(error: anyhow::Error) -> Stop {
+    match error.downcast_ref::<io::Error>().map(io::Error::kind) {
+        Some(io::ErrorKind::BrokenPipe) => Stop::ClosedPipe,
+        _ => Stop::Failed(storage_failure(error)),
     }
 }
 

@@ -1,24 +1,18 @@
-//! Where an export's rows go. Beside a file stands the folder `FILE.resume`, for as long as there
-//! is anything to resume.
+//! Where an export's rows go: to stdout, or to a file with a checkpoint after each page.
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use fofa_base::output;
 use fofa_screen::hidden;
 
 use super::checkpoint::Checkpoint;
+use super::claim::Claim;
 use super::dedupe::Dedupe;
 use super::format::{Format, Row};
 use super::journal::Journal;
-use super::{Existing, Job, xlsx};
-
-const CHECKPOINT: &str = "checkpoint.json";
-const SEEN: &str = "seen";
-const SPOOL: &str = "spool.jsonl";
-const LOCK: &str = "lock";
+use super::{Job, xlsx};
 
 /// Without it, Excel reads a CSV file in the system's code page and garbles Chinese.
 const UTF8_BOM: &[u8] = "\u{feff}".as_bytes();
@@ -33,61 +27,21 @@ pub struct Sink {
 }
 
 struct Files {
-    path: PathBuf,
     rows: Journal,
     seen: Journal,
-    /// The lock keeps a second export out, until this one ends in any way.
-    _lock: File,
-}
-
-fn state_folder(path: &Path) -> PathBuf {
-    path.with_added_extension("resume")
-}
-
-/// The checkpoint to go on from, if any. It changes nothing.
-pub fn checkpoint_to_resume(job: &Job) -> Result<Option<Checkpoint>> {
-    let Some(path) = &job.path else {
-        return Ok(None);
-    };
-    let shown = path.display();
-    let saved_at = state_folder(path).join(CHECKPOINT);
-    let saved = match job.existing {
-        Existing::Resume => Checkpoint::load(&saved_at)?,
-        Existing::Refuse | Existing::Replace => None,
-    };
-    let Ok(metadata) = path.symlink_metadata() else {
-        return Ok(saved);
-    };
-    ensure!(
-        metadata.is_file(),
-        "{shown} is not an ordinary file. Choose another name."
-    );
-    match job.existing {
-        Existing::Refuse if saved_at.exists() => {
-            bail!("{shown} holds an export that can be resumed. Resume it, or choose another name.")
-        }
-        Existing::Refuse => bail!("{shown} exists already. Choose another name."),
-        Existing::Resume if saved.is_none() => {
-            bail!("{shown} has no checkpoint: its export has finished, or it is not an export.")
-        }
-        Existing::Resume | Existing::Replace => Ok(saved),
-    }
+    claim: Claim,
 }
 
 impl Sink {
     /// Once this returns, the file is known to be writable.
     pub fn open(
         job: &Job,
+        claim: Option<Claim>,
         columns: Vec<String>,
         checkpoint: &mut Checkpoint,
         dedupe: &mut Dedupe,
     ) -> Result<Self> {
-        // Again: the file may have appeared while FOFA was asked for the allowance.
-        checkpoint_to_resume(job)?;
-        let files = job
-            .path
-            .as_deref()
-            .map(|path| Files::open(path, job.format, checkpoint, dedupe));
+        let files = claim.map(|claim| Files::open(claim, job, checkpoint, dedupe));
         let mut sink = Self {
             format: job.format,
             columns,
@@ -120,87 +74,54 @@ impl Sink {
         let Some(files) = &mut self.files else {
             return Ok(write_stdout(&bytes)?);
         };
-        let cannot = || format!("cannot write {}", files.path.display());
+        let cannot = || format!("cannot write {}", files.claim.path.display());
         checkpoint.rows = files.rows.append(&bytes).with_context(cannot)?;
         if !seen.is_empty() {
             checkpoint.seen = files.seen.append(seen).with_context(cannot)?;
         }
-        checkpoint.save(&state_folder(&files.path).join(CHECKPOINT))
+        checkpoint.save(&files.claim.checkpoint_path())
     }
 
     /// Makes the file readable as it stands. `is_final` gives up the means to resume.
     pub fn close(self, checkpoint: &Checkpoint, is_final: bool) -> Result<()> {
-        let Some(files) = self.files else {
+        let Some(claim) = self.files.map(|files| files.claim) else {
             return Ok(());
         };
-        let (path, folder) = (files.path.clone(), state_folder(&files.path));
+        let rows_path = claim.rows_path(self.format);
         // A failed write may have left part of a page behind.
-        Journal::open(&rows_path(&path, self.format), &checkpoint.rows)?;
+        Journal::open(&rows_path, &checkpoint.rows)?;
+        // The last page may have cost something and brought nothing.
+        checkpoint.save(&claim.checkpoint_path())?;
         if self.format == Format::Xlsx {
-            let converted = xlsx::convert(&folder.join(SPOOL), &self.columns, &path);
-            converted.with_context(|| format!("cannot write {}", path.display()))?;
+            xlsx::convert(&rows_path, &self.columns, &claim.path).with_context(|| {
+                let (workbook, kept) = (claim.path.display(), rows_path.display());
+                format!("the rows are kept in {kept}, but {workbook} cannot be made of them")
+            })?;
         }
-        drop(files);
-        if is_final {
-            // First, so that no checkpoint outlives the files that it describes.
-            fs::remove_file(folder.join(CHECKPOINT))?;
-            fs::remove_dir_all(folder)?;
-        }
-        Ok(())
+        if is_final { claim.clear() } else { Ok(()) }
     }
 
     /// Removes an export that failed before its first page, so that a second try need not be forced.
     pub fn discard(self) {
-        if let Some(path) = self.files.map(|files| files.path) {
+        if let Some(claim) = self.files.map(|files| files.claim) {
             // The failure that led here is the one to report.
-            let _ = (
-                fs::remove_file(&path),
-                fs::remove_dir_all(state_folder(&path)),
-            );
+            let _ = (fs::remove_file(&claim.path), claim.clear());
         }
     }
 }
 
 impl Files {
-    fn open(
-        path: &Path,
-        format: Format,
-        checkpoint: &Checkpoint,
-        dedupe: &mut Dedupe,
-    ) -> Result<Self> {
-        let cannot = || format!("cannot write {}", path.display());
-        let folder = state_folder(path);
-        if !folder.is_dir() {
-            fs::create_dir(&folder).with_context(cannot)?;
-        }
-        let lock = File::create(folder.join(LOCK)).with_context(cannot)?;
-        ensure!(
-            lock.try_lock().is_ok(),
-            "another export is writing {}",
-            path.display()
-        );
+    fn open(claim: Claim, job: &Job, checkpoint: &Checkpoint, dedupe: &mut Dedupe) -> Result<Self> {
+        // Another program may have made the file while FOFA was asked for the allowance.
+        claim.checkpoint_to_resume(job.existing)?;
         // Before the file exists, so that no kill leaves a file that cannot be resumed.
-        checkpoint.save(&folder.join(CHECKPOINT))?;
-        File::options()
-            .append(true)
-            .create(true)
-            .open(path)
-            .with_context(cannot)?;
-        let files = Self {
-            rows: Journal::open(&rows_path(path, format), &checkpoint.rows)?,
-            seen: Journal::open(&folder.join(SEEN), &checkpoint.seen)?,
-            path: path.to_owned(),
-            _lock: lock,
-        };
-        dedupe.restore(&fs::read(folder.join(SEEN))?);
-        Ok(files)
-    }
-}
-
-fn rows_path(path: &Path, format: Format) -> PathBuf {
-    match format {
-        Format::Xlsx => state_folder(path).join(SPOOL),
-        Format::Csv | Format::Jsonl => path.to_owned(),
+        checkpoint.save(&claim.checkpoint_path())?;
+        let made = File::options().append(true).create(true).open(&claim.path);
+        made.with_context(|| format!("cannot write {}", claim.path.display()))?;
+        let rows = Journal::open(&claim.rows_path(job.format), &checkpoint.rows)?;
+        let seen = Journal::open(&claim.seen_path(), &checkpoint.seen)?;
+        dedupe.restore(&fs::read(claim.seen_path())?);
+        Ok(Self { rows, seen, claim })
     }
 }
 

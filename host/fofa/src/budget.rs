@@ -6,6 +6,9 @@ use std::sync::Mutex;
 use fofa_base::sync::lock;
 use fofa_base::{BudgetLimits, BudgetReport, Cause, ErrorKind, Failure};
 
+use crate::features::Features;
+use crate::pricing::{Doubt, Pricing};
+
 pub struct Budget {
     limits: BudgetLimits,
     ledger: Mutex<Ledger>,
@@ -17,6 +20,7 @@ struct Ledger {
     reserved: Usage,
     /// What FOFA said it charged. `spent` also has estimates for requests that went unanswered.
     charged_fpoints: u64,
+    pricing: Pricing,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -39,8 +43,16 @@ impl Usage {
 pub struct Left {
     pub rows: u64,
     pub fpoints: u64,
-    /// A reply has charged points, so the allowance is gone.
-    pub is_charging: bool,
+}
+
+/// The most that one request may take.
+#[derive(Default)]
+pub struct Demand {
+    /// The rows are 0 for a request that returns none.
+    pub rows: u64,
+    /// The points that the caller itself expects FOFA to charge.
+    pub fpoints: u64,
+    pub features: Features,
 }
 
 impl Budget {
@@ -51,28 +63,29 @@ impl Budget {
         }
     }
 
-    /// `rows` is 0 for a request that returns none.
-    pub fn reserve(&self, rows: u64) -> Result<Reservation<'_>, Failure> {
-        let reserved = self.book(rows, Usage::default())?;
+    pub fn reserve(&self, demand: Demand) -> Result<Reservation<'_>, Failure> {
+        let reserved = self.book(&demand, Usage::default())?;
         Ok(Reservation {
             budget: self,
+            demand,
             booking: Mutex::new(Booking {
                 reserved,
-                is_sent: false,
+                ..Booking::default()
             }),
-            answered: None,
         })
     }
 
     /// Reserves one request at today's price, in place of `earlier`.
-    fn book(&self, rows: u64, earlier: Usage) -> Result<Usage, Failure> {
+    fn book(&self, demand: &Demand, earlier: Usage) -> Result<Usage, Failure> {
         let mut ledger = lock(&self.ledger);
-        // FOFA quotes no price. Once it has charged, assume its list price of a point a row.
-        let is_charging = ledger.charged_fpoints > 0;
         let wanted = Usage {
             requests: 1,
-            rows,
-            fpoints: if is_charging { rows.max(1) } else { 0 },
+            rows: demand.rows,
+            fpoints: match ledger.pricing.is_priced(&demand.features) {
+                // FOFA's list price is a point a row.
+                true => demand.rows.max(1),
+                false => demand.fpoints,
+            },
         };
         let others = ledger.reserved.combined(earlier, u64::saturating_sub);
         self.check(ledger.spent.combined(others, u64::saturating_add), wanted)?;
@@ -137,8 +150,19 @@ impl Budget {
         Left {
             rows: self.limits.rows.saturating_sub(taken.rows),
             fpoints: self.limits.fpoints.saturating_sub(taken.fpoints),
-            is_charging: ledger.charged_fpoints > 0,
         }
+    }
+
+    pub fn is_priced(&self, features: &Features) -> bool {
+        lock(&self.ledger).pricing.is_priced(features)
+    }
+
+    pub fn doubt_about(&self, features: &Features) -> Option<Doubt> {
+        lock(&self.ledger).pricing.doubt_about(features)
+    }
+
+    pub fn dispel(&self, doubt: &Doubt) {
+        lock(&self.ledger).pricing.dispel(doubt);
     }
 
     pub fn report(&self) -> BudgetReport {
@@ -158,50 +182,71 @@ impl Budget {
 /// A reservation settles when it is dropped, so a cancelled call is accounted for like any other.
 pub struct Reservation<'a> {
     budget: &'a Budget,
+    demand: Demand,
     booking: Mutex<Booking>,
-    answered: Option<Usage>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Default)]
 struct Booking {
     reserved: Usage,
     is_sent: bool,
+    answered: Option<Usage>,
+    charged_account: Option<String>,
 }
 
 impl Reservation<'_> {
     /// Checks the price again: FOFA may have begun to charge while this waited its turn.
     pub fn before_sending(&self) -> Result<(), Failure> {
         let mut booking = lock(&self.booking);
-        booking.reserved = self.budget.book(booking.reserved.rows, booking.reserved)?;
+        booking.reserved = self.budget.book(&self.demand, booking.reserved)?;
         booking.is_sent = true;
         Ok(())
     }
 
-    pub fn settle(mut self, rows: u64, fpoints: u64) {
-        self.answered = Some(Usage {
+    pub fn is_sent(&self) -> bool {
+        lock(&self.booking).is_sent
+    }
+
+    pub fn settle(&self, rows: u64, fpoints: u64, account: &str) {
+        let mut booking = lock(&self.booking);
+        booking.answered = Some(Usage {
             requests: 1,
             rows,
             fpoints,
+        });
+        booking.charged_account = (fpoints > 0).then(|| account.to_owned());
+    }
+
+    pub fn settle_as_refused(&self) {
+        lock(&self.booking).answered = Some(Usage {
+            requests: 1,
+            ..Usage::default()
         });
     }
 }
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        let Booking { reserved, is_sent } = *lock(&self.booking);
+        let booking = std::mem::take(&mut *lock(&self.booking));
         let mut ledger = lock(&self.budget.ledger);
-        ledger.reserved = ledger.reserved.combined(reserved, u64::saturating_sub);
-        if !is_sent {
+        ledger.reserved = ledger
+            .reserved
+            .combined(booking.reserved, u64::saturating_sub);
+        if !booking.is_sent {
             return;
         }
         // Without an answer no row was seen, but FOFA may well have charged.
-        let used = self.answered.unwrap_or(Usage {
+        let used = booking.answered.unwrap_or(Usage {
             rows: 0,
-            ..reserved
+            ..booking.reserved
         });
         ledger.spent = ledger.spent.combined(used, u64::saturating_add);
-        let charged = self.answered.map_or(0, |answered| answered.fpoints);
-        ledger.charged_fpoints = ledger.charged_fpoints.saturating_add(charged);
+        if let Some(account) = booking.charged_account {
+            ledger.charged_fpoints = ledger.charged_fpoints.saturating_add(used.fpoints);
+            let is_over_budget = ledger.spent.fpoints > self.budget.limits.fpoints;
+            let pricing = &mut ledger.pricing;
+            pricing.record_charge(&self.demand.features, account, is_over_budget);
+        }
     }
 }
 
@@ -223,11 +268,14 @@ mod tests {
 
     /// A request for `rows` that is sent after a second, and answered a second later.
     async fn request(budget: &Budget, rows: u64, charged: u64) -> Result<(), Failure> {
-        let reservation = budget.reserve(rows)?;
+        let reservation = budget.reserve(Demand {
+            rows,
+            ..Demand::default()
+        })?;
         sleep(Duration::from_secs(1)).await;
         reservation.before_sending()?;
         sleep(Duration::from_secs(1)).await;
-        reservation.settle(rows, charged);
+        reservation.settle(rows, charged, "primary");
         Ok(())
     }
 

@@ -12,9 +12,11 @@ mod cache;
 mod client;
 mod codes;
 mod dispatch;
+mod features;
 mod outgoing;
 mod pacing;
 mod paging;
+mod pricing;
 mod provider;
 mod reply;
 mod session;
@@ -27,7 +29,7 @@ use fofa_base::{BudgetReport, Principal, Slots};
 use fofa_keys::Accounts;
 use serde_json::Value;
 
-pub use bulk::{Bulk, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE};
+pub use bulk::{Bulk, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE, Place, Spent};
 pub use paging::Position;
 pub use provider::FofaProvider;
 

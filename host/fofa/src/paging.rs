@@ -18,7 +18,7 @@ pub struct Cursor {
 pub struct Position {
     /// Pages count from 1.
     pub page: u32,
-    /// The size stays the same throughout: another size would shift every numbered page.
+    /// Another size shifts every numbered page, so only [`Self::resized`] may change it.
     pub size: u32,
     pub by_cursor: bool,
     /// There is no cursor before the first page.
@@ -46,6 +46,37 @@ impl Position {
             cursor: None,
             rows_before: u64::from(page.saturating_sub(1)) * u64::from(search.size),
             has_skipped: page > 1,
+        }
+    }
+
+    /// The position of the same row, in pages of at most `most` rows. A numbered page must start at
+    /// that row, so its size divides the number of rows before it. Such a size may be small, but
+    /// the rows that it adds soon make a number with larger divisors.
+    pub(crate) fn resized(&self, most: u32) -> Self {
+        if self.by_cursor {
+            return Self {
+                size: most,
+                ..self.clone()
+            };
+        }
+        let offset = u64::from(self.page.saturating_sub(1)) * u64::from(self.size);
+        self.numbered(offset, most)
+    }
+
+    /// The numbered page, of at most `most` rows, that starts where this cursor stands.
+    pub(crate) fn by_number(&self, most: u32) -> Self {
+        self.numbered(self.rows_before, most)
+    }
+
+    fn numbered(&self, offset: u64, most: u32) -> Self {
+        let divides = |size: &u32| offset.is_multiple_of(u64::from(*size));
+        let size = (1..=most).rev().find(divides).unwrap_or(1);
+        Self {
+            page: u32::try_from(offset / u64::from(size) + 1).unwrap_or(u32::MAX),
+            size,
+            by_cursor: false,
+            cursor: None,
+            ..*self
         }
     }
 
@@ -157,6 +188,21 @@ mod tests {
         let second = next(&start(Paging::Page(1)), &reply(10, 15, None));
         assert_eq!((second.page, second.by_cursor), (2, false));
         assert_eq!(end(&second, &reply(5, 15, None)), (true, 15));
+    }
+
+    #[test]
+    fn a_resized_numbered_page_starts_at_the_same_row() {
+        let after_sixty = start(Paging::Page(7));
+        for (most, size, page) in [
+            (10, 10, 7),
+            (9, 6, 11),
+            (1, 1, 61),
+            (59, 30, 3),
+            (99, 60, 2),
+        ] {
+            let resized = after_sixty.resized(most);
+            assert_eq!((resized.size, resized.page), (size, page));
+        }
     }
 
     #[test]

@@ -153,6 +153,10 @@ impl ToolRun<'_> {
                 self.session.cache.forget(|kept| *kept == outgoing);
                 failure.account = Some(delivered.account.clone());
             }
+            // A failure has no `cost` to say this in.
+            if let fpoints @ 1.. = paid(reply.consumed_fpoints) {
+                failure.message += &format!(" FOFA charged {fpoints} F-points for the reply.");
+            }
             failure
         })?;
         output.summary.extend(match outgoing.request {

@@ -3,13 +3,14 @@
 
 use std::sync::Arc;
 
-use fofa_base::{BudgetLimits, ErrorKind, Failure, within};
+use fofa_base::{BudgetLimits, ErrorKind, Failure};
 use fofa_sandbox::Request;
 
 use crate::Fofa;
-use crate::budget::Budget;
+use crate::budget::{Budget, Demand, Reservation};
 use crate::cache::{Cache, Origin};
 use crate::dispatch::Delivered;
+use crate::features::Features;
 use crate::outgoing::Outgoing;
 use crate::tokens::Tokens;
 
@@ -56,23 +57,46 @@ impl Session {
         result
     }
 
-    /// Fetches for an export, whose deadline is for each request.
-    pub async fn fetch_in_time(&self, outgoing: &Outgoing) -> Result<Delivered, Failure> {
-        within(self.fofa.settings.call_timeout, self.fetch(outgoing)).await
-    }
-
-    /// A request counts once against the budget, however often it is retried.
     async fn fetch(&self, outgoing: &Outgoing) -> Result<Delivered, Failure> {
         if outgoing.request == Request::Account {
             return self.fofa.deliver(outgoing, &|| Ok(())).await;
         }
-        let reservation = self.budget.reserve(outgoing.rows())?;
+        let (rows, features) = (outgoing.rows(), Features::of(&outgoing.request));
+        self.check_allowance(&features, rows).await;
+        let reservation = self.budget.reserve(Demand {
+            rows,
+            fpoints: 0,
+            features,
+        })?;
+        self.send(outgoing, &reservation).await
+    }
+
+    /// After a charge for another kind of request, this asks FOFA whether the allowance still
+    /// covers `rows`. If it does, the charge was for a feature, and other requests stay free.
+    pub async fn check_allowance(&self, features: &Features, rows: u64) {
+        if let Some(doubt) = self.budget.doubt_about(features)
+            && let Ok(allowance) = self.allowance_of(&doubt.account).await
+            && allowance.is_known
+            && allowance.free_rows(0) >= rows.max(1)
+        {
+            self.budget.dispel(&doubt);
+        }
+    }
+
+    /// A request counts once against the budget, however often it is retried.
+    pub async fn send(
+        &self,
+        outgoing: &Outgoing,
+        reservation: &Reservation<'_>,
+    ) -> Result<Delivered, Failure> {
         let on_send = || reservation.before_sending();
         let result = self.fofa.deliver(outgoing, &on_send).await;
         match &result {
-            Ok(Delivered { reply, .. }) => reservation.settle(reply.rows, reply.consumed_fpoints),
-            Err(failure) if failure.rejection.is_some() => reservation.settle(0, 0),
-            Err(_) => drop(reservation),
+            Ok(Delivered { reply, account, .. }) => {
+                reservation.settle(reply.rows, reply.consumed_fpoints, account);
+            }
+            Err(failure) if failure.rejection.is_some() => reservation.settle_as_refused(),
+            Err(_) => {}
         }
         result
     }

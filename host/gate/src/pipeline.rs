@@ -59,7 +59,11 @@ impl Gate {
         let work = async {
             record.clone()?;
             ids_checked?;
-            check_content(&call.plan, &arguments, &arguments_text)?;
+            match call.caller.attachment {
+                // An attachment comes from this process, which has bounded its size already.
+                Some(_) => check_for_keys(&call.plan, &arguments, &arguments_text)?,
+                None => check_content(&call.plan, &arguments, &arguments_text)?,
+            }
             self.run(deployment, route.destination?, &call, route.arguments)
                 .await
         };
@@ -177,6 +181,10 @@ pub(crate) fn check_content(plan: &str, arguments: &Value, json: &str) -> Result
             "The arguments are larger than {MAX_ARGUMENT_BYTES} bytes. Send less."
         )));
     }
+    check_for_keys(plan, arguments, json)
+}
+
+fn check_for_keys(plan: &str, arguments: &Value, json: &str) -> Result<(), Failure> {
     // The search for other encodings is spent where arguments are stored or sent elsewhere.
     match fofa_keys::occur_in(json) || (plan != FOFA_PLAN && scrub::holds_key(arguments)) {
         true => Err(ids::key_refusal()),

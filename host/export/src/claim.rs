@@ -1,0 +1,121 @@
+//! One export's hold on a file, and on the folder `FILE.resume` that stands beside it for as long
+//! as there is anything to resume. The hold comes first: what is read without it may be stale.
+
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::checkpoint::Checkpoint;
+use super::format::Format;
+use super::{Existing, journal};
+
+const CHECKPOINT: &str = "checkpoint.json";
+const SEEN: &str = "seen";
+const SPOOL: &str = "spool.jsonl";
+const LOCK: &str = "lock";
+
+pub struct Claim {
+    pub path: PathBuf,
+    folder: PathBuf,
+    /// The lock keeps a second export out, until this one ends in any way.
+    lock: File,
+}
+
+impl Claim {
+    pub fn take(path: &Path) -> Result<Self> {
+        let cannot = || format!("cannot write {}", path.display());
+        let folder = path.with_added_extension("resume");
+        match fs::create_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            made => made.with_context(cannot)?,
+        }
+        let mut options = File::options();
+        let options = options.write(true).create(true).truncate(false);
+        let lock = options.open(folder.join(LOCK)).with_context(cannot)?;
+        match lock.try_lock() {
+            // A lock file that is not empty was removed after it was opened here. See `drop`.
+            Ok(()) if lock.metadata().with_context(cannot)?.len() == 0 => {}
+            Ok(()) | Err(TryLockError::WouldBlock) => {
+                bail!("another export is writing {}", path.display())
+            }
+            Err(TryLockError::Error(error)) => return Err(error).with_context(cannot),
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            folder,
+            lock,
+        })
+    }
+
+    pub fn checkpoint_path(&self) -> PathBuf {
+        self.folder.join(CHECKPOINT)
+    }
+
+    pub fn seen_path(&self) -> PathBuf {
+        self.folder.join(SEEN)
+    }
+
+    pub fn rows_path(&self, format: Format) -> PathBuf {
+        match format {
+            Format::Xlsx => self.folder.join(SPOOL),
+            Format::Csv | Format::Jsonl => self.path.clone(),
+        }
+    }
+
+    /// The checkpoint to go on from, if any. It changes nothing.
+    pub fn checkpoint_to_resume(&self, existing: Existing) -> Result<Option<Checkpoint>> {
+        let shown = self.path.display();
+        let saved = match existing {
+            Existing::Resume => Checkpoint::load(&self.checkpoint_path())?,
+            Existing::Refuse | Existing::Replace => None,
+        };
+        let Ok(metadata) = self.path.symlink_metadata() else {
+            return Ok(saved);
+        };
+        ensure!(
+            metadata.is_file(),
+            "{shown} is not an ordinary file. Choose another name."
+        );
+        match existing {
+            Existing::Refuse if self.checkpoint_path().exists() => bail!(
+                "{shown} holds an export that can be resumed. Resume it, or choose another name."
+            ),
+            Existing::Refuse => bail!("{shown} exists already. Choose another name."),
+            Existing::Resume if saved.is_none() => {
+                bail!("{shown} has no checkpoint: its export has finished, or it is not an export.")
+            }
+            Existing::Resume | Existing::Replace => Ok(saved),
+        }
+    }
+
+    /// Checks that the files hold all that `checkpoint` says. It changes nothing.
+    pub fn verify(&self, checkpoint: &Checkpoint, format: Format) -> Result<()> {
+        journal::verify(&self.rows_path(format), &checkpoint.rows)?;
+        journal::verify(&self.seen_path(), &checkpoint.seen).map(drop)
+    }
+
+    /// Gives up the means to resume.
+    pub fn clear(self) -> Result<()> {
+        // The checkpoint goes first, so that it never outlives the files that it describes.
+        fs::remove_file(self.checkpoint_path())?;
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        for entry in entries.filter(|entry| entry.file_name() != LOCK) {
+            // What cannot be removed does no harm without a checkpoint.
+            let _ = fs::remove_file(entry.path());
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Claim {
+    /// Removes the folder if it holds nothing to resume.
+    fn drop(&mut self) {
+        if !self.checkpoint_path().exists() && fs::remove_file(self.folder.join(LOCK)).is_ok() {
+            // Another export may have opened the lock file, and must not take it for the current
+            // one. Yet another may have made a new one, and then the folder is its own.
+            let _ = (self.lock.set_len(1), fs::remove_dir(&self.folder));
+        }
+    }
+}
