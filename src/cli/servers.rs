@@ -51,8 +51,9 @@ pub async fn run(global: &Global, command: ServersCommand) -> Result<Exit> {
             accept,
             allow_critical,
         } => {
-            let survey = survey(&config, &file, &names, allow_critical).await?;
-            pin(&config, lock, survey, &accept)
+            let mut survey = survey(&config, &file, &names, allow_critical).await?;
+            survey.align_with(&lock);
+            pin(&config, survey, &accept)
         }
     }
 }
@@ -190,25 +191,27 @@ fn acceptance(finding: &Finding) -> String {
 }
 
 /// Shows what is new, changed or suspect, since this is the operator's one look at it.
-fn pin(
-    config: &Config,
-    mut lock: Lockfile,
-    mut survey: Survey,
-    accepted: &[String],
-) -> Result<Exit> {
-    survey.align_with(&lock);
+fn pin(config: &Config, survey: Survey, accepted: &[String]) -> Result<Exit> {
     let mut findings = warden::inspect_tools(&survey);
     for wanted in accepted {
-        let is_wanted = |f: &&Finding| *wanted == acceptance(f);
         ensure!(
-            findings.iter().any(|f| is_wanted(&f)),
+            findings.iter().any(|f| *wanted == acceptance(f)),
             "there is no finding {wanted} to accept"
         );
+    }
+    // `lock` has the new acceptances and the old pins, to which the changes are compared.
+    let (lock, tools) = Lockfile::update(&config.lockfile, |lock| {
+        let is_wanted = |finding: &&Finding| accepted.contains(&acceptance(finding));
         findings
             .iter()
             .filter(is_wanted)
-            .for_each(|finding| lock.accept(finding));
-    }
+            .for_each(|f| lock.accept(f));
+        let before = lock.clone();
+        let pinned = survey
+            .reached()
+            .map(|(server, listing)| lock.pin(&server.label, listing));
+        Ok((before, pinned.sum::<usize>()))
+    })?;
     findings.retain(|finding| !lock.accepts(finding));
     let withholding: BTreeSet<_> = findings
         .iter()
@@ -226,12 +229,6 @@ fn pin(
     for finding in &mut findings {
         finding.detail = scrub::without_keys(&finding.detail);
     }
-
-    let tools: usize = survey
-        .reached()
-        .map(|(server, listing)| lock.pin(&server.label, listing))
-        .sum();
-    lock.save(&config.lockfile)?;
 
     output::line(format_args!("\n{}\n", warden::human(&findings)))?;
     let (servers, path) = (survey.reached().count(), config.lockfile.display());

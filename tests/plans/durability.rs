@@ -111,6 +111,20 @@ fn what_is_stored_after_the_data_folder_was_deleted_is_kept() {
     );
 }
 
+/// Before 3.51.3, two processes that wrote and checkpointed at once could lose a transaction.
+#[test]
+fn the_databases_are_written_by_an_sqlite_with_the_wal_reset_fix() {
+    let home = home(&with_box(json!({})));
+    home.run(&["call", "box", "write", r#"{"steps": [{"do": "count"}]}"#])
+        .exits(0);
+    for file in [STORE, AUDIT] {
+        // A database's header ends with the version of the library that last wrote it.
+        let header = std::fs::read(home.path(file)).unwrap();
+        let version = u32::from_be_bytes(header[96..100].try_into().unwrap());
+        assert!(version >= 3_051_003, "{file}: {version}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn only_their_owner_can_read_the_databases() {

@@ -2,6 +2,7 @@
 
 mod audit;
 mod components;
+mod deleted_files;
 mod discovery;
 mod durability;
 mod elicitation;
@@ -9,6 +10,7 @@ mod formats;
 mod keys;
 mod links;
 mod listings;
+mod pinning_at_once;
 mod remote;
 mod results;
 mod search;

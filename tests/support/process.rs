@@ -72,9 +72,7 @@ impl Process {
 
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.id());
-        let status = Command::new("/bin/sh").args(["-c", &kill]).status();
-        assert!(status.unwrap().success());
+        signal(self.child.id(), name);
     }
 
     /// As `kill -9` does.
@@ -109,6 +107,13 @@ impl Process {
             stderr: Text(stderr),
         }
     }
+}
+
+#[cfg(unix)]
+pub fn signal(pid: u32, name: &str) {
+    let kill = format!("kill -{name} {pid}");
+    let status = Command::new("/bin/sh").args(["-c", &kill]).status();
+    assert!(status.unwrap().success());
 }
 
 impl Drop for Process {

@@ -16,6 +16,7 @@ mod required_order;
 mod secrets;
 mod shadowing;
 mod unread;
+mod writing_files;
 
 use std::fs;
 use std::path::Path;

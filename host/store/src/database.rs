@@ -1,50 +1,63 @@
 //! Opening a database that several processes may share, and bringing its schema up to date.
 
-use std::fs::{DirBuilder, OpenOptions};
-use std::io;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use fofa_base::files::{LOCK_RETRY, LOCK_TIMEOUT};
 use fofa_base::{ErrorKind, Failure};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, TransactionBehavior};
 
+use crate::database_files::{DatabaseFiles, OpenFile};
 use crate::parameters::Parameters;
-
-/// Another process holds a lock for milliseconds, unless it has hung.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(8);
-const LOCK_RETRY: Duration = Duration::from_millis(10);
 
 #[derive(Debug, thiserror::Error)]
 #[error("it is from a later fofa-mcp (schema version {0})")]
 struct LaterSchema(usize);
 
 /// The one way to an open database. No key passes it in a statement's parameters.
-pub struct Database(Connection);
+pub struct Database {
+    connection: Connection,
+    files: DatabaseFiles,
+}
 
 impl Database {
     /// `migrations[n]` leads from schema version `n` to `n + 1`. A released one is never edited.
     pub fn open(path: &Path, migrations: &[&str]) -> Result<Self> {
-        open(path, migrations).map(Self)
+        let main = OpenFile::main(path)?;
+        Ok(Self {
+            connection: connect(main.path(), migrations)?,
+            files: DatabaseFiles::around(main),
+        })
+    }
+
+    /// Once the file has been deleted, moved or replaced, writes would succeed and reach nobody.
+    /// Ask before each use, and if it is not in place, drop this and open the path again.
+    pub fn is_in_place(&self) -> bool {
+        self.files.are_in_place()
     }
 
     /// Runs statements that take no parameters.
     pub fn run(&self, sql: &'static str) -> rusqlite::Result<()> {
-        self.0.execute_batch(sql)
+        self.connection.execute_batch(sql)
     }
 
     pub fn is_in_transaction(&self) -> bool {
-        !self.0.is_autocommit()
+        !self.connection.is_autocommit()
     }
 
     /// Gives the number of rows that changed.
     pub fn execute(&self, sql: &'static str, parameters: Parameters) -> rusqlite::Result<usize> {
-        self.0.prepare_cached(sql)?.execute(values(parameters))
+        self.connection
+            .prepare_cached(sql)?
+            .execute(values(parameters))
     }
 
     /// Gives the new row's id.
     pub fn insert(&self, sql: &'static str, parameters: Parameters) -> rusqlite::Result<i64> {
-        self.0.prepare_cached(sql)?.insert(values(parameters))
+        self.connection
+            .prepare_cached(sql)?
+            .insert(values(parameters))
     }
 
     pub fn first_row<T>(
@@ -53,7 +66,7 @@ impl Database {
         parameters: Parameters,
         read: impl FnOnce(&Row) -> rusqlite::Result<T>,
     ) -> rusqlite::Result<Option<T>> {
-        let mut select = self.0.prepare_cached(sql)?;
+        let mut select = self.connection.prepare_cached(sql)?;
         select.query_row(values(parameters), read).optional()
     }
 
@@ -63,8 +76,16 @@ impl Database {
         parameters: Parameters,
         read: impl FnMut(&Row) -> Result<T, E>,
     ) -> Result<Vec<T>, E> {
-        let mut select = self.0.prepare_cached(sql)?;
+        let mut select = self.connection.prepare_cached(sql)?;
         select.query_and_then(values(parameters), read)?.collect()
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        if !self.is_in_place() {
+            self.files.abandon(&self.connection);
+        }
     }
 }
 
@@ -72,10 +93,11 @@ fn values(parameters: Parameters) -> impl rusqlite::Params {
     rusqlite::params_from_iter(parameters.iter().map(|parameter| parameter.value()))
 }
 
-fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
-    create_private(path)?;
+fn connect(path: &Path, migrations: &[&str]) -> Result<Connection> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_TIMEOUT)?;
+    // On macOS, a plain fsync leaves the data in the drive's cache.
+    connection.pragma_update(None, "fullfsync", "ON")?;
     use_write_ahead_log(&connection)?;
     connection.pragma_update(None, "secure_delete", "ON")?;
     if version(&connection)? != migrations.len() {
@@ -90,26 +112,6 @@ fn open(path: &Path, migrations: &[&str]) -> Result<Connection> {
         transaction.commit()?;
     }
     Ok(connection)
-}
-
-/// Notes and the audit are the analyst's own, also in a folder that others may read.
-fn create_private(path: &Path) -> Result<()> {
-    let (mut folders, mut file) = (DirBuilder::new(), OpenOptions::new());
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-        folders.mode(0o700);
-        file.mode(0o600);
-    }
-    if let Some(folder) = path.parent() {
-        let made = folders.recursive(true).create(folder);
-        made.context("its folder cannot be made")?;
-    }
-    // Only a new file is opened: closing one that is in use would drop SQLite's locks on it.
-    match file.write(true).create_new(true).open(path) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error.into()),
-        _ => Ok(()),
-    }
 }
 
 fn version(connection: &Connection) -> Result<usize> {
@@ -146,4 +148,17 @@ pub fn failure(path: &Path, error: &anyhow::Error) -> Failure {
     // SQLite's errors repeat themselves as their own cause.
     let cause = sqlite.map_or_else(|| format!("{error:#}"), ToString::to_string);
     ErrorKind::Storage.because(format!("Cannot use {}: {cause}. {advice}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sync_reaches_the_drive_on_macos() {
+        let folder = tempfile::tempdir().unwrap();
+        let database = Database::open(&folder.path().join("new"), &[]).unwrap();
+        let is_on = database.first_row("PRAGMA fullfsync", &[], |row| row.get(0));
+        assert_eq!(is_on, Ok(Some(true)));
+    }
 }

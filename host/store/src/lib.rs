@@ -3,6 +3,7 @@
 
 pub mod audit;
 mod database;
+mod database_files;
 mod documents;
 mod parameters;
 mod search;

@@ -82,9 +82,7 @@ impl Session {
         &mut self,
         operation: impl FnOnce(&Documents) -> Result<T, StoreError> + Send + 'static,
     ) -> anyhow::Result<Result<T, String>> {
-        // Writes to a file that has been deleted would be acknowledged, and lost.
-        let idle = self.idle.take().filter(|_| self.path.exists());
-        let kept = self.active.take().or(idle);
+        let (active, idle) = (self.active.take(), self.idle.take());
         let (path, quota_bytes) = (self.path.clone(), self.quota_bytes);
         // A writer locks at once: after a read, another process's write would make it fail.
         let begin = if self.may_write {
@@ -93,6 +91,7 @@ impl Session {
             "BEGIN"
         };
         let (documents, result) = spawn_blocking(move || {
+            let kept = active.or(idle.filter(|idle| idle.database.is_in_place()));
             let documents = kept.map_or_else(|| Documents::open(&path, quota_bytes), Ok)?;
             if !documents.database.is_in_transaction() {
                 documents.database.run(begin)?;

@@ -61,19 +61,23 @@ async fn inspect(Audit { contact, reporting }: &Audit) -> Result<Exit> {
 }
 
 async fn pin(contact: &Contact) -> Result<Exit> {
-    let mut lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
-    let (configs, survey) = survey(contact, &lock).await?;
-    // A pin is dropped only when its server is known to be gone.
-    if contact.selection.server.is_empty() && contact.tools.is_empty() && configs.unread.is_empty()
-    {
-        lock.retain_servers(|name| survey.servers.iter().any(|server| server.label == name));
-    }
-    let tools: usize = survey
-        .reached()
-        .map(|(server, listing)| lock.pin(&server.label, listing))
-        .sum();
+    let earlier = Lockfile::load(&contact.lock)?.unwrap_or_default();
+    let (configs, survey) = survey(contact, &earlier).await?;
+    let (lock, tools) = Lockfile::update(&contact.lock, |lock| {
+        // A pin is dropped only when its server is known to be gone.
+        if contact.selection.server.is_empty()
+            && contact.tools.is_empty()
+            && configs.unread.is_empty()
+        {
+            lock.retain_servers(|name| survey.servers.iter().any(|server| server.label == name));
+        }
+        let tools: usize = survey
+            .reached()
+            .map(|(server, listing)| lock.pin(&server.label, listing))
+            .sum();
+        Ok((lock.clone(), tools))
+    })?;
     let findings = unaccepted(about_servers(&configs, &survey), &lock);
-    lock.save(&contact.lock)?;
     if !findings.is_empty() {
         output::line(format_args!("{}\n", warden::human(&findings)))?;
     }
@@ -110,8 +114,8 @@ async fn verify(Audit { contact, reporting }: &Audit) -> Result<Exit> {
 }
 
 async fn accept(rule: &str, tool: &str, contact: &Contact) -> Result<Exit> {
-    let mut lock = Lockfile::load(&contact.lock)?.unwrap_or_default();
-    let (_, survey) = survey(contact, &lock).await?;
+    let earlier = Lockfile::load(&contact.lock)?.unwrap_or_default();
+    let (_, survey) = survey(contact, &earlier).await?;
     let mut findings = warden::inspect_tools(&survey);
     findings
         .retain(|finding| finding.rule == rule && finding.subjects.iter().any(|s| s.tool == tool));
@@ -119,8 +123,10 @@ async fn accept(rule: &str, tool: &str, contact: &Contact) -> Result<Exit> {
         !findings.is_empty(),
         "`{tool}` has no {rule} finding that can be accepted. See `warden inspect`."
     );
-    findings.iter().for_each(|finding| lock.accept(finding));
-    lock.save(&contact.lock)?;
+    Lockfile::update(&contact.lock, |lock| {
+        findings.iter().for_each(|finding| lock.accept(finding));
+        Ok(())
+    })?;
     let shown = warden::human(&unaccepted(findings, &Lockfile::default()));
     output::line(format_args!(
         "{shown}\n\naccepted -> {}",
@@ -176,7 +182,7 @@ fn unaccepted(mut findings: Vec<Finding>, lock: &Lockfile) -> Vec<Finding> {
 fn report(findings: Vec<Finding>, lock: &Lockfile, reporting: &Reporting) -> Result<Exit> {
     let findings = unaccepted(findings, lock);
     let shown = match &reporting.sarif {
-        Some(path) if path == Path::new("-") => warden::sarif(&findings),
+        Some(path) if is_stdout(path) => warden::sarif(&findings),
         file => {
             if let Some(path) = file {
                 files::replace(path, warden::sarif(&findings).as_bytes())?;
@@ -241,6 +247,13 @@ impl Selection {
 
 impl Reporting {
     fn is_for_a_person(&self) -> bool {
-        !self.json && self.sarif.as_deref() != Some(Path::new("-"))
+        !self.json && !self.sarif.as_deref().is_some_and(is_stdout)
     }
+}
+
+/// Written to as a file, stdout would get the usual output mixed into the SARIF.
+fn is_stdout(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1"]
+        .map(Path::new)
+        .contains(&path)
 }

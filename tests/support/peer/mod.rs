@@ -16,6 +16,7 @@
 //! | `eliciting_tools` | the listing after a handshake that declares elicitation |
 //! | `progress` | reports, sent ahead of the answer to a request that has a token |
 //! | `before` | messages, or raw lines, sent ahead of each answer; over HTTP only with `sse` |
+//! | `held` | nothing is answered until this is changed to `false` |
 //! | `stderr` | the child's last words, when it crashes |
 //! | `launcher` | the child leaves the work to a child of its own, as `npx` does |
 //! | `stubborn` | the child ignores EOF and SIGTERM |
@@ -154,7 +155,7 @@ fn is_running(pid: &Value) -> bool {
 }
 
 #[track_caller]
-fn poll_until(what: &str, holds: impl Fn() -> bool) {
+pub fn poll_until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
         assert!(start.elapsed() < HANG_GUARD, "gave up waiting for {what}");

@@ -57,6 +57,9 @@ impl Folder {
     pub fn receive(&self, message: &Value) -> io::Result<Action> {
         let mut script = self.script();
         self.log("message", message)?;
+        while self.script()["held"] == true {
+            std::thread::sleep(super::POLL);
+        }
         if script["eliciting_tools"].is_array() && self.was_offered_elicitation() {
             script["tools"] = script["eliciting_tools"].take();
         }

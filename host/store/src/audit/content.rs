@@ -26,7 +26,7 @@ fn redact(value: &Value) -> Value {
     };
     match value {
         Value::String(text) => clean(text).into(),
-        Value::Array(items) => items.iter().map(|item| redact(item)).collect(),
+        Value::Array(items) => items.iter().map(redact).collect(),
         Value::Object(members) => {
             let member = |(name, value): (&String, &Value)| match secrets::is_credential_name(name)
             {

@@ -64,6 +64,42 @@ pub struct Opening {
     pub digest: Option<String>,
 }
 
+/// A call's record, while the call runs.
+#[derive(Clone)]
+pub struct Record {
+    id: i64,
+    entry: Arc<Entry>,
+}
+
+/// What was written before the call ran.
+struct Entry {
+    time: String,
+    call: Opening,
+    arguments: Option<String>,
+}
+
+impl Entry {
+    fn insert(&self, database: &Database) -> rusqlite::Result<i64> {
+        let call = &self.call;
+        database.insert(
+            "INSERT INTO calls \
+             (time, topic, request_id, task_id, plan, method, fingerprint, digest, arguments) \
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                self.time,
+                call.topic,
+                call.request_id,
+                call.task_id,
+                call.plan,
+                call.method,
+                call.fingerprint,
+                call.digest,
+                self.arguments
+            ],
+        )
+    }
+}
+
 pub struct Closing {
     pub error: Option<ErrorKind>,
     pub duration: Duration,
@@ -111,26 +147,15 @@ impl Audit {
         }
     }
 
-    /// Gives the record's number.
-    pub async fn open_record(&self, call: Opening, arguments: &Value) -> Result<i64, Failure> {
-        let arguments = self.content(arguments);
+    pub async fn open_record(&self, call: Opening, arguments: &Value) -> Result<Record, Failure> {
+        let entry = Arc::new(Entry {
+            time: timestamp(SystemTime::now()),
+            call,
+            arguments: self.content(arguments),
+        });
         let opened = self.write(move |database| {
-            database.insert(
-                "INSERT INTO calls \
-                 (time, topic, request_id, task_id, plan, method, fingerprint, digest, arguments) \
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                params![
-                    timestamp(SystemTime::now()),
-                    call.topic,
-                    call.request_id,
-                    call.task_id,
-                    call.plan,
-                    call.method,
-                    call.fingerprint,
-                    call.digest,
-                    arguments
-                ],
-            )
+            let id = entry.insert(database)?;
+            Ok(Record { id, entry })
         });
         opened.await.map_err(|mut failure| {
             let refusal = "The call did not run, since the audit cannot record it. ";
@@ -140,27 +165,37 @@ impl Audit {
     }
 
     /// The call has had its effect, so its result stands even if this fails.
-    pub async fn close_record(&self, record: i64, end: Closing, result: &Value) {
+    pub async fn close_record(&self, record: Record, end: Closing, result: &Value) {
+        let Record { id, entry } = record;
         let result = self.content(result);
         let whole = |number: u128| i64::try_from(number).unwrap_or(i64::MAX);
         let closed = self.write(move |database| {
-            database.execute(
-                "UPDATE calls \
-                 SET outcome = ?, error = ?, duration_ms = ?, fpoints = ?, account = ?, result = ? \
-                 WHERE id = ?",
-                params![
-                    outcome(end.error),
-                    end.error.map(ErrorKind::name),
-                    whole(end.duration.as_millis()),
-                    whole(end.fpoints.into()),
-                    end.account,
-                    result,
-                    record
-                ],
-            )
+            // In a database that was made while the call ran, the same id is another call's.
+            let complete = |id: i64| {
+                database.execute(
+                    "UPDATE calls SET \
+                     outcome = ?, error = ?, duration_ms = ?, fpoints = ?, account = ?, result = ? \
+                     WHERE id = ? AND time = ? AND request_id = ?",
+                    params![
+                        outcome(end.error),
+                        end.error.map(ErrorKind::name),
+                        whole(end.duration.as_millis()),
+                        whole(end.fpoints.into()),
+                        end.account,
+                        result,
+                        id,
+                        entry.time,
+                        entry.call.request_id
+                    ],
+                )
+            };
+            if complete(id)? == 0 {
+                complete(entry.insert(database)?)?;
+            }
+            Ok(())
         });
         if let Err(failure) = closed.await {
-            tracing::error!(record, "the audit record stays unfinished. {failure}");
+            tracing::error!(record = id, "the audit record stays unfinished. {failure}");
         }
     }
 
@@ -183,10 +218,9 @@ impl Audit {
         );
         let written = tokio::task::spawn_blocking(move || {
             let mut kept = lock(&kept);
-            // Writes to a file that has been deleted would succeed, and record nothing.
-            let fresh = kept
-                .take()
-                .filter(|(_, pruned)| pruned.elapsed() < PRUNING_INTERVAL && path.exists());
+            let fresh = kept.take().filter(|(database, pruned)| {
+                pruned.elapsed() < PRUNING_INTERVAL && database.is_in_place()
+            });
             let (database, pruned) = match fresh {
                 Some(fresh) => fresh,
                 None => (open_and_prune(&path, retention)?, Instant::now()),

@@ -53,7 +53,7 @@ pub fn read(path: &Path, filter: &Filter, mut each: impl FnMut(Value) -> Result<
 
 fn record(row: &Row) -> Result<Value> {
     let mut record = Map::new();
-    for (index, name) in row.as_ref().column_names().into_iter().enumerate() {
+    for (index, name) in row.as_ref().column_names().enumerate() {
         let is_content = name == "arguments" || name == "result";
         let value = match row.get_ref(index)? {
             ValueRef::Null if is_content => continue,

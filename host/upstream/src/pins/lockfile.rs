@@ -124,10 +124,16 @@ impl Lockfile {
             .with_context(unusable)
     }
 
-    pub fn save(mut self, path: &Path) -> Result<()> {
-        self.version = VERSION;
-        let json = serde_json::to_string_pretty(&self)? + "\n";
-        files::replace(path, json.as_bytes())
+    /// Changes the file as it is now, or makes it, while no other process can. Nothing is saved if
+    /// `change` fails. Others wait for it, so contact the servers first.
+    pub fn update<T>(path: &Path, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let _lock = files::lock(path)?;
+        let mut lockfile = Self::load(path)?.unwrap_or_default();
+        let outcome = change(&mut lockfile)?;
+        lockfile.version = VERSION;
+        let json = serde_json::to_string_pretty(&lockfile)? + "\n";
+        files::replace(path, json.as_bytes())?;
+        Ok(outcome)
     }
 
     /// Replaces one server's pins, and gives their number.
