@@ -23,7 +23,9 @@ pub fn start(level: LevelFilter) {
 /// A panic's message may quote any text, so it takes the same way out as a log line.
 pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| {
-        output::stderr(format!("{panic}\n").as_bytes())
+        output::stderr(format!("{panic}\n").as_bytes());
+        // The process may end with this panic.
+        output::flush_stderr();
     }));
 }
 

@@ -1,9 +1,33 @@
 //! Being asked to end. Signals are caught from the call on, not from the first poll.
 
-use std::io;
+use std::time::Duration;
+use std::{io, process, thread};
 
 #[cfg(unix)]
 use tokio::signal::unix::{SignalKind, signal};
+
+/// Work that heeds a signal is gone in far less.
+const ORDERLY_END: Duration = Duration::from_secs(2);
+
+/// Exits with `code` if the process outlasts a [`termination`]. A caught signal is heeded only
+/// between awaits, so it would not end a thread that is blocked on a FIFO or a full pipe.
+pub fn enforce_termination(code: i32) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_io()
+        .build()?;
+    let signalled = {
+        let _context = runtime.enter();
+        termination()?
+    };
+    let watchdog = thread::Builder::new()
+        .name("signals".into())
+        .spawn(move || {
+            runtime.block_on(signalled);
+            thread::sleep(ORDERLY_END);
+            process::exit(code);
+        });
+    watchdog.map(drop)
+}
 
 /// Completes on Ctrl-C or SIGTERM. It leaves SIGHUP alone, so `nohup` works.
 #[cfg(unix)]

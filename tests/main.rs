@@ -45,5 +45,7 @@ mod search;
 mod secrecy;
 mod settings;
 mod swapping;
+mod typed_keys;
+mod unread_pipes;
 mod url_field;
 mod warden;

@@ -22,13 +22,21 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
+use fofa_gate::config;
 
 use crate::{mcp, signals};
 use args::{Cli, Command};
 use exit::Exit;
 
 pub fn main() -> ExitCode {
-    exit::code(run_to_end(Cli::parse()))
+    // Any argument may be a key that was pasted in the wrong place, and any message may quote it.
+    config::learn_keys_without_waiting();
+    let code = match Cli::try_parse() {
+        Ok(cli) => exit::code(run_to_end(cli)),
+        Err(error) => exit::usage(&error),
+    };
+    fofa_base::output::flush_stderr();
+    code
 }
 
 fn run_to_end(cli: Cli) -> Result<Exit> {
@@ -48,6 +56,7 @@ async fn run(mut cli: Cli) -> Result<Exit> {
     let global = &cli.global;
     match cli.command {
         None => {
+            fofa_base::output::queue_stderr()?;
             let local = launch::with_key(global).await?;
             mcp::serve(local.gate, local.principal).await?;
             Ok(Exit::Success)
@@ -70,6 +79,7 @@ async fn run(mut cli: Cli) -> Result<Exit> {
 /// each has a process group of its own.
 async fn interruptible(work: impl Future<Output = Result<Exit>>) -> Result<Exit> {
     let signalled = signals::termination()?;
+    signals::enforce_termination(Exit::Interrupted as i32)?;
     tokio::select! {
         result = work => result,
         () = signalled => Ok(Exit::Interrupted),

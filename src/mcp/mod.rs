@@ -9,6 +9,7 @@ mod running;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod unanswered;
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -36,15 +37,17 @@ const LAST_CALLS: Duration = Duration::from_millis(1500);
 /// After a sudden stop, cancelled calls have this long to complete their audit records.
 const LAST_RECORDS: Duration = Duration::from_millis(200);
 
-/// Serves until stdin or stdout closes or a signal comes, then ends the other servers.
+/// Serves until stdin or stdout closes, the client stops reading or a signal comes, then ends the
+/// other servers.
 pub async fn serve(gate: Arc<Gate>, principal: Arc<Principal>) -> Result<()> {
     let (output, closing) = (Output::default(), CancellationToken::new());
     let signalled = signals::termination()?;
     let mut stopped = pin!(async {
         tokio::select! {
-            () = signalled => {}
+            () = signalled => Ok(()),
             // More calls would spend quota on answers that nobody can read.
-            () = output.broken() => {}
+            () = output.broken() => Ok(()),
+            error = output.stalled() => Err(error),
         }
     });
     let (input, input_ended) = input::open(output.clone())?;
@@ -57,18 +60,17 @@ pub async fn serve(gate: Arc<Gate>, principal: Arc<Principal>) -> Result<()> {
     let result = tokio::select! {
         result = converse(handler, Stdio::new(input, output.clone())) => result,
         _ = async { tokio::join!(watch_files(&gate), cancel_last_calls) } => Ok(()),
-        () = &mut stopped => {
+        result = &mut stopped => {
             closing.cancel();
             tokio::join!(gate.close(), sleep(LAST_RECORDS));
-            return Ok(());
+            return result;
         }
     };
     gate.close().await;
     tokio::select! {
-        () = output.flush() => {}
-        () = stopped => {}
+        () = output.flush() => result,
+        stop = stopped => result.and(stop),
     }
-    result
 }
 
 async fn converse(handler: Handler, transport: Stdio) -> Result<()> {

@@ -4,8 +4,8 @@
 //! tree, and building, writing and freeing that tree would take a third of a search's time. So
 //! the text is written in both places.
 
-use std::io;
 use std::sync::LazyLock;
+use std::{future, io};
 
 use fofa_gate::Envelope;
 use rmcp::model::{CallToolResult, ContentBlock, JsonRpcMessage, ServerResult};
@@ -18,6 +18,7 @@ use tokio::io::{AsyncBufReadExt, BufReader, DuplexStream};
 
 use super::handler::{Handler, text_result};
 use super::output::Output;
+use super::unanswered::Unanswered;
 
 /// This stands for "the same as the text". It is random, so that no relayed result can hold it.
 static SAME_AS_TEXT: LazyLock<Value> =
@@ -37,6 +38,9 @@ pub struct Stdio {
     reader: AsyncRwTransport<RoleServer, DuplexStream, DuplexStream>,
     output: Output,
     has_asked: bool,
+    unanswered: Unanswered,
+    /// A message that has been read, and waits for room. rmcp may drop `receive` at any await.
+    next: Option<RxJsonRpcMessage<RoleServer>>,
 }
 
 impl Stdio {
@@ -54,6 +58,8 @@ impl Stdio {
             reader: AsyncRwTransport::new(input, written),
             output,
             has_asked: false,
+            unanswered: Unanswered::default(),
+            next: None,
         }
     }
 
@@ -66,6 +72,16 @@ impl Stdio {
             .serve(self)
             .await
     }
+
+    async fn read(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
+        loop {
+            // Until we have asked something, a response is stray. Before the handshake it would end rmcp.
+            match self.reader.receive().await? {
+                JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) if !self.has_asked => {}
+                message => return Some(message),
+            }
+        }
+    }
 }
 
 impl Transport<RoleServer> for Stdio {
@@ -76,20 +92,27 @@ impl Transport<RoleServer> for Stdio {
         message: TxJsonRpcMessage<RoleServer>,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
-        // A task of its own, which rmcp cannot give up on while a slow client is still reading.
-        let output = self.output.clone();
-        let written = tokio::spawn(async move { output.write_line(encode(message)?).await });
-        async { written.await? }
+        self.unanswered.note_sent(&message);
+        let written = encode(message).map(|line| self.output.write_line(line));
+        async { written?.await }
     }
 
+    /// Holds a request back while there is no room for its answer, which in the end makes the
+    /// client's own writes wait.
     async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
-        loop {
-            // Until we have asked something, a response is stray. Before the handshake it would end rmcp.
-            match self.reader.receive().await? {
-                JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_) if !self.has_asked => {}
-                message => return Some(message),
-            }
+        if self.next.is_none() {
+            self.next = self.read().await;
         }
+        if let Some(JsonRpcMessage::Request(request)) = &self.next {
+            if !self.unanswered.has_room_for(&request.id) {
+                // Only `send` makes room, and rmcp must drop this future in order to call it.
+                future::pending::<()>().await;
+            }
+            self.output.room().await;
+        }
+        let message = self.next.take()?;
+        self.unanswered.note_received(&message);
+        Some(message)
     }
 
     async fn close(&mut self) -> io::Result<()> {

@@ -13,6 +13,7 @@ mod principal;
 mod provider;
 pub mod screening;
 mod slots;
+mod stderr_queue;
 mod store;
 pub mod surrogates;
 pub mod sync;

@@ -5,9 +5,12 @@ use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 
+use crate::stderr_queue::StderrQueue;
+
 pub type KeyFilter = fn(&[u8]) -> Cow<'_, [u8]>;
 
 static KEY_FILTER: OnceLock<KeyFilter> = OnceLock::new();
+static STDERR_QUEUE: OnceLock<StderrQueue> = OnceLock::new();
 
 /// `fofa-keys` calls this whenever it learns a key, so there is never a key without a filter.
 pub fn set_key_filter(filter: KeyFilter) {
@@ -41,8 +44,31 @@ pub fn is_stdout_a_terminal() -> bool {
 }
 
 /// Give whole lines, as for [`stdout`].
-#[expect(clippy::disallowed_methods, reason = "this is the one writer")]
 pub fn stderr(lines: &[u8]) {
+    let lines = bytes_without_keys(lines);
+    match STDERR_QUEUE.get() {
+        Some(queue) => queue.push(&lines),
+        None => write_stderr(&lines),
+    }
+}
+
+/// From now on [`stderr`] never waits: what finds no room is dropped, and counted. A server needs
+/// this, since many clients pipe its stderr and never read it.
+pub fn queue_stderr() -> io::Result<()> {
+    STDERR_QUEUE
+        .get_or_init(Default::default)
+        .start(write_stderr)
+}
+
+/// Gives queued lines a moment to be written, before the process ends.
+pub fn flush_stderr() {
+    if let Some(queue) = STDERR_QUEUE.get() {
+        queue.flush();
+    }
+}
+
+#[expect(clippy::disallowed_methods, reason = "this is the one writer")]
+fn write_stderr(lines: &[u8]) {
     // With stderr closed there is nobody to tell.
-    let _ = io::stderr().write_all(&bytes_without_keys(lines));
+    let _ = io::stderr().write_all(lines);
 }

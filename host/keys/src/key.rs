@@ -8,8 +8,10 @@ use fofa_base::output;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-/// FOFA's keys have 32 characters. A far shorter one is a typo, and removing it from replies
-/// would eat ordinary words.
+/// FOFA's keys are this many hexadecimal digits.
+const KEY_DIGITS: usize = 32;
+
+/// A key that is shorter than this is a typo, and removing it from replies would eat ordinary words.
 const MIN_KEY_CHARS: usize = 8;
 
 /// How many layers of JSON or percent-encoding around a key are seen through.
@@ -27,6 +29,14 @@ static KNOWN: RwLock<Keys> = RwLock::new(Keys::NONE);
 pub fn occur_in(text: &str) -> bool {
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
     known.find(text.as_bytes()).is_some()
+}
+
+/// Lets the writers remove `word` if it has the form of a key. An MD5 digest has that form too, so
+/// this is only for a process that has nothing left to write but its error.
+pub fn learn_if_key_shaped(word: &str) {
+    if word.len() == KEY_DIGITS && word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        drop(ApiKey::new(word));
+    }
 }
 
 fn remove_known(text: &[u8]) -> Cow<'_, [u8]> {

@@ -15,5 +15,5 @@ mod variables;
 
 pub use accounts::{Accounts, Credentials};
 pub use client::{Response, SendError};
-pub use key::occur_in;
+pub use key::{learn_if_key_shaped, occur_in};
 pub use variables::Variables;

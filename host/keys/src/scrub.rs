@@ -31,10 +31,10 @@ pub fn holds_key(value: &Value) -> bool {
 pub fn remove_keys(value: &mut Value) {
     match value {
         Value::String(text) => *text = without_keys(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| remove_keys(item)),
+        Value::Array(items) => items.iter_mut().for_each(remove_keys),
         Value::Object(members) => {
             members.retain(|name, _| without_keys(name) == *name);
-            members.values_mut().for_each(|member| remove_keys(member));
+            members.values_mut().for_each(remove_keys);
         }
         _ => {}
     }

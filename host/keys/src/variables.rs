@@ -63,15 +63,17 @@ impl Variables {
         };
         // dotenvy ends a line only at a line feed.
         let content = content.replace("\r\n", "\n").replace('\r', "\n");
-        let parsed: Result<Vec<_>, _> = dotenvy::from_read_iter(content.as_bytes()).collect();
-        match parsed {
-            // As in a shell, a later line wins.
-            Ok(lines) => lines.iter().rev().for_each(|(n, v)| self.add(n, v)),
-            Err(error) => bail!(
+        let lines: Vec<_> = dotenvy::from_read_iter(content.as_bytes()).collect();
+        // As in a shell, a later line wins. A bad line must not keep the others' keys unknown.
+        for (name, value) in lines.iter().rev().flatten() {
+            self.add(name, value);
+        }
+        if let Some(error) = lines.iter().find_map(|line| line.as_ref().err()) {
+            bail!(
                 "{}{} is not NAME=value. Put a value with spaces or backslashes in single quotes.",
                 path.display(),
-                place_of(&error, &content)
-            ),
+                place_of(error, &content)
+            );
         }
         Ok(self)
     }

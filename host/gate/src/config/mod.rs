@@ -48,8 +48,8 @@ impl Config {
         Self::parse(&variables, home, DEFAULT_REQUESTS_PER_SEC)
     }
 
-    /// The config for a stand-in. It reads neither `.env` nor a key from the environment, and is
-    /// unpaced unless a pace is set.
+    /// The config for a stand-in. It takes nothing from `.env` and no key from the environment, and
+    /// is unpaced unless a pace is set.
     pub fn load_without_keys(home: &Path) -> Result<Self> {
         Self::parse(&Variables::load_without_accounts(), home, 0.0)
     }
@@ -117,4 +117,10 @@ impl Config {
 pub fn learn_keys() {
     let env_file = home::find().ok().map(|home| home::env_file(&home));
     Variables::learn_keys(env_file.as_deref());
+}
+
+/// As [`learn_keys`], but leaves alone a `.env` that is a pipe, which can be read only once.
+pub fn learn_keys_without_waiting() {
+    let env_file = home::find().ok().map(|home| home::env_file(&home));
+    Variables::learn_keys(env_file.filter(|path| path.is_file()).as_deref());
 }
