@@ -25,6 +25,7 @@ mod health;
 mod layers;
 mod loading;
 mod logs;
+mod long_urls;
 mod lookups;
 mod manifests;
 mod memory;

@@ -3,6 +3,7 @@
 use fofa_dsl::MAX_DEPTH;
 
 use crate::fields::{self, Catalogue};
+use crate::query::MAX_SENT_BYTES;
 use crate::query::keys::{self, KeyType};
 use crate::settings::Settings;
 use crate::wit::{Limits, Reference};
@@ -52,7 +53,7 @@ fn syntax(settings: &Settings, limits: &Limits) -> String {
         "{GRAMMAR}- A query has at most {} characters, and brackets nest at most \
          {MAX_DEPTH} deep.\n\n\
          ## Keys\n\n| Keys | Operators | Value | Lowest plan |\n|---|---|---|---|\n",
-        limits.max_query_length
+        MAX_SENT_BYTES.min(limits.max_query_length as usize)
     );
     for &(key_type, plan, names) in keys::KEYS {
         let Some(names) = allowed(names.split(' '), settings) else {

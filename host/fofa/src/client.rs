@@ -21,6 +21,10 @@ pub async fn send(
     let sent = account.get(&path, &parameters, settings.request_timeout);
     sent.await.map_err(|error| match error {
         SendError::Unreachable(cause) => unreachable(&cause),
+        SendError::TooLong { percent } => ErrorKind::PolicyDenied.because(format!(
+            "The query makes a URL that is {percent}% of the longest that can be sent. Split it \
+             into several searches."
+        )),
         SendError::Setup(cause) => ErrorKind::Configuration.because(format!(
             "HTTP cannot be set up: {cause}. Check the system's certificates and proxy."
         )),

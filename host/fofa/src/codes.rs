@@ -111,6 +111,11 @@ fn by_status(status: StatusCode) -> Meaning {
             "FOFA, or a proxy on the way, bars this network address.",
         ),
         404 => (ErrorKind::Fofa, "Check FOFA_API_BASE."),
+        414 | 431 => (
+            ErrorKind::InvalidQuery,
+            "The query, with any scope, is too long for FOFA or a proxy on the way. Split it into \
+             several searches, or have the operator shorten the scope.",
+        ),
         300..=399 => (
             ErrorKind::Fofa,
             "Redirects are not followed, since the URL holds the key. Check FOFA_API_BASE.",

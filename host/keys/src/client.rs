@@ -9,7 +9,14 @@ use url::Url;
 use crate::http::{self, BodyError, StatusCode};
 use crate::key::ApiKey;
 
+/// The `http` crate takes no longer URL, and few servers take one as long.
+const MAX_URL_BYTES: usize = 65_534;
+
 pub enum SendError {
+    /// The URL is this many percent of the longest that can be sent.
+    TooLong {
+        percent: usize,
+    },
     /// No HTTP client could be made.
     Setup(String),
     Unreachable(String),
@@ -45,6 +52,10 @@ impl Client {
         }
         url.query_pairs_mut().extend_pairs(parameters);
         key.sign(&mut url);
+        if url.as_str().len() > MAX_URL_BYTES {
+            let percent = (url.as_str().len() * 100).div_ceil(MAX_URL_BYTES);
+            return Err(SendError::TooLong { percent });
+        }
         match http.get(url).timeout(timeout).send().await {
             Ok(response) => Ok(Response(response)),
             Err(error) => Err(SendError::Unreachable(http::cause(error))),

@@ -2,6 +2,7 @@
 
 use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Value};
 
+use super::MAX_SENT_BYTES;
 use crate::settings::Settings;
 use crate::wit::{Limits, Refusal, RefusalKind};
 
@@ -14,6 +15,7 @@ pub(super) fn to_send(
     limits: &Limits,
 ) -> Result<String, Refusal> {
     if !has_rules(settings) {
+        check_fits_url(typed, "As typed")?;
         return Ok(typed.to_owned());
     }
     if let Some(mistake) = ambiguities(tree, settings).next() {
@@ -29,6 +31,7 @@ pub(super) fn to_send(
         ),
         None => (tree.to_string(), "With its values quoted"),
     };
+    check_fits_url(&text, change)?;
     let (length, max) = (text.chars().count(), limits.max_query_length as usize);
     if length > max {
         return Err(Refusal::denied(format!(
@@ -38,6 +41,17 @@ pub(super) fn to_send(
         )));
     }
     Ok(text)
+}
+
+fn check_fits_url(text: &str, change: &str) -> Result<(), Refusal> {
+    if text.len() > MAX_SENT_BYTES {
+        return Err(Refusal::denied(format!(
+            "{change}, the query has {} bytes, and a URL can carry {MAX_SENT_BYTES}, whatever \
+             FOFA_MAX_QUERY_LENGTH allows. Split it into several searches.",
+            text.len()
+        )));
+    }
+    Ok(())
 }
 
 fn has_rules(settings: &Settings) -> bool {

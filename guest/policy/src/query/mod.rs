@@ -20,6 +20,9 @@ use check::Finding;
 /// More warnings than these about one query would only crowd out its rows.
 const MAX_WARNINGS: usize = 5;
 
+/// A query travels as base64 in a URL of at most 64 KiB, with room left for the other parameters.
+pub(crate) const MAX_SENT_BYTES: usize = 48_000;
+
 /// A query with no sure mistake.
 pub(crate) struct Query {
     /// The query as it was typed.

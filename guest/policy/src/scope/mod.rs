@@ -7,10 +7,14 @@ use std::net::IpAddr;
 use fofa_dsl::{Condition, Expr, Operator, excerpt};
 use ipnet::IpNet;
 
+use crate::query::MAX_SENT_BYTES;
 use crate::wit::Refusal;
 
 /// The most entries to name in a description or a refusal. The model pays for each.
 const MAX_SHOWN: usize = 5;
+
+/// Advice on a scope's size leaves room for a query of the default length.
+const QUERY_ROOM_BYTES: usize = 4096;
 
 /// The operator's scope, which is never empty. An asset that matches any entry is in it.
 pub(crate) struct Scope {
@@ -41,7 +45,20 @@ impl Scope {
     /// Refuses a scope that leaves no room for even a short query.
     pub(crate) fn check_length(&self, max: u32) -> Result<(), Refusal> {
         let short = Expr::Condition(Condition::new("port", Operator::Contains, "80"));
-        let needed = self.confine(short).to_string().chars().count();
+        // A scope is ASCII, so its bytes are its characters.
+        let needed = self.confine(short).to_string().len();
+        if needed > MAX_SENT_BYTES {
+            return Err(Refusal::setting(
+                "scope",
+                format!(
+                    "it is sent with every query, in {needed} bytes, and a URL can carry \
+                     {MAX_SENT_BYTES}. Its first {} entries would fit, with \
+                     FOFA_MAX_QUERY_LENGTH={MAX_SENT_BYTES}. List fewer and wider entries, or \
+                     divide them among several servers, each with its own FOFA_CONFIG.",
+                    self.entries_within(MAX_SENT_BYTES - QUERY_ROOM_BYTES)
+                ),
+            ));
+        }
         if needed > max as usize {
             return Err(Refusal::setting(
                 "scope",
@@ -53,6 +70,16 @@ impl Scope {
             ));
         }
         Ok(())
+    }
+
+    /// How many entries, from the first on, can be written in `max_bytes`.
+    fn entries_within(&self, max_bytes: usize) -> usize {
+        let mut bytes = 0;
+        let fits = |condition: &Expr| {
+            bytes += condition.to_string().len() + " || ".len();
+            bytes <= max_bytes
+        };
+        self.conditions().take_while(fits).count()
     }
 
     /// `query`, narrowed to the scope.
