@@ -10,11 +10,13 @@ readonly RUST_VERSION=1.95.0
 
 # package, target, destination
 readonly GUESTS='
-fofa-policy    wasm32-unknown-unknown  host/components/policy.wasm
-fofa-memory    wasm32-unknown-unknown  host/components/memory.wasm
-fofa-assembly  wasm32-unknown-unknown  host/components/assembly.wasm
-hostile-guest  wasm32-wasip2           fixtures/guests/hostile.wasm
-hostile-plan   wasm32-unknown-unknown  fixtures/guests/hostile-plan.wasm
+fofa-policy           wasm32-unknown-unknown  host/components/policy.wasm
+fofa-memory           wasm32-unknown-unknown  host/components/memory.wasm
+fofa-assembly         wasm32-unknown-unknown  host/components/assembly.wasm
+fofa-inventory-guest  wasm32-unknown-unknown  host/components/inventory.wasm
+hostile-guest         wasm32-wasip2           fixtures/guests/hostile.wasm
+hostile-plan          wasm32-unknown-unknown  fixtures/guests/hostile-plan.wasm
+hostile-inventory     wasm32-unknown-unknown  fixtures/guests/hostile-inventory.wasm
 '
 
 fail() {

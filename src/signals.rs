@@ -5,6 +5,7 @@ use std::{io, process, thread};
 
 #[cfg(unix)]
 use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
 
 /// Work that heeds a signal is gone in far less.
 const ORDERLY_END: Duration = Duration::from_secs(2);
@@ -27,6 +28,17 @@ pub fn enforce_termination(code: i32) -> io::Result<()> {
             process::exit(code);
         });
     watchdog.map(drop)
+}
+
+/// A token that [`interruption`] cancels, for work that ends in good order.
+pub fn cancelled_on_interruption() -> io::Result<CancellationToken> {
+    let (signalled, token) = (interruption()?, CancellationToken::new());
+    let stop = token.clone();
+    tokio::spawn(async move {
+        signalled.await;
+        stop.cancel();
+    });
+    Ok(token)
 }
 
 /// Completes on Ctrl-C or SIGTERM. It leaves SIGHUP alone, so `nohup` works.

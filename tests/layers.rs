@@ -6,19 +6,27 @@ use std::fs;
 use std::path::Path;
 
 /// Each crate under `host/`, and the others there that it may use.
-const MAY_USE: [(&str, &[&str]); 10] = [
+const MAY_USE: [(&str, &[&str]); 11] = [
     ("base", &[]),
     ("keys", &["base"]),
     ("sandbox", &["base"]),
     ("store", &["base", "keys"]),
     ("api", &["base", "keys", "sandbox", "store"]),
     ("export", &["base", "api"]),
+    ("inventory", &["base", "sandbox", "store", "api", "export"]),
     ("upstream", &["base", "keys"]),
     ("warden", &["base", "keys", "upstream"]),
     (
         "gate",
         &[
-            "base", "keys", "sandbox", "store", "api", "export", "upstream",
+            "base",
+            "keys",
+            "sandbox",
+            "store",
+            "api",
+            "export",
+            "inventory",
+            "upstream",
         ],
     ),
     ("demo", &[]),

@@ -22,6 +22,7 @@ mod env_file;
 mod export;
 mod false_clear;
 mod health;
+mod inventory;
 mod layers;
 mod loading;
 mod logs;

@@ -70,8 +70,19 @@ async def call_every_tool(call: Caller) -> None:
     lines = Path(exported["path"]).read_bytes().splitlines()
     assert [json.loads(line) for line in lines] == both["data"], exported
 
+    collected = await call("inventory_collect", name="acme", targets=["example.com"])
+    assets = collected["summary"]["assets"]
+    owned = await call("inventory_query", name="acme", group_by=["ownership"])
+    assert sum(group["count"] for group in owned["data"]) == assets > 0, owned
+    findings = await call("inventory_findings", name="acme", severity="high")
+    assert "remote-desktop" in [finding["check"] for finding in findings["data"]], findings
+    changes = await call("inventory_changes", name="acme")
+    assert changes["data"] == [], changes
+    report = await call("inventory_report", name="acme", format="jsonl")
+    assert len(Path(report["path"]).read_bytes().splitlines()) == assets, report
+
     plans = await call("discover_plans")
-    assert [plan["name"] for plan in plans["data"]] == ["fofa"], plans
+    assert [plan["name"] for plan in plans["data"]] == ["fofa", "inventory"], plans
     params = {"query": QUERY, "size": 10}
     routed = await call("call_plan", plan="fofa", method="search", params=params)
     assert routed["data"] == both["data"], routed

@@ -77,8 +77,20 @@ async function callEveryTool(tools: Caller): Promise<void> {
   const lines = (await readFile(exported.path, "utf8")).trimEnd().split("\n");
   assert.deepEqual(lines.map((line) => JSON.parse(line)), both.data);
 
+  const name = "acme";
+  const collected = await tools.call<{ summary: { assets: number } }>("inventory_collect", { name, targets: ["example.com"] });
+  const { assets } = collected.summary;
+  const owned = await tools.call<{ data: { count: number }[] }>("inventory_query", { name, group_by: ["ownership"] });
+  assert.equal(owned.data.reduce((sum, group) => sum + group.count, 0), assets);
+  const findings = await tools.call<{ data: { check: string }[] }>("inventory_findings", { name, severity: "high" });
+  assert(findings.data.some((finding) => finding.check === "remote-desktop"));
+  const changes = await tools.call<{ data: unknown[] }>("inventory_changes", { name });
+  assert.deepEqual(changes.data, []);
+  const report = await tools.call<{ path: string }>("inventory_report", { name, format: "jsonl" });
+  assert.equal((await readFile(report.path, "utf8")).trimEnd().split("\n").length, assets);
+
   const plans = await tools.call<{ data: { name: string }[] }>("discover_plans");
-  assert.deepEqual(plans.data.map((plan) => plan.name), ["fofa"]);
+  assert.deepEqual(plans.data.map((plan) => plan.name), ["fofa", "inventory"]);
   const params = { query: QUERY, size: 10 };
   const routed = await tools.call<Search>("call_plan", { plan: "fofa", method: "search", params });
   assert.deepEqual(routed.data, both.data);

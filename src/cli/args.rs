@@ -8,6 +8,7 @@ use clap_complete::Shell;
 use super::audit::AuditArgs;
 use super::client_config::Client;
 use super::export::ExportArgs;
+use super::inventory::InventoryArgs;
 use super::plans::{CallArgs, PlansArgs};
 use super::policy::PolicyCommand;
 use super::query::QueryCommand;
@@ -44,8 +45,10 @@ pub struct Global {
 pub enum Command {
     #[command(flatten)]
     Query(QueryCommand),
-    /// Save every asset that matches a query, as CSV, JSON Lines or XLSX
+    /// Save every asset that matches a query, as CSV, JSON Lines, XLSX or a plain list
     Export(ExportArgs),
+    /// Save what an organisation exposes, and ask what is risky and what changed
+    Inventory(InventoryArgs),
     /// Audit MCP clients' configs, and pin their servers' tool definitions
     #[command(subcommand, version, infer_long_args = true)]
     Warden(WardenCommand),

@@ -8,18 +8,16 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use fofa_api::MAX_BULK_PAGE_SIZE;
 use fofa_base::tool::EXPORT;
-use fofa_base::{BudgetLimits, Caller, Cause, ErrorKind, Progress, text};
+use fofa_base::{BudgetLimits, Caller, Cause, ErrorKind, text};
 use fofa_export::{DEFAULT_PAGE_SIZE, Existing, Format, Job, Query};
 use fofa_gate::Envelope;
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
-use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::args::Global;
 use super::exit::Exit;
 use super::launch::{self, Local};
-use super::{input, outcome, output};
+use super::{input, inventory, outcome, output, progress};
 use crate::signals;
 
 #[derive(Args)]
@@ -29,7 +27,10 @@ pub struct ExportArgs {
     /// A file with one query a line, in place of QUERY; `-` for stdin
     #[arg(long, value_name = "FILE", conflicts_with = "query")]
     queries: Option<PathBuf>,
-    /// A .csv, .jsonl or .xlsx file; `-` for stdout
+    /// A file of domains, host names, addresses, CIDR blocks or URLs, in place of QUERY
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["query", "queries"])]
+    targets: Option<PathBuf>,
+    /// A .csv, .jsonl, .xlsx or .txt file; `-` for stdout
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
     /// The file's format, whatever its extension
@@ -70,6 +71,7 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
         "csv".into(),
         PossibleValue::new("jsonl").alias("ndjson"),
         "xlsx".into(),
+        "txt".into(),
     ];
     PossibleValuesParser::new(names).try_map(|name| Format::named(&name).ok_or("no such format"))
 }
@@ -81,26 +83,26 @@ pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
         fpoints: args.max_fpoints.unwrap_or(config.settings.budget.fpoints),
         ..BudgetLimits::NONE
     };
-    let job = Arc::new(args.into_job()?);
+    let targets = args.targets.clone();
+    let mut job = args.into_job()?;
     let local = Local::start(config).await?;
+    if let Some(file) = targets {
+        let queries = inventory::queries_for(&local, &file, job.confirm).await?;
+        job.queries
+            .extend(queries.into_iter().map(|text| Query { text, line: None }));
+    }
     // With stdout there is nothing to put in order, and a signal may end the process as usual.
     if job.path.is_some() {
-        let (signalled, stop) = (signals::interruption()?, job.stop.clone());
-        tokio::spawn(async move {
-            signalled.await;
-            stop.cancel();
-        });
+        job.stop = signals::cancelled_on_interruption()?;
     }
-    let (progress, updates) = mpsc::unbounded_channel();
+    let job = Arc::new(job);
+    let (progress, bar) = progress::bar(job.path.is_some());
     let caller = Caller {
         progress: Some(progress),
         attachment: Some(job.clone()),
         ..local.caller()
     };
-    let (envelope, ()) = tokio::join!(
-        local.gate.call(EXPORT, job.as_arguments(), caller),
-        show_progress(updates, job.path.is_some())
-    );
+    let (envelope, ()) = tokio::join!(local.gate.call(EXPORT, job.as_arguments(), caller), bar);
     Ok(report(&job, &envelope))
 }
 
@@ -111,7 +113,7 @@ impl ExportArgs {
             (Some(format), _) => format,
             (None, None) => Format::Csv,
             (None, Some(path)) => Format::of_path(path)
-                .context("name the file .csv, .jsonl or .xlsx, or give --format")?,
+                .context("name the file .csv, .jsonl, .xlsx or .txt, or give --format")?,
         };
         ensure!(
             path.is_some() || (format != Format::Xlsx && !self.resume),
@@ -122,6 +124,7 @@ impl ExportArgs {
                 Some(list) => input::file_or_stdin(&list)
                     .and_then(|content| fofa_export::parse_query_list(&content))
                     .with_context(|| format!("cannot use {}", list.display()))?,
+                None if self.targets.is_some() => Vec::new(),
                 None => vec![Query {
                     text: input::query(self.query)?,
                     line: None,
@@ -147,25 +150,6 @@ impl ExportArgs {
             stop: CancellationToken::new(),
         })
     }
-}
-
-/// indicatif draws only where stderr is a terminal.
-async fn show_progress(mut updates: mpsc::UnboundedReceiver<Progress>, is_wanted: bool) {
-    let bar = if is_wanted {
-        ProgressBar::no_length()
-    } else {
-        ProgressBar::hidden()
-    };
-    if let Ok(style) =
-        ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} rows, {eta} left")
-    {
-        bar.set_style(style);
-    }
-    while let Some(progress) = updates.recv().await {
-        bar.set_length(progress.total);
-        bar.set_position(progress.done);
-    }
-    bar.finish_and_clear();
 }
 
 fn report(job: &Job, envelope: &Envelope) -> Exit {

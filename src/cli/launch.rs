@@ -78,6 +78,9 @@ pub async fn config(global: &Global) -> Result<Config> {
 }
 
 pub async fn start_demo(config: &mut Config) -> Result<()> {
-    let api_base = fofa_demo::start().await.context("cannot start the demo")?;
-    config.use_demo(api_base, fofa_demo::KEY)
+    let day = config.settings.demo_day;
+    let api_base = fofa_demo::start(day)
+        .await
+        .context("cannot start the demo")?;
+    config.use_demo(api_base, fofa_demo::KEY, fofa_demo::present(day))
 }

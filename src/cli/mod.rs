@@ -7,12 +7,14 @@ mod exit;
 mod export;
 mod icon_hash;
 mod input;
+mod inventory;
 mod launch;
 mod outcome;
 mod output;
 mod plans;
 mod policy;
 mod policy_check;
+mod progress;
 mod query;
 mod servers;
 mod views;
@@ -63,6 +65,7 @@ async fn run(mut cli: Cli) -> Result<Exit> {
         }
         Some(Command::Query(command)) => query::run(global, command).await,
         Some(Command::Export(args)) => export::run(global, args).await,
+        Some(Command::Inventory(args)) => inventory::run(global, args).await,
         Some(Command::Warden(command)) => interruptible(warden::run(command)).await,
         Some(Command::Plans(args)) => plans::list(global, args).await,
         Some(Command::Call(args)) => plans::call(global, args).await,

@@ -42,7 +42,16 @@ impl Style {
         let mut given = arguments.as_object().cloned().unwrap_or_default();
         given.retain(|_, value| !value.is_null() && *value != false);
         let envelope = local.call(tool, given).await;
-        let query = arguments["query"].as_str();
+        self.show(envelope, arguments["query"].as_str(), view)
+    }
+
+    /// Prints a result with `view`. `query` is the one that was typed, if any.
+    pub fn show(
+        &self,
+        envelope: Envelope,
+        query: Option<&str>,
+        view: impl FnOnce(&Envelope) -> Result<()>,
+    ) -> Result<Envelope> {
         if self.json {
             output::json(&envelope.json)?;
             print_quoting_hint(&envelope, query);

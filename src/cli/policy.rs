@@ -42,7 +42,7 @@ pub async fn run(global: &Global, command: PolicyCommand) -> Result<Exit> {
         PolicyCommand::Check { file } => {
             // The operator's own settings, so that the policy meets what the server would give it.
             let mut config = launch::config(global).await?;
-            if !config.is_demo {
+            if !config.is_demo() {
                 launch::start_demo(&mut config).await?;
             }
             config.look_only_at(file);

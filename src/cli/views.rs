@@ -14,7 +14,7 @@ const BAR_WIDTH: f64 = 30.0;
 /// A mistake with its caret is three lines.
 const MAX_MISTAKE_CHARS: usize = 1000;
 
-fn items(list: &Value) -> &[Value] {
+pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -83,7 +83,7 @@ impl ServerHandler for Handler {
                 .build(),
         )
         .with_server_info(Implementation::new(SERVICE_NAME, env!("CARGO_PKG_VERSION")))
-        .with_instructions(self.gate.instructions())
+        .with_instructions(self.gate.instructions(&self.principal))
     }
 
     /// Clients that shake hands are told of changes unasked.

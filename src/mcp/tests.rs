@@ -77,7 +77,11 @@ async fn two_principals_share_neither_topic_nor_budget_nor_paging_tokens() {
     let home = TempDir::new().unwrap();
     let mut config = Config::load_without_keys(home.path()).unwrap();
     config
-        .use_demo(fofa_demo::start().await.unwrap(), fofa_demo::KEY)
+        .use_demo(
+            fofa_demo::start(0).await.unwrap(),
+            fofa_demo::KEY,
+            fofa_demo::present(0),
+        )
         .unwrap();
     config.settings.budget.requests = 2;
     fofa_base::files::replace(&config.file.path, TOPICS.as_bytes()).unwrap();

@@ -30,7 +30,7 @@ fn a_file_that_cannot_be_used_costs_no_quota() {
         ("missing/a.csv", "", "cannot write"),
         ("missing/a.xlsx", "", "cannot write"),
         ("folder.csv", "--force", "ordinary file"),
-        ("a.txt", "", "--format"),
+        ("a.pdf", "", "--format"),
         ("-", "--format xlsx", "need a file"),
         ("-", "--resume", "need a file"),
         ("a.xlsx", "--limit 2000000", "1048575"),

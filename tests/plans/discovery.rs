@@ -3,10 +3,10 @@
 use super::*;
 
 #[test]
-fn with_no_configuration_there_is_one_plan_and_nothing_is_written() {
+fn with_no_configuration_there_are_only_the_built_in_plans_and_nothing_is_written() {
     let home = Home::new(&Fofa::with_assets(3));
     let mut server = home.serve();
-    assert_eq!(names(&server.discover("")), ["fofa"]);
+    assert_eq!(names(&server.discover("")), ["fofa", "inventory"]);
     server.plan("fofa", "search", json!({"query": QUERY})).ok();
     server
         .plan("memory", "recall", json!({}))
@@ -24,7 +24,7 @@ fn plans_are_listed_briefly_and_one_with_its_schemas() {
     let config = with_files(&peer, json!({"description": "Case files"}));
     let mut server = pinned(&merged(config, with_box(json!({})))).serve();
     let plans = server.discover("");
-    assert_eq!(names(&plans), ["fofa", "box", "files"]);
+    assert_eq!(names(&plans), ["fofa", "box", "files", "inventory"]);
     assert_includes(
         &plans[1],
         json!({"kind": "component", "category": "testing", "methods": ["write", "read"]}),

@@ -104,7 +104,10 @@ fn a_hidden_tool_is_refused_without_listing_and_its_server_sees_nothing() {
 fn the_operator_chooses_the_topic_at_launch() {
     let topics = json!({"topics": {"boxed": {"allow": ["box"]}, "recon": {"allow": ["fofa"]}}});
     let home = home(&merged(with_box(json!({})), topics));
-    assert_eq!(names(&home.serve().discover("")), ["fofa", "box"]);
+    assert_eq!(
+        names(&home.serve().discover("")),
+        ["fofa", "box", "inventory"]
+    );
     let home = home.env("FOFA_TOPIC", "boxed");
     assert_eq!(names(&home.serve().discover("")), ["box"]);
     home.run(&["--topic", "recom"])

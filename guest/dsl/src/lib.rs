@@ -17,6 +17,7 @@
 
 mod lexer;
 mod mistake;
+pub mod names;
 mod parser;
 mod printer;
 mod recovery;

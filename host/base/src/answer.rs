@@ -97,4 +97,9 @@ pub struct BudgetReport {
     pub max_estimated_fpoints: u64,
     pub results_seen: u64,
     pub max_total_results: u64,
+    /// These two are left out until a row has gone to disk on a budget of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows_saved: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_saved_rows: Option<u64>,
 }

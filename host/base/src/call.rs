@@ -35,6 +35,11 @@ impl Call {
         &self.caller.principal
     }
 
+    /// The caller's attachment, if it is a `T`.
+    pub fn attachment<T: Any>(&self) -> Option<&T> {
+        self.caller.attachment.as_deref()?.downcast_ref()
+    }
+
     pub fn report(&self, progress: Progress) {
         if let Some(listener) = &self.caller.progress {
             // A front that has stopped listening misses nothing.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
 
 use crate::output;
 
@@ -27,23 +28,28 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let content = output::bytes_without_keys(content);
     let write = || {
         let target = follow_links(path)?;
-        let old = fs::metadata(&target).ok();
-        if is_descriptor(&target) || old.as_ref().is_some_and(|old| !old.is_file()) {
+        if is_descriptor(&target) || fs::metadata(&target).is_ok_and(|old| !old.is_file()) {
             let mut stream = File::options().append(true).open(&target)?;
             return stream.write_all(&content);
         }
-        replace_by_rename(&target, old.as_ref(), &content)
+        replace_by_rename(&target, &content)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn replace_by_rename(target: &Path, old: Option<&Metadata>, content: &[u8]) -> io::Result<()> {
+/// A new file beside `target`, with its permissions, that a rename can put in its place.
+pub fn draft_of(target: &Path) -> io::Result<NamedTempFile> {
     // tempfile's own way to make a file would hide a new one from other users, whatever the umask.
-    let mut draft =
+    let draft =
         tempfile::Builder::new().make_in(folder_of(target), |path| File::create_new(path))?;
-    if let Some(old) = old {
-        copy_access(old, draft.as_file());
+    if let Ok(old) = fs::metadata(target) {
+        copy_access(&old, draft.as_file());
     }
+    Ok(draft)
+}
+
+fn replace_by_rename(target: &Path, content: &[u8]) -> io::Result<()> {
+    let mut draft = draft_of(target)?;
     draft.as_file_mut().write_all(content)?;
     draft.as_file().sync_all()?;
     fs::rename(draft.path(), target)?;

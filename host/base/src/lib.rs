@@ -27,7 +27,7 @@ pub use client::{Client, ELICIT, ElicitationModes};
 pub use clock::{Clock, Pause};
 pub use failure::{Cause, ErrorKind, Failure, Rejection, ServerError, within};
 pub use principal::{BudgetLimits, Principal};
-pub use provider::{Profile, Provider, ProviderKind, Status, Withheld};
+pub use provider::{Profile, Provider, ProviderKind, Reentry, Status, Withheld};
 pub use slots::Slots;
 pub use store::{Document, Store, StoreResult, Transaction};
 pub use tool::ToolDefinition;

@@ -11,6 +11,8 @@ use crate::sync::lock;
 pub struct BudgetLimits {
     pub requests: u64,
     pub rows: u64,
+    /// The rows that go to disk. Without a budget of their own, they count among `rows`.
+    pub saved_rows: Option<u64>,
     pub fpoints: u64,
 }
 
@@ -21,6 +23,7 @@ impl BudgetLimits {
     pub const NONE: Self = Self {
         requests: Self::MAX,
         rows: Self::MAX,
+        saved_rows: None,
         fpoints: Self::MAX,
     };
 }

@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Answer, Call, ElicitationModes, Failure};
+use crate::{Answer, Call, Caller, ElicitationModes, Failure};
 
 #[async_trait]
 pub trait Provider: Send + Sync {
@@ -22,7 +22,12 @@ pub trait Provider: Send + Sync {
     fn digest(&self, method: &str) -> Option<String>;
 
     /// The gate has recorded the call, and checked it against the caller's topic.
-    async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure>;
+    async fn call(
+        &self,
+        call: &Call,
+        arguments: Map<String, Value>,
+        gate: &dyn Reentry,
+    ) -> Result<Answer, Failure>;
 
     /// Reads a resource that `method` has linked to. The gate has checked it as a call of `method`.
     async fn read_resource(
@@ -34,8 +39,8 @@ pub trait Provider: Send + Sync {
         Err(Failure::no_such_resource())
     }
 
-    /// Whether `method` bounds its own waiting, so that the gate sets no deadline for it.
-    fn has_own_deadline(&self, _method: &str) -> bool {
+    /// Whether `call` bounds its own waiting, so that the gate sets no deadline for it.
+    fn has_own_deadline(&self, _call: &Call) -> bool {
         false
     }
 
@@ -55,6 +60,21 @@ pub trait Provider: Send + Sync {
 
     /// Ends the provider in good order.
     async fn close(&self) {}
+}
+
+/// The gate, as a provider reaches it in order to call another. Such a call is checked against the
+/// topic, recorded and logged like any other.
+#[async_trait]
+pub trait Reentry: Send + Sync {
+    /// The call has `parent`'s ids. What it brings back, it leaves in the caller's attachment.
+    async fn call(
+        &self,
+        parent: &Call,
+        plan: &str,
+        method: &str,
+        arguments: Map<String, Value>,
+        caller: Caller,
+    ) -> Result<(), Failure>;
 }
 
 /// What `discover_plans` says of a provider.

@@ -2,16 +2,17 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, UNIX_EPOCH};
 
 use super::catalog::{self, Network, Platform, Product, Service, Site};
+use super::story;
 
 /// The demo's present, 2026-12-01 in Unix time. It is fixed so that results can be repeated.
-const NOW: u64 = 1_796_083_200;
+pub const NOW: u64 = 1_796_083_200;
 pub const DAY: u64 = 24 * 60 * 60;
 /// How far back FOFA looks without `full=true`.
-const YEAR: u64 = 365 * DAY;
+pub const YEAR: u64 = 365 * DAY;
 
 const IPV4_BLOCKS: [[u8; 3]; 3] = [[192, 0, 2], [198, 51, 100], [203, 0, 113]];
 const IPV6_MACHINES: u16 = 80;
@@ -81,6 +82,9 @@ pub fn timestamp(seconds: u64) -> String {
     rfc3339.to_string().replace('T', " ").replace('Z', "")
 }
 
+/// The days that have passed since [`NOW`]. A process has one world, so the first value set holds.
+pub static DAYS_ON: OnceLock<u16> = OnceLock::new();
+
 /// Every asset, newest first.
 pub fn all() -> &'static [Asset] {
     static ALL: LazyLock<Vec<Asset>> = LazyLock::new(generate);
@@ -105,6 +109,7 @@ fn generate() -> Vec<Asset> {
     for (ip, network) in ipv4.chain(ipv6).zip(networks) {
         generator.add_machine(ip, network, planted.next());
     }
+    story::tell(&mut generator.assets, DAYS_ON.get().copied().unwrap_or(0));
     generator
         .assets
         .sort_by_key(|asset| std::cmp::Reverse(asset.seen));
@@ -230,7 +235,7 @@ impl Generator {
 /// A linear congruential generator with Knuth's constants. Unlike a library's, its sequence cannot
 /// change with an upgrade.
 #[derive(Default)]
-struct Dice(u64);
+pub struct Dice(u64);
 
 impl Dice {
     fn below(&mut self, bound: usize) -> usize {
@@ -245,7 +250,7 @@ impl Dice {
         self.below(100) < percent
     }
 
-    fn pick<'a, T>(&mut self, choices: &'a [T]) -> &'a T {
+    pub fn pick<'a, T>(&mut self, choices: &'a [T]) -> &'a T {
         &choices[self.below(choices.len())]
     }
 

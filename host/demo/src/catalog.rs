@@ -242,3 +242,20 @@ pub static PLANTED_SITES: [Site; 3] = [
     site("legacy", "Customer Portal", "200 OK", None, "Set-Cookie: JSESSIONID=0123456789ABCDEF0123456789ABCDEF; Path=/\r\n"),
     site("debug",  "Debug Console",   "200 OK", None, "Authorization: Basic ZGVtbzptYWRlLXVwLXBhc3N3b3Jk\r\n"),
 ];
+
+/// Each of these runs on one of example.com's machines.
+#[rustfmt::skip]
+pub static PLANTED_SERVICES: [Service; 2] = [
+    service(2375, "docker", daemon("Docker", "24.0.7", "Container"),     "HTTP/1.1 200 OK\r\nServer: Docker/24.0.7 (linux)"),
+    service(502,  "modbus", daemon("Example PLC", "2.1", "Industrial"), "Unit ID: 1\nDevice Identification: Example PLC 2.1"),
+];
+
+pub static WELCOME_SITE: Site = site("", "Welcome to nginx!", "200 OK", None, "");
+pub static TENANT_SITE: Site = site("", "A Neighbour's Home Page", "200 OK", None, "");
+pub static MAINTENANCE_SITE: Site = site(
+    "",
+    "Down for Maintenance",
+    "503 Service Unavailable",
+    None,
+    "",
+);

@@ -1,6 +1,6 @@
 //! The certificate that an HTTPS asset presents.
 
-use super::assets::{Asset, DAY, timestamp};
+use super::assets::{Asset, DAY, NOW, timestamp};
 use super::digest::digest;
 
 pub struct Cert<'a> {
@@ -25,7 +25,8 @@ impl Party<'_> {
 }
 
 impl<'a> Cert<'a> {
-    /// Self-signed where there is no name. About one in ten had expired when it was seen.
+    /// Self-signed where there is no name. One in twenty expired before the demo's first day,
+    /// and some more will within a month.
     pub fn of(asset: &'a Asset) -> Self {
         const CA: Party = Party {
             org: "Example Trust Services",
@@ -36,8 +37,8 @@ impl<'a> Cert<'a> {
             cn: asset.name.as_deref().unwrap_or(asset.machine.domain),
         };
         let serial = u64::from_be_bytes(digest(&asset.authority()));
-        let not_before = asset.seen - serial % 100 * DAY;
-        let not_after = not_before + 90 * DAY;
+        let not_after = NOW - 10 * DAY + serial % 200 * DAY;
+        let not_before = asset.seen.min(not_after - 397 * DAY);
         let issuer = if asset.name.is_some() { CA } else { subject };
         Self {
             subject,
@@ -45,7 +46,7 @@ impl<'a> Cert<'a> {
             serial,
             not_before,
             not_after,
-            is_expired: not_after < asset.seen,
+            is_expired: not_after < NOW,
         }
     }
 

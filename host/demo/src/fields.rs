@@ -85,10 +85,10 @@ pub fn reader(field: &str) -> Option<Reader> {
         "tls.ja3s" => |a| tls(a, |_| hex_digest::<16>(a.machine.platform.os)),
         "tls.version" => |a| {
             tls(a, |_| {
-                if a.machine.platform.os == "CentOS" {
-                    "TLS 1.2"
-                } else {
-                    "TLS 1.3"
+                match (a.machine.platform.os, a.port) {
+                    ("CentOS", 8443) => "TLS 1.0",
+                    ("CentOS", _) => "TLS 1.2",
+                    _ => "TLS 1.3",
                 }
                 .into()
             })

@@ -14,10 +14,16 @@ mod query;
 mod rejection;
 mod search;
 mod server;
+mod story;
 #[cfg(test)]
 mod tests;
 
 pub use server::start;
+
+/// The demo's present in Unix time, `days_on` days after its first.
+pub fn present(days_on: u16) -> u64 {
+    assets::NOW + u64::from(days_on) * assets::DAY
+}
 
 /// The only key that the demo accepts. It opens nothing else.
 pub const KEY: &str = "de30de30de30de30de30de30de30de30";

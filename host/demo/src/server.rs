@@ -14,13 +14,14 @@ use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 use url::Url;
 
-use super::endpoints;
+use super::{assets, endpoints};
 
 /// Accepting fails while the process is out of file descriptors; without a pause the loop would spin.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// Serves the demo on a free loopback port until the current runtime ends. Returns its API base.
-pub async fn start() -> io::Result<Url> {
+pub async fn start(days_on: u16) -> io::Result<Url> {
+    assets::DAYS_ON.get_or_init(|| days_on);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let base = format!("http://{}{}", listener.local_addr()?, endpoints::BASE_PATH);
     tokio::spawn(async move {

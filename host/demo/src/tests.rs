@@ -141,21 +141,23 @@ fn conditions_select_what_they_name() {
 
 #[test]
 fn dates_bound_the_time_that_they_name() {
-    for (query, field) in [
+    for (query, field, month) in [
         (
             r#"after="2026-10-01" && before="2026-11-01""#,
             "lastupdatetime",
+            "2026-10",
         ),
         (
-            r#"cert.not_after.after="2026-10-01" && cert.not_after.before="2026-11-01""#,
+            r#"cert.not_after.after="2027-01-01" && cert.not_after.before="2027-02-01""#,
             "cert.not_after",
+            "2027-01",
         ),
     ] {
         let months: BTreeSet<_> = values(query, field)
             .iter()
             .map(|time| time[..7].to_owned())
             .collect();
-        assert_eq!(Vec::from_iter(months), ["2026-10"], "{query}");
+        assert_eq!(Vec::from_iter(months), [month], "{query}");
     }
 }
 
@@ -291,7 +293,7 @@ fn mistakes_get_fofas_codes() {
 
 #[tokio::test]
 async fn serves_over_http_on_loopback() {
-    let base = super::start().await.unwrap();
+    let base = super::start(0).await.unwrap();
     assert_eq!(base.host_str(), Some("127.0.0.1"));
     let client = fofa_keys::http::client_for(&base).unwrap();
     let fetch = |path| client.get(format!("{base}/{path}?key={KEY}")).send();

@@ -60,7 +60,7 @@ impl Claim {
     pub fn rows_path(&self, format: Format) -> PathBuf {
         match format {
             Format::Xlsx => self.folder.join(SPOOL),
-            Format::Csv | Format::Jsonl => self.path.clone(),
+            Format::Csv | Format::Jsonl | Format::Txt => self.path.clone(),
         }
     }
 

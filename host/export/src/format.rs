@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::Result;
+use fofa_base::text;
 use serde::Serializer;
 
 /// A spreadsheet's cell holds this many UTF-16 units. In a CSV file, the rest would spill into
@@ -16,6 +17,9 @@ const CLIP_MARK: &str = "…[clipped]";
 const OTHER_SEPARATORS: [char; 5] = [';', '\t', '|', '\r', '\n'];
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
+/// Without it, Excel reads a CSV file in the system's code page and garbles Chinese.
+const UTF8_BOM: &[u8] = "\u{feff}".as_bytes();
+
 pub type Row = Vec<String>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +27,8 @@ pub enum Format {
     Csv,
     Jsonl,
     Xlsx,
+    /// One value a line, for tools that read a list of targets.
+    Txt,
 }
 
 impl Format {
@@ -31,6 +37,7 @@ impl Format {
             "csv" => Some(Self::Csv),
             "jsonl" | "ndjson" => Some(Self::Jsonl),
             "xlsx" => Some(Self::Xlsx),
+            "txt" => Some(Self::Txt),
             _ => None,
         }
     }
@@ -44,18 +51,26 @@ impl Format {
             Self::Csv => "csv",
             Self::Jsonl => "jsonl",
             Self::Xlsx => "xlsx",
+            Self::Txt => "txt",
         }
     }
 
-    pub(crate) fn header(self, columns: &[String]) -> Result<Vec<u8>> {
+    /// What comes before the rows.
+    pub fn opening(self, columns: &[String], is_file: bool) -> Result<Vec<u8>> {
+        let bom = if is_file { UTF8_BOM } else { &[] };
         match self {
-            Self::Csv => self.encode(columns, &[columns.to_vec()]),
-            Self::Jsonl | Self::Xlsx => Ok(Vec::new()),
+            Self::Csv => Ok([bom, &self.encode(columns, &[columns.to_vec()])?].concat()),
+            Self::Jsonl | Self::Xlsx | Self::Txt => Ok(Vec::new()),
         }
+    }
+
+    /// A list has no blank lines.
+    pub(crate) fn has_line_for(self, row: &Row) -> bool {
+        self != Self::Txt || row.iter().any(|cell| !cell.is_empty())
     }
 
     /// For XLSX these are the lines of the spool: a JSON array a row.
-    pub(crate) fn encode(self, columns: &[String], rows: &[Row]) -> Result<Vec<u8>> {
+    pub fn encode(self, columns: &[String], rows: &[Row]) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         if self == Self::Csv {
             let mut writer = csv::Writer::from_writer(&mut bytes);
@@ -66,6 +81,15 @@ impl Format {
                 writer.write_record(None::<&[u8]>)?;
             }
             writer.flush()?;
+        } else if self == Self::Txt {
+            for row in rows.iter().filter(|row| self.has_line_for(row)) {
+                // A line break in a stranger's title would add a target to the list.
+                bytes.extend(
+                    text::one_line(&row.concat(), usize::MAX)
+                        .bytes()
+                        .chain([b'\n']),
+                );
+            }
         } else {
             for row in rows {
                 let mut json = serde_json::Serializer::new(&mut bytes);
@@ -104,6 +128,19 @@ fn defuse(cell: &str) -> Cow<'_, str> {
         copied = start;
     }
     Cow::Owned(defused + &cell[copied..])
+}
+
+/// The text that [`defuse`] was given, if this cell came from it.
+pub fn undefuse(cell: &str) -> String {
+    let pieces = cell.split_inclusive(OTHER_SEPARATORS);
+    let plain: String = pieces
+        .map(|piece| piece.strip_prefix('\'').unwrap_or(piece))
+        .collect();
+    if defuse(&plain) == cell {
+        plain
+    } else {
+        cell.to_owned()
+    }
 }
 
 pub fn clip(cell: &str) -> Cow<'_, str> {

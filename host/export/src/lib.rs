@@ -17,13 +17,17 @@ mod xlsx;
 
 use std::path::PathBuf;
 
+use fofa_arguments::Arguments;
 use fofa_base::{ErrorKind, Failure};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
-pub use format::Format;
+pub use format::{Format, undefuse};
 pub use provider::WithExport;
 pub use query_list::parse as parse_query_list;
+pub use sink::write_stdout;
+pub use tool::{agent_file_name, agent_folder};
+pub use xlsx::{MAX_SHEET_ROWS, Workbook};
 
 pub const DEFAULT_LIMIT: u64 = 10_000;
 
@@ -50,6 +54,27 @@ pub struct Job {
 }
 
 impl Job {
+    /// The fields to ask the policy for. A list has URLs unless the caller names another field.
+    fn fields(&self) -> Value {
+        let given = Arguments::new(Map::from_iter([("fields".into(), self.fields.clone())]));
+        match self.format {
+            Format::Txt if given.list("fields").is_ok_and(|fields| fields.is_empty()) => {
+                "url".into()
+            }
+            _ => self.fields.clone(),
+        }
+    }
+
+    /// A list has each value of its one column once.
+    fn dedupe_by<'a>(&'a self, columns: &'a [String]) -> Result<&'a [String], Failure> {
+        match (self.format, columns) {
+            (Format::Txt, [_]) => Ok(columns),
+            (Format::Txt, _) => Err(ErrorKind::InvalidField
+                .because("A txt file lists one field. Give `fields` only one.")),
+            _ => Ok(&self.dedupe),
+        }
+    }
+
     /// What the gate checks and records.
     pub fn as_arguments(&self) -> Map<String, Value> {
         let queries = self.queries.iter().map(|query| query.text.as_str());

@@ -25,7 +25,7 @@ impl<'a> ExportPlan<'a> {
             let arguments = [
                 ("query", json!(query.text)),
                 ("size", json!(job.page_size)),
-                ("fields", job.fields.clone()),
+                ("fields", job.fields()),
                 ("full", json!(job.full)),
                 ("confirm", json!(job.confirm)),
             ];
@@ -82,8 +82,8 @@ impl<'a> ExportPlan<'a> {
             }
         };
         checkpoint.limit = job.limit.unwrap_or(checkpoint.limit);
-        if job.format == Format::Xlsx && checkpoint.limit > xlsx::MAX_ROWS {
-            let max = xlsx::MAX_ROWS;
+        if job.format == Format::Xlsx && checkpoint.limit > xlsx::MAX_SHEET_ROWS {
+            let max = xlsx::MAX_SHEET_ROWS;
             return Err(ErrorKind::Storage.because(format!(
                 "A sheet holds {max} rows. Lower the limit, or export to CSV."
             )));

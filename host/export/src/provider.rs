@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use fofa_api::FofaProvider;
 use fofa_base::tool::EXPORT;
-use fofa_base::{Answer, Call, Failure, Profile, Provider};
+use fofa_base::{Answer, Call, Failure, Profile, Provider, Reentry};
 use serde_json::{Map, Value};
 
 use crate::{Job, run, tool};
@@ -44,18 +44,22 @@ impl Provider for WithExport {
     }
 
     /// An export's deadline is for each page.
-    fn has_own_deadline(&self, method: &str) -> bool {
-        self.is_export(method)
+    fn has_own_deadline(&self, call: &Call) -> bool {
+        self.is_export(&call.method) || self.0.has_own_deadline(call)
     }
 
     /// A [`Job`] that is attached to the call runs in place of one made from the arguments.
-    async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure> {
+    async fn call(
+        &self,
+        call: &Call,
+        arguments: Map<String, Value>,
+        gate: &dyn Reentry,
+    ) -> Result<Answer, Failure> {
         if !self.is_export(&call.method) {
-            return self.0.call(call, arguments).await;
+            return self.0.call(call, arguments, gate).await;
         }
         let _slot = self.0.take_slot()?;
-        let attachment = call.caller.attachment.as_deref();
-        let job = match attachment.and_then(|attached| attached.downcast_ref::<Job>()) {
+        let job = match call.attachment::<Job>() {
             Some(job) => job,
             None => &tool::job(arguments, &call.principal().folder)?,
         };

@@ -5,7 +5,7 @@ use fofa_base::{Answer, Cost, Data, ErrorKind, Failure, text};
 use serde_json::{Map, Value, json};
 
 use super::Job;
-use super::checkpoint::{Checkpoint, Counts};
+use super::checkpoint::Checkpoint;
 use super::format::Row;
 use super::warnings::Warnings;
 
@@ -77,7 +77,7 @@ impl Notes {
             "stopped_reason": stop.name(),
             "can_resume": can_resume,
         });
-        if job.queries.iter().any(|query| query.line.is_some()) {
+        if job.queries.len() > 1 || job.queries.iter().any(|query| query.line.is_some()) {
             // The matches are only those of the queries that have run, in whole or in part.
             summary["queries"] = json!({
                 "listed": job.queries.len(),
@@ -103,17 +103,6 @@ impl Notes {
             }))
         }
     }
-}
-
-/// A failure has no `cost`, so its message says what was spent on the way to it.
-pub fn with_cost(mut failure: Failure, counts: Counts) -> Failure {
-    if counts.requests > 0 {
-        failure.message += &format!(
-            " No row was saved. The cost was {} request(s), {} F-points.",
-            counts.requests, counts.fpoints
-        );
-    }
-    failure
 }
 
 fn explain(failure: &Failure) -> String {

@@ -4,7 +4,7 @@
 use std::io;
 use std::time::Duration;
 
-use fofa_api::{Bulk, BulkPage, FofaProvider, Place};
+use fofa_api::{Bulk, BulkPage, FofaProvider, Place, Spent};
 use fofa_base::{Answer, Call, Failure, Progress, text};
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use super::claim::Claim;
 use super::dedupe::Dedupe;
 use super::format::Row;
 use super::plan::ExportPlan;
-use super::report::{self, Notes, Stop};
+use super::report::{Notes, Stop};
 use super::sink::Sink;
 use super::{Job, storage_failure};
 
@@ -22,7 +22,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 pub async fn run(job: &Job, fofa: &FofaProvider, call: &Call) -> Result<Answer, Failure> {
     let plan = unless_stopped(job, ExportPlan::of(job, fofa)).await?;
-    let mut dedupe = Dedupe::new(&job.dedupe, &plan.columns)?;
+    let mut dedupe = Dedupe::new(job.dedupe_by(&plan.columns)?, &plan.columns)?;
     let claim = job.path.as_deref().map(Claim::take);
     let claim = claim.transpose().map_err(storage_failure)?;
     let mut checkpoint = plan.starting_point(job, claim.as_ref())?;
@@ -134,7 +134,7 @@ impl Export<'_> {
         let mut kept = rows_of(page.output.data.parse(), self.sink.columns());
         let new = next.advance(&page, kept.len());
         let mut rows: Vec<Row> = kept.drain(new.clone()).collect();
-        rows.retain(|row| self.dedupe.is_new(row));
+        rows.retain(|row| self.dedupe.is_new(row) && self.job.format.has_line_for(row));
         let counts = &mut next.counts;
         counts.duplicates = (counts.duplicates).saturating_add((new.len() - rows.len()) as u64);
         counts.written = counts.written.saturating_add(rows.len() as u64);
@@ -186,7 +186,12 @@ impl Export<'_> {
             && let Stop::Failed(failure) = stop
         {
             sink.discard();
-            return Err(report::with_cost(failure, checkpoint.counts));
+            let spent = Spent {
+                requests: checkpoint.counts.requests,
+                fpoints: checkpoint.counts.fpoints,
+                ..Spent::default()
+            };
+            return Err(spent.added_to(failure));
         }
         let is_final = matches!(stop, Stop::NoMoreResults);
         let closed = tokio::task::spawn_blocking(move || sink.close(&checkpoint, is_final)).await;

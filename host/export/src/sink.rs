@@ -14,9 +14,6 @@ use super::format::{Format, Row};
 use super::journal::Journal;
 use super::{Job, xlsx};
 
-/// Without it, Excel reads a CSV file in the system's code page and garbles Chinese.
-const UTF8_BOM: &[u8] = "\u{feff}".as_bytes();
-
 pub struct Sink {
     format: Format,
     columns: Vec<String>,
@@ -49,12 +46,7 @@ impl Sink {
             files: files.transpose()?,
         };
         if checkpoint.rows.bytes == 0 {
-            let bom = if sink.files.is_some() && job.format == Format::Csv {
-                UTF8_BOM
-            } else {
-                &[]
-            };
-            sink.unwritten = [bom, &job.format.header(&sink.columns)?].concat();
+            sink.unwritten = job.format.opening(&sink.columns, sink.files.is_some())?;
         }
         // On stdout it waits for the first page, so that a failed export prints nothing.
         if sink.files.is_some() {
@@ -125,7 +117,8 @@ impl Files {
     }
 }
 
-fn write_stdout(bytes: &[u8]) -> io::Result<()> {
+/// A terminal gets hidden characters spelt out.
+pub fn write_stdout(bytes: &[u8]) -> io::Result<()> {
     match output::is_stdout_a_terminal() {
         true => output::stdout(hidden::escape(&String::from_utf8_lossy(bytes)).as_bytes()),
         false => output::stdout(bytes),

@@ -1,6 +1,6 @@
 //! The tool `fofa_export`. An agent picks a file's name, and never its folder.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Context;
@@ -29,7 +29,7 @@ pub fn definition() -> ToolDefinition {
             "fields": list("Columns, as for fofa_search."),
             "limit": {"type": "integer", "minimum": 1, "default": DEFAULT_LIMIT, "description": "The most rows to fetch."},
             "dedupe": list("Drop rows that repeat these columns."),
-            "format": {"type": "string", "enum": ["csv", "jsonl", "xlsx"], "description": "By default the file's extension, else csv."},
+            "format": {"type": "string", "enum": ["csv", "jsonl", "xlsx", "txt"], "description": "By default the file's extension, else csv. txt lists one field, by default url."},
             "file": {"type": "string", "description": "A new file's name, with no folder. Made up when empty."},
             "resume": flag("Continue the stopped export in `file`, with the same arguments."),
             "full": flag("Include assets last seen over a year ago."),
@@ -40,7 +40,6 @@ pub fn definition() -> ToolDefinition {
     .writing()
 }
 
-/// The file goes in the folder `exports` below `callers_folder`.
 pub fn job(arguments: Map<String, Value>, callers_folder: &Path) -> Result<Job, Failure> {
     let arguments = Arguments::new(arguments);
     let parameters = &definition().listing["inputSchema"]["properties"];
@@ -48,8 +47,7 @@ pub fn job(arguments: Map<String, Value>, callers_folder: &Path) -> Result<Job, 
         return Err(Failure::no_such_argument(name));
     }
     let (name, format) = file_name(arguments.text("file")?, arguments.text("format")?)?;
-    let folder = callers_folder.join("exports");
-    let job = Job {
+    let mut job = Job {
         queries: vec![Query {
             text: arguments.required_text("query")?,
             line: None,
@@ -61,7 +59,7 @@ pub fn job(arguments: Map<String, Value>, callers_folder: &Path) -> Result<Job, 
         page_size: DEFAULT_PAGE_SIZE,
         dedupe: arguments.list("dedupe")?,
         format,
-        path: Some(folder.join(name)),
+        path: None,
         existing: if arguments.flag("resume")? {
             Existing::Resume
         } else {
@@ -69,14 +67,22 @@ pub fn job(arguments: Map<String, Value>, callers_folder: &Path) -> Result<Job, 
         },
         stop: CancellationToken::new(),
     };
-    let made = std::fs::create_dir_all(&folder);
-    made.with_context(|| format!("cannot make {}", folder.display()))
-        .map_err(storage_failure)?;
+    job.path = Some(agent_folder(callers_folder)?.join(name));
     Ok(job)
 }
 
-fn file_name(name: Option<String>, format: Option<String>) -> Result<(String, Format), Failure> {
-    let name = name.unwrap_or_else(made_up_name);
+/// The folder for the files that an agent has written. It is made if need be.
+pub fn agent_folder(callers_folder: &Path) -> Result<PathBuf, Failure> {
+    let folder = callers_folder.join("exports");
+    let made = std::fs::create_dir_all(&folder);
+    made.with_context(|| format!("cannot make {}", folder.display()))
+        .map_err(storage_failure)?;
+    Ok(folder)
+}
+
+/// Checks the name that an agent gave a file, or makes one up that starts with `stem`.
+pub fn agent_file_name(name: Option<String>, stem: &str) -> Result<String, Failure> {
+    let name = name.unwrap_or_else(|| made_up_name(stem));
     let is_allowed = |c: char| c.is_alphanumeric() || "._-".contains(c);
     if !name.starts_with(char::is_alphanumeric)
         || name.len() > MAX_FILE_NAME_CHARS
@@ -87,10 +93,15 @@ fn file_name(name: Option<String>, format: Option<String>) -> Result<(String, Fo
              starting with a letter or digit."
         )));
     }
+    Ok(name)
+}
+
+fn file_name(name: Option<String>, format: Option<String>) -> Result<(String, Format), Failure> {
+    let name = agent_file_name(name, "export")?;
     let by_extension = Format::of_path(Path::new(&name));
     let format = match format {
         Some(format) => Format::named(&format).ok_or_else(|| {
-            ErrorKind::InvalidQuery.because("`format` must be csv, jsonl or xlsx.")
+            ErrorKind::InvalidQuery.because("`format` must be csv, jsonl, xlsx or txt.")
         })?,
         None => by_extension.unwrap_or(Format::Csv),
     };
@@ -101,8 +112,8 @@ fn file_name(name: Option<String>, format: Option<String>) -> Result<(String, Fo
     })
 }
 
-fn made_up_name() -> String {
+fn made_up_name(stem: &str) -> String {
     let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     let unique = uuid::Uuid::new_v4().as_fields().0;
-    format!("export-{}-{unique:08x}", now.replace([':', '-'], ""))
+    format!("{stem}-{}-{unique:08x}", now.replace([':', '-'], ""))
 }

@@ -27,6 +27,7 @@ struct Ledger {
 struct Usage {
     requests: u64,
     rows: u64,
+    saved_rows: u64,
     fpoints: u64,
 }
 
@@ -35,12 +36,14 @@ impl Usage {
         Self {
             requests: combine(self.requests, other.requests),
             rows: combine(self.rows, other.rows),
+            saved_rows: combine(self.saved_rows, other.saved_rows),
             fpoints: combine(self.fpoints, other.fpoints),
         }
     }
 }
 
 pub struct Left {
+    /// The rows that may still go to disk.
     pub rows: u64,
     pub fpoints: u64,
 }
@@ -50,6 +53,8 @@ pub struct Left {
 pub struct Demand {
     /// The rows are 0 for a request that returns none.
     pub rows: u64,
+    /// The rows go to disk, and not to a model.
+    pub is_saved: bool,
     /// The points that the caller itself expects FOFA to charge.
     pub fpoints: u64,
     pub features: Features,
@@ -80,17 +85,31 @@ impl Budget {
         let mut ledger = lock(&self.ledger);
         let wanted = Usage {
             requests: 1,
-            rows: demand.rows,
             fpoints: match ledger.pricing.is_priced(&demand.features) {
                 // FOFA's list price is a point a row.
                 true => demand.rows.max(1),
                 false => demand.fpoints,
             },
+            ..self.rows_used(demand, demand.rows)
         };
         let others = ledger.reserved.combined(earlier, u64::saturating_sub);
         self.check(ledger.spent.combined(others, u64::saturating_add), wanted)?;
         ledger.reserved = others.combined(wanted, u64::saturating_add);
         Ok(wanted)
+    }
+
+    /// `rows`, under the budget that `demand` draws on.
+    fn rows_used(&self, demand: &Demand, rows: u64) -> Usage {
+        match demand.is_saved && self.limits.saved_rows.is_some() {
+            true => Usage {
+                saved_rows: rows,
+                ..Usage::default()
+            },
+            false => Usage {
+                rows,
+                ..Usage::default()
+            },
+        }
     }
 
     fn check(&self, taken: Usage, wanted: Usage) -> Result<(), Failure> {
@@ -139,6 +158,16 @@ impl Budget {
                 limits.rows,
                 fitting_size,
             ))
+        } else if let Some(limit) = limits.saved_rows
+            && wanted.saved_rows > limit.saturating_sub(taken.saved_rows)
+        {
+            Err(refusal(
+                "FOFA_MAX_SAVED_ROWS",
+                "saved rows",
+                taken.saved_rows,
+                limit,
+                0,
+            ))
         } else {
             Ok(())
         }
@@ -148,7 +177,10 @@ impl Budget {
         let ledger = lock(&self.ledger);
         let taken = ledger.spent.combined(ledger.reserved, u64::saturating_add);
         Left {
-            rows: self.limits.rows.saturating_sub(taken.rows),
+            rows: match self.limits.saved_rows {
+                Some(limit) => limit.saturating_sub(taken.saved_rows),
+                None => self.limits.rows.saturating_sub(taken.rows),
+            },
             fpoints: self.limits.fpoints.saturating_sub(taken.fpoints),
         }
     }
@@ -167,6 +199,7 @@ impl Budget {
 
     pub fn report(&self) -> BudgetReport {
         let ledger = lock(&self.ledger);
+        let rows_saved = Some(ledger.spent.saved_rows).filter(|&rows| rows > 0);
         BudgetReport {
             requests_used: ledger.spent.requests,
             max_requests: self.limits.requests,
@@ -175,6 +208,8 @@ impl Budget {
             max_estimated_fpoints: self.limits.fpoints,
             results_seen: ledger.spent.rows,
             max_total_results: self.limits.rows,
+            rows_saved,
+            max_saved_rows: rows_saved.and(self.limits.saved_rows),
         }
     }
 }
@@ -211,8 +246,8 @@ impl Reservation<'_> {
         let mut booking = lock(&self.booking);
         booking.answered = Some(Usage {
             requests: 1,
-            rows,
             fpoints,
+            ..self.budget.rows_used(&self.demand, rows)
         });
         booking.charged_account = (fpoints > 0).then(|| account.to_owned());
     }
@@ -238,6 +273,7 @@ impl Drop for Reservation<'_> {
         // Without an answer no row was seen, but FOFA may well have charged.
         let used = booking.answered.unwrap_or(Usage {
             rows: 0,
+            saved_rows: 0,
             ..booking.reserved
         });
         ledger.spent = ledger.spent.combined(used, u64::saturating_add);
@@ -262,6 +298,7 @@ mod tests {
         Budget::new(BudgetLimits {
             requests,
             rows,
+            saved_rows: None,
             fpoints,
         })
     }

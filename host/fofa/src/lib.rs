@@ -29,7 +29,9 @@ use fofa_base::{BudgetReport, Principal, Slots};
 use fofa_keys::Accounts;
 use serde_json::Value;
 
-pub use bulk::{Bulk, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE, Place, Spent};
+pub use bulk::{
+    BULK_TOOL, Bulk, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE, PageOrder, Place, Spent,
+};
 pub use paging::Position;
 pub use provider::FofaProvider;
 

@@ -6,18 +6,18 @@ use async_trait::async_trait;
 use fofa_arguments::Arguments;
 use fofa_base::{
     Answer, BudgetReport, Call, Cost, Data, ErrorKind, Failure, Page, Principal, Profile, Provider,
-    ProviderKind, Source, text,
+    ProviderKind, Reentry, Source, text,
 };
 use fofa_sandbox::{Output, Policy, PolicyCall, Prepared, Request, Search};
 use serde_json::{Map, Value, json};
 
-use crate::Fofa;
 use crate::cache::Origin;
 use crate::dispatch::Delivered;
 use crate::outgoing::Outgoing;
 use crate::paging::{NextPage, Position};
 use crate::session::Session;
 use crate::tokens::{Binding, Continuation};
+use crate::{Fofa, PageOrder};
 
 pub struct FofaProvider {
     pub(crate) fofa: Arc<Fofa>,
@@ -27,6 +27,10 @@ pub struct FofaProvider {
 impl FofaProvider {
     pub fn new(fofa: Arc<Fofa>, policy: Arc<Policy>) -> Self {
         Self { fofa, policy }
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
     }
 
     pub fn budget(&self, principal: &Principal) -> BudgetReport {
@@ -56,10 +60,23 @@ impl Provider for FofaProvider {
         Some(self.policy.sha256.clone())
     }
 
-    async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure> {
+    /// A page in bulk has a deadline for each attempt, since one that is too slow is tried smaller.
+    fn has_own_deadline(&self, call: &Call) -> bool {
+        call.attachment::<PageOrder>().is_some()
+    }
+
+    async fn call(
+        &self,
+        call: &Call,
+        arguments: Map<String, Value>,
+        _: &dyn Reentry,
+    ) -> Result<Answer, Failure> {
         let tool = self.policy.tool(&call.method);
         let tool = tool.ok_or_else(|| Failure::no_such_method(&call.plan, &call.method))?;
         let _slot = self.take_slot()?;
+        if let Some(order) = call.attachment::<PageOrder>() {
+            return order.fill(self, call, &arguments).await;
+        }
         let arguments = Arguments::new(arguments);
         let asks_for_size = arguments.get("size").is_some();
         let (continuation, arguments) = match tool.resumes {

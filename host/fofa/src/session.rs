@@ -65,8 +65,8 @@ impl Session {
         self.check_allowance(&features, rows).await;
         let reservation = self.budget.reserve(Demand {
             rows,
-            fpoints: 0,
             features,
+            ..Demand::default()
         })?;
         self.send(outgoing, &reservation).await
     }

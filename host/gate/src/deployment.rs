@@ -4,11 +4,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use fofa_api::{Fofa, FofaProvider};
 use fofa_base::tool::FOFA_PLAN;
 use fofa_base::{ErrorKind, Failure, Principal};
 use fofa_export::WithExport;
+use fofa_inventory::{InventoryProvider, PLAN as INVENTORY};
+use fofa_sandbox::inventory::InventoryComponent;
 use fofa_sandbox::{Component, Policy, Sandbox};
 use fofa_store::PlanStore;
 use fofa_upstream::PinnedServer;
@@ -26,7 +28,8 @@ pub struct Deployment {
     pub policy: Arc<Policy>,
     components: BTreeMap<String, LoadedComponent>,
     servers: BTreeMap<String, LoadedServer>,
-    /// The catalog is made from the three fields above, and is all that a call sees of them.
+    inventory: Option<LoadedInventory>,
+    /// The catalog is made from the four fields above, and is all that a call sees of them.
     pub catalog: Catalog,
     pub topics: Topics,
     /// Once reloading is off, it stays off.
@@ -39,6 +42,14 @@ pub struct Deployment {
 #[derive(Clone)]
 struct LoadedComponent {
     provider: Arc<Component>,
+    is_exposed: bool,
+    reloads: bool,
+}
+
+#[derive(Clone)]
+struct LoadedInventory {
+    component: Arc<InventoryComponent>,
+    settings: fofa_inventory::Settings,
     is_exposed: bool,
     reloads: bool,
 }
@@ -71,12 +82,26 @@ impl Deployment {
         topics.map(|topic| self.catalog.tools(topic)).collect()
     }
 
-    /// FOFA's plan comes first, so that its tools keep their names.
+    /// The policy's instructions to a model, and the inventory's where the principal has its tools.
+    pub fn instructions(&self, principal: &Principal) -> String {
+        let is_listed = self.topic_of(principal).is_ok_and(|topic| {
+            let mut visible = self.catalog.visible_in(topic);
+            visible.any(|plan| plan.name == INVENTORY && plan.is_exposed)
+        });
+        let inventory = self.inventory.iter().filter(|_| is_listed);
+        let mut parts = vec![self.policy.description.instructions.as_str()];
+        parts.extend(
+            inventory.map(|inventory| inventory.component.description.instructions.as_str()),
+        );
+        parts.join("\n\n")
+    }
+
+    /// FOFA's plan comes first and the inventory last, so that the others' tools keep their names.
     fn with_catalog(mut self, fofa: &Arc<Fofa>) -> Self {
-        let policy = FofaProvider::new(fofa.clone(), self.policy.clone());
+        let policy = || FofaProvider::new(fofa.clone(), self.policy.clone());
         let mut plans = vec![Plan {
             name: FOFA_PLAN.to_owned(),
-            provider: Arc::new(WithExport(policy)),
+            provider: Arc::new(WithExport(policy())),
             is_exposed: true,
         }];
         plans.extend(self.components.iter().map(|(name, component)| Plan {
@@ -88,6 +113,15 @@ impl Deployment {
             name: name.clone(),
             provider: Arc::new(server.provider.clone()),
             is_exposed: server.is_exposed,
+        }));
+        plans.extend(self.inventory.clone().and_then(|inventory| {
+            let provider =
+                InventoryProvider::new(inventory.component, policy(), inventory.settings)?;
+            Some(Plan {
+                name: INVENTORY.to_owned(),
+                provider: Arc::new(provider),
+                is_exposed: inventory.is_exposed,
+            })
         }));
         self.catalog = Catalog::new(plans);
         self
@@ -154,6 +188,23 @@ impl Loader<'_> {
         Ok(Arc::new(component.await?))
     }
 
+    /// Gives nothing where the section names an ordinary plan.
+    async fn load_inventory(
+        &mut self,
+        section: &PlanSection,
+        previous: Option<&InventoryComponent>,
+    ) -> Result<Option<LoadedInventory>> {
+        self.watch(&section.guest);
+        let component =
+            InventoryComponent::load(self.sandbox, &section.guest.spec(), previous).await?;
+        Ok(component.map(|component| LoadedInventory {
+            component: Arc::new(component),
+            settings: section.inventory_settings(self.config),
+            is_exposed: section.is_exposed_as_inventory(),
+            reloads: section.guest.reload,
+        }))
+    }
+
     /// Loads the deployment at the start, which anything wrong stops.
     pub async fn first(
         &mut self,
@@ -164,6 +215,10 @@ impl Loader<'_> {
             policy: self.load_policy(&file.policy, None).await?,
             components: BTreeMap::new(),
             servers: BTreeMap::new(),
+            inventory: match file.inventory() {
+                Some(section) => self.load_inventory(&section, None).await?,
+                None => None,
+            },
             catalog: Catalog::default(),
             topics: Topics::new(&file.topics),
             reloads: file.policy.reload,
@@ -171,9 +226,12 @@ impl Loader<'_> {
             refusals: Vec::new(),
         };
         for (name, section) in file.plans.iter().filter(|(_, section)| section.enabled) {
+            if name == INVENTORY && deployment.inventory.is_some() {
+                continue;
+            }
             let component = LoadedComponent {
                 provider: self.load_component(name, section, None).await?,
-                is_exposed: section.expose,
+                is_exposed: section.is_exposed(),
                 reloads: section.guest.reload,
             };
             deployment.components.insert(name.clone(), component);
@@ -265,6 +323,20 @@ impl Loader<'_> {
                 Err(error) => errors.push(error),
             }
         }
+        if let Some(old) = deployment.inventory.as_mut().filter(|old| old.reloads)
+            && let Some(section) = file.inventory()
+        {
+            let loaded = self.load_inventory(&section, Some(&old.component)).await;
+            match loaded
+                .and_then(|new| new.context("[plans.inventory] names a component of another world"))
+            {
+                Ok(new) => {
+                    (old.component, old.settings, old.reloads) =
+                        (new.component, new.settings, new.reloads)
+                }
+                Err(error) => errors.push(error),
+            }
+        }
         errors
     }
 }
@@ -273,10 +345,19 @@ impl Loader<'_> {
 fn apply_restrictions(deployment: &mut Deployment, file: &ConfigFile) {
     deployment.is_configured |= !file.is_blank;
     deployment.topics.narrow(&file.topics);
+    deployment.inventory =
+        deployment
+            .inventory
+            .take()
+            .zip(file.inventory())
+            .map(|(mut inventory, section)| {
+                inventory.is_exposed &= section.is_exposed_as_inventory();
+                inventory
+            });
     deployment.components.retain(|name, component| {
         let section = file.plans.get(name).filter(|section| section.enabled);
         section
-            .inspect(|section| component.is_exposed &= section.expose)
+            .inspect(|section| component.is_exposed &= section.is_exposed())
             .is_some()
     });
     deployment.servers.retain(|name, server| {

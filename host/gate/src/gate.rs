@@ -76,9 +76,8 @@ impl Gate {
         self.live.subscribe()
     }
 
-    pub fn instructions(&self) -> String {
-        let deployment = self.live.last_known();
-        deployment.policy.description.instructions.clone()
+    pub fn instructions(&self, principal: &Principal) -> String {
+        self.live.last_known().instructions(principal)
     }
 
     /// Only a server itself knows its tools, so listing is the first use of one that is exposed.
@@ -129,10 +128,9 @@ impl Gate {
 /// Gives no settings where the audit is off.
 fn audit_settings(config: &Config, file: &ConfigFile) -> Option<audit::Settings> {
     let section = &file.audit;
-    let has_plans = !file.plans.is_empty() || !file.servers.is_empty();
     section
         .enabled
-        .unwrap_or(has_plans)
+        .unwrap_or(file.adds_plans())
         .then(|| audit::Settings {
             path: config.audit_path(file),
             keeps_content: section.keep_content,

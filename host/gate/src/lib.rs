@@ -16,6 +16,7 @@ mod links;
 mod listing;
 mod live;
 mod pipeline;
+mod reentry;
 mod relay;
 mod route;
 mod topic;

@@ -15,6 +15,7 @@ use serde_json::{Map, Value, json};
 use crate::deployment::Deployment;
 use crate::envelope::Heading;
 use crate::links::Links;
+use crate::reentry::Inner;
 use crate::relay::Relay;
 use crate::route::{Destination, Route};
 use crate::{Envelope, Form, Gate, discovery, ids};
@@ -74,7 +75,7 @@ impl Gate {
         let heading = Heading {
             request_id: &call.ids.request,
             task_id: (!is_health).then_some(&call.ids.task),
-            is_demo: self.config.is_demo,
+            is_demo: self.config.is_demo(),
             form: route.form,
         };
         let mut envelope = Envelope::new(heading, result);
@@ -115,10 +116,14 @@ impl Gate {
                 within(deadline, answer).await
             }
             Destination::Method(plan) => {
-                let answer = plan.provider.call(call, arguments);
+                let gate = Inner {
+                    gate: self,
+                    deployment,
+                };
+                let answer = plan.provider.call(call, arguments, &gate);
                 if plan.is_server() {
                     server_within(deadline, call, answer).await
-                } else if plan.provider.has_own_deadline(&call.method) {
+                } else if plan.provider.has_own_deadline(call) {
                     answer.await
                 } else {
                     within(deadline, answer).await

@@ -12,10 +12,9 @@ use super::source::Source;
 /// What every component starts with: WebAssembly's magic number, then the component layer.
 const COMPONENT_PREAMBLE: &[u8] = b"\0asm\x0d\0\x01\0";
 
-const WIT_PACKAGE: &str = "fofa:plugin/";
-
-/// Every version of the interface that a guest may be built for.
-const WIT_VERSIONS: [&str; 1] = ["0.1.0"];
+/// Each package of ours, with every version of it that a guest may be built for.
+const WIT_VERSIONS: [(&str, &[&str]); 2] =
+    [("fofa:plugin", &["0.1.0"]), ("fofa:inventory", &["0.1.0"])];
 
 /// wasmtime's messages quote names from the component.
 const MAX_CAUSE_CHARS: usize = 500;
@@ -77,6 +76,10 @@ impl Sandbox {
 }
 
 impl Compiled {
+    pub(super) fn exports(&self, name: &str) -> bool {
+        self.component.get_export_index(None, name).is_some()
+    }
+
     /// Offers an empty WASI, and whatever `offer` adds.
     pub(super) fn link(
         &self,
@@ -97,17 +100,18 @@ impl Compiled {
 }
 
 fn check_version(import: &str) -> Result<()> {
-    let Some(interface) = import.strip_prefix(WIT_PACKAGE) else {
+    let (package, interface) = import.split_once('/').unwrap_or_default();
+    let Some((_, versions)) = WIT_VERSIONS.iter().find(|(ours, _)| *ours == package) else {
         return Ok(());
     };
     let version = interface
         .split_once('@')
         .map_or("none", |(_, version)| version);
-    if !WIT_VERSIONS.contains(&version) {
+    if !versions.contains(&version) {
         bail!(
-            "it was built for version {} of the WIT interface fofa:plugin, and this host has {}",
+            "it was built for version {} of the WIT interface {package}, and this host has {}",
             text::one_line(version, MAX_CAUSE_CHARS),
-            WIT_VERSIONS.join(", ")
+            versions.join(", ")
         );
     }
     Ok(())

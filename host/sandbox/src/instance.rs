@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use fofa_base::Transaction;
+use fofa_base::{Clock, Transaction};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use wasmtime::component::ResourceTable;
 use wasmtime::{Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::engine::Sandbox;
+use super::inventory::Lent;
 use super::limits::{self, Limiter};
 
 /// The guest did not finish. It completes a sentence such as "The policy failed: …".
@@ -36,6 +37,10 @@ pub struct State {
     limiter: Limiter,
     /// A plan's store, during `invoke`.
     pub transaction: Option<Box<dyn Transaction>>,
+    /// What an inventory guest may ask of the host, during a call.
+    pub lent: Option<Lent>,
+    /// The guest's time limit runs on this clock.
+    pub clock: Clock,
     /// WASI is set up on first use: the built-in guests never need it.
     wasi: Option<(WasiCtx, ResourceTable)>,
 }
@@ -115,10 +120,11 @@ impl Runner {
             ))
         });
 
-        let limit = self.sandbox.time_limit;
-        let output = tokio::time::timeout(limit, work(&mut store))
+        let (limit, clock) = (self.sandbox.time_limit, store.data().clock.clone());
+        let output = clock
+            .timeout(limit, work(&mut store))
             .await
-            .map_err(|_| {
+            .ok_or_else(|| {
                 Fault(format!(
                     "it ran out of time after {limit:?} (FOFA_GUEST_TIMEOUT_SEC)"
                 ))

@@ -7,6 +7,7 @@ mod code_cache;
 mod component;
 mod engine;
 mod instance;
+pub mod inventory;
 mod limits;
 mod manifest;
 mod plan;

@@ -13,7 +13,7 @@ use crate::parameters::Parameters;
 
 #[derive(Debug, thiserror::Error)]
 #[error("it is from a later fofa-mcp (schema version {0})")]
-struct LaterSchema(usize);
+pub struct LaterSchema(pub usize);
 
 /// The one way to an open database. No key passes it in a statement's parameters.
 pub struct Database {

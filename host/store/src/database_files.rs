@@ -98,6 +98,17 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
+/// Deletes whichever of a database's three files there are.
+pub fn remove_all(path: &Path) -> io::Result<()> {
+    for suffix in ["", INDEX_SUFFIX, LOG_SUFFIX] {
+        match fs::remove_file(with_suffix(path, suffix)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// Notes and the audit are the analyst's own, also in a folder that others may read.
 fn create(path: &Path) -> Result<()> {
     let (mut folders, mut file) = (DirBuilder::new(), OpenOptions::new());
@@ -116,12 +127,7 @@ fn create(path: &Path) -> Result<()> {
     if path.exists() {
         return Ok(());
     }
-    for suffix in [INDEX_SUFFIX, LOG_SUFFIX] {
-        match fs::remove_file(with_suffix(path, suffix)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
-            _ => {}
-        }
-    }
+    remove_all(path)?;
     file.write(true).create_new(true).open(path)?;
     files::sync_folder_of(path);
     Ok(())

@@ -1,10 +1,11 @@
-//! What is kept in SQLite: each plan's documents, in a file of its own, and the audit. This is the
+//! What is kept in SQLite: each plan's documents, in a file of its own, the audit, and inventories. This is the
 //! only crate that knows SQLite.
 
 pub mod audit;
 mod database;
 mod database_files;
 mod documents;
+pub mod inventory;
 mod parameters;
 mod search;
 mod transaction;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use fofa_base::{
-    Answer, Call, ElicitationModes, ErrorKind, Failure, Profile, Provider, ProviderKind,
+    Answer, Call, ElicitationModes, ErrorKind, Failure, Profile, Provider, ProviderKind, Reentry,
     ServerError, Status, Withheld,
 };
 use serde_json::{Map, Value, json};
@@ -45,7 +45,12 @@ impl Provider for PinnedServer {
         self.grant.pins.get(method).cloned()
     }
 
-    async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure> {
+    async fn call(
+        &self,
+        call: &Call,
+        arguments: Map<String, Value>,
+        _: &dyn Reentry,
+    ) -> Result<Answer, Failure> {
         let params = json!({"name": call.method, "arguments": arguments});
         let result = self
             .request(call, &call.method, "tools/call", params)

@@ -3,11 +3,10 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, Value, excerpt};
+use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, Value, excerpt, names};
 use ipnet::IpNet;
 
 use super::keys;
-use crate::scope::names;
 
 /// The endings, besides a country's two letters, that tell a name from a file such as `index.php`.
 const GENERIC_ENDINGS: &[&str] = &[

@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
-use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, Span, excerpt};
+use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, Span, excerpt, names};
 use ipnet::IpNet;
-
-use crate::scope::names;
 
 /// The most terms of a chain to show, which is enough to see where the brackets fall.
 const MAX_SHOWN_TERMS: usize = 4;

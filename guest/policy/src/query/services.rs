@@ -3,9 +3,9 @@
 //! FOFA reaches a website by its name and a service by its address, so a service's row has no
 //! domain. Such a search finds nothing, however many of the domain's machines run the service.
 
-use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, excerpt};
+use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, excerpt, names};
 
-use crate::scope::{Scope, names};
+use crate::scope::Scope;
 
 /// The usual ports of services that do not speak HTTP: remote access, files, mail, directories,
 /// databases, queues and industrial control.

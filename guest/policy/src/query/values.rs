@@ -2,11 +2,10 @@
 
 use std::net::IpAddr;
 
-use fofa_dsl::{Condition, Mistake, MistakeKind, Operator, excerpt};
+use fofa_dsl::{Condition, Mistake, MistakeKind, Operator, excerpt, names};
 use ipnet::IpNet;
 
 use super::keys::KeyType;
-use crate::scope::names;
 
 pub(super) fn mistake(condition: &Condition, key_type: KeyType) -> Option<Mistake> {
     let text = condition.value.text();

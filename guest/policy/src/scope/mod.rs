@@ -1,10 +1,8 @@
 //! The assets that may be asked about. FOFA is asked for no others, and its answer is checked too.
 
-pub(crate) mod names;
-
 use std::net::IpAddr;
 
-use fofa_dsl::{Condition, Expr, Operator, excerpt};
+use fofa_dsl::{Condition, Expr, Operator, excerpt, names};
 use ipnet::IpNet;
 
 use crate::query::MAX_SENT_BYTES;

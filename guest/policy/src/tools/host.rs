@@ -3,13 +3,13 @@
 use std::net::{IpAddr, Ipv6Addr};
 
 use fofa_arguments::Arguments;
-use fofa_dsl::excerpt;
+use fofa_dsl::{excerpt, names};
 use serde_json::{Map, Value, json};
 
 use crate::denied::Denied;
 use crate::output::Output;
 use crate::reply;
-use crate::scope::{Scope, names};
+use crate::scope::Scope;
 use crate::settings::Settings;
 use crate::wit::{HostLookup, Refusal, Shaped};
 

@@ -3,7 +3,7 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
-use crate::scope::names;
+use fofa_dsl::names;
 
 /// A URL for a web service, `ip:port` for any other, and nothing for a row that names no machine.
 /// The cells are those of [`URL_SOURCES`](crate::fields::URL_SOURCES).

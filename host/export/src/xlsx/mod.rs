@@ -1,21 +1,24 @@
 //! Turns a spool of rows into a workbook. A workbook cannot be appended to, so it is made last.
 //!
-//! One sheet of text needs little of the format, and is written here in one pass. `rust_xlsxwriter`
+//! Sheets of text need little of the format, and are written here in one pass. `rust_xlsxwriter`
 //! would need the whole XML on the disk first, and panics when a write fails.
 
 mod sheet;
+mod workbook;
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
-use std::mem::ManuallyDrop;
+use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::path::Path;
 
 use anyhow::Result;
-use zip::ZipWriter;
-use zip::write::SimpleFileOptions;
+
+pub use workbook::Workbook;
+
+use crate::format::Row;
+use sheet::AddRow;
 
 /// A sheet's rows, less the header.
-pub const MAX_ROWS: u64 = 1_048_575;
+pub const MAX_SHEET_ROWS: u64 = 1_048_575;
 
 /// An entry past this size needs ZIP64, which older spreadsheets cannot read.
 const MAX_ZIP32_BYTES: u64 = u32::MAX as u64;
@@ -23,23 +26,12 @@ const MAX_ZIP32_BYTES: u64 = u32::MAX as u64;
 /// No byte of the spool becomes this many of XML. A row of one short cell comes nearest.
 const MAX_GROWTH: u64 = 32;
 
-const SHEET: &str = "xl/worksheets/sheet1.xml";
-
-/// The parts that are the same in every workbook.
-const PARTS: [(&str, &str); 5] = [
-    ("[Content_Types].xml", include_str!("content_types.xml")),
-    ("_rels/.rels", include_str!("package.rels")),
-    ("xl/workbook.xml", include_str!("workbook.xml")),
-    ("xl/_rels/workbook.xml.rels", include_str!("workbook.rels")),
-    ("xl/styles.xml", include_str!("styles.xml")),
-];
-
 /// The destination is replaced whole, or not at all.
 pub fn convert(spool: &Path, columns: &[String], destination: &Path) -> Result<()> {
     let rows = || File::open(spool).map(BufReader::new);
     let mut sheet_bytes = ByteCount(0);
     if fs::metadata(spool)?.len() > MAX_ZIP32_BYTES / MAX_GROWTH {
-        sheet::write(&mut sheet_bytes, columns, rows()?)?;
+        sheet::write(&mut sheet_bytes, columns, |add| unspool(rows()?, add))?;
     }
     let draft = spool.with_file_name("draft.xlsx");
     let write = || {
@@ -57,20 +49,17 @@ fn pack(
     spool: impl BufRead,
     needs_zip64: bool,
 ) -> Result<()> {
-    // If it were dropped after an error, the writer would write again and complain on stderr.
-    let mut zip = ManuallyDrop::new(ZipWriter::new(file));
-    let options = SimpleFileOptions::default();
-    for (name, xml) in PARTS {
-        zip.start_file(name, options)?;
-        zip.write_all(xml.as_bytes())?;
-    }
-    zip.start_file(SHEET, options.large_file(needs_zip64))?;
-    let mut buffered = BufWriter::new(&mut *zip);
-    sheet::write(&mut buffered, columns, spool)?;
-    buffered.flush()?;
-    drop(buffered);
-    ManuallyDrop::into_inner(zip).finish()?;
-    Ok(())
+    let mut workbook = Workbook::new(file);
+    workbook.needs_zip64 = needs_zip64;
+    workbook.sheet("Sheet1", columns, |add| unspool(spool, add))?;
+    workbook.finish()
+}
+
+/// The spool has a JSON array on each line.
+fn unspool(spool: impl BufRead, add: AddRow) -> Result<()> {
+    spool
+        .lines()
+        .try_for_each(|line| add(&serde_json::from_str::<Row>(&line?)?))
 }
 
 struct ByteCount(u64);
@@ -113,7 +102,8 @@ mod tests {
         let mut file = Cursor::new(Vec::new());
         packed(&mut file, true).unwrap();
         let mut archive = ZipArchive::new(file).unwrap();
-        let sheet = io::read_to_string(archive.by_name(SHEET).unwrap()).unwrap();
+        let sheet =
+            io::read_to_string(archive.by_name("xl/worksheets/sheet1.xml").unwrap()).unwrap();
         assert!(sheet.contains("<t>row 1999</t>"));
     }
 }

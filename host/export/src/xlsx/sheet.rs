@@ -1,34 +1,102 @@
 //! A worksheet's XML. Every cell is an inline string, which never runs as a formula.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, Write};
 
 use anyhow::Result;
 
 use crate::format::{Row, clip};
 
+pub const NAMESPACE: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
+
 /// The header row stays in view.
-const OPENING: &str = concat!(
-    r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>"#,
-    r#"<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main">"#,
+const VIEW: &str = concat!(
     r#"<sheetViews><sheetView workbookViewId="0">"#,
     r#"<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>"#,
-    "</sheetView></sheetViews><sheetData>"
+    "</sheetView></sheetViews>"
 );
-const CLOSING: &str = "</sheetData></worksheet>";
 
 /// This attribute picks the second cell format of `styles.xml`.
 const BOLD: &str = r#" s="1""#;
 
-/// The spool has a JSON array on each line.
-pub(super) fn write(out: &mut impl Write, columns: &[String], spool: impl BufRead) -> Result<()> {
-    let letters: Vec<_> = (0..columns.len()).map(column_letters).collect();
-    out.write_all(OPENING.as_bytes())?;
-    write_row(out, 1, &letters, columns, BOLD)?;
-    for (number, line) in (2..).zip(spool.lines()) {
-        let cells: Row = serde_json::from_str(&line?)?;
-        write_row(out, number, &letters, &cells, "")?;
+/// Widths come before the rows in the file, so they are judged by this many.
+const SAMPLE_ROWS: usize = 100;
+
+/// In characters. The margin leaves room for a filter's button, and a wider column fills the screen.
+const WIDTH_MARGIN: usize = 4;
+const MAX_WIDTH: usize = 60;
+
+pub type AddRow<'a> = &'a mut dyn FnMut(&[String]) -> Result<()>;
+
+/// Gives the range of cells that the sheet fills, and what `rows` returns.
+pub(super) fn write<T>(
+    out: &mut impl Write,
+    columns: &[String],
+    rows: impl FnOnce(AddRow) -> Result<T>,
+) -> Result<(String, T)> {
+    let letters: Vec<_> = (0..columns.len().max(1)).map(column_letters).collect();
+    let (mut sample, mut count) = (Some(vec![columns.to_vec()]), 1);
+    let returned = rows(&mut |cells| {
+        count += 1;
+        if let Some(sample) = sample.take_if(|sample| sample.len() > SAMPLE_ROWS) {
+            open(out, &letters, &sample)?;
+        }
+        match &mut sample {
+            Some(sample) => sample.push(cells.to_vec()),
+            None => write_row(out, count, &letters, cells, "")?,
+        }
+        Ok(())
+    })?;
+    if let Some(sample) = sample {
+        open(out, &letters, &sample)?;
     }
-    Ok(out.write_all(CLOSING.as_bytes())?)
+    let last = &letters[letters.len() - 1];
+    // A port is text here, and Excel would mark each one as a likely mistake.
+    write!(
+        out,
+        r#"</sheetData><autoFilter ref="A1:{last}{count}"/><ignoredErrors><ignoredError sqref="A1:{last}{count}" numberStoredAsText="1"/></ignoredErrors></worksheet>"#
+    )?;
+    Ok((format!("$A$1:${last}${count}"), returned))
+}
+
+/// Writes the sheet up to the end of its first rows, the header among them.
+fn open(out: &mut impl Write, letters: &[String], first_rows: &[Row]) -> io::Result<()> {
+    write!(
+        out,
+        r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?><worksheet xmlns="{NAMESPACE}">{VIEW}<cols>"#
+    )?;
+    for column in 0..letters.len() {
+        // Chinese characters are twice as wide.
+        let width = |cell: &String| {
+            cell.chars()
+                .take(MAX_WIDTH)
+                .map(|c| if c.is_ascii() { 1 } else { 2 })
+                .sum::<usize>()
+        };
+        let widest = first_rows
+            .iter()
+            .filter_map(|row| row.get(column))
+            .map(width)
+            .max();
+        let (number, width) = (
+            column + 1,
+            MAX_WIDTH.min(widest.unwrap_or(0) + WIDTH_MARGIN),
+        );
+        write!(
+            out,
+            r#"<col min="{number}" max="{number}" width="{width}" customWidth="1"/>"#
+        )?;
+    }
+    out.write_all(b"</cols><sheetData>")?;
+    for (number, cells) in (1..).zip(first_rows) {
+        write_row(
+            out,
+            number,
+            letters,
+            cells,
+            if number == 1 { BOLD } else { "" },
+        )?;
+    }
+    Ok(())
 }
 
 fn write_row(

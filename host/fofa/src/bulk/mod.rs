@@ -1,6 +1,7 @@
 //! Fetching a whole search in large pages, for an export: through the policy like any search,
 //! past the cache, and never more than can be paid for.
 
+mod order;
 mod search;
 mod sizing;
 mod spending;
@@ -14,13 +15,14 @@ use crate::accounts::is_account_fault;
 use crate::dispatch::Delivered;
 use crate::paging::{NextPage, Position};
 
+pub use order::PageOrder;
 pub use search::BulkSearch;
 use sizing::Sizing;
 pub use spending::Spent;
 use spending::{Funds, PageFailure, Spending};
 
-/// The policy's tool that an export drives.
-const BULK_TOOL: &str = "fofa_search_next";
+/// The policy's tool that an export or a collect drives.
+pub const BULK_TOOL: &str = "fofa_search_next";
 
 /// FOFA's own bound on a page.
 pub const MAX_BULK_PAGE_SIZE: u32 = 10_000;

@@ -1,14 +1,11 @@
 //! One query of an export, and the policy's part in it.
 
-use fofa_base::{ErrorKind, Failure};
+use fofa_base::{ErrorKind, Failure, output};
 use fofa_sandbox::{Output, PolicyCall, Prepared, Request, Search};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{BULK_TOOL, MAX_BULK_PAGE_SIZE};
 use crate::FofaProvider;
-
-/// Shaping this shows what the policy makes of a search, at no cost.
-const EMPTY_REPLY: &str = r#"{"error":false,"size":0,"results":[]}"#;
 
 /// A query that the policy has passed.
 pub struct BulkSearch<'a> {
@@ -37,6 +34,20 @@ impl<'a> BulkSearch<'a> {
         Ok(self.dry_run().await?.columns)
     }
 
+    /// Passes rows that FOFA did not just send through the policy, as if it had. Each has a cell for
+    /// each of the search's fields.
+    pub async fn shape_rows(&self, rows: Vec<Vec<&str>>) -> Result<Output, Failure> {
+        let results = match self.search.fields.len() {
+            1 => json!(rows.concat()),
+            _ => json!(rows),
+        };
+        let reply = json!({"error": false, "size": rows.len(), "results": results}).to_string();
+        let sent = Request::Search(self.search.clone());
+        self.call
+            .shape(&sent, &output::without_keys(&reply).into_owned())
+            .await
+    }
+
     /// The policy lists the levels whose plan includes the search, unless every plan does.
     pub(super) async fn is_above_plan(&self, vip_level: Option<i64>) -> Result<bool, Failure> {
         let details = self.dry_run().await?.details;
@@ -44,8 +55,8 @@ impl<'a> BulkSearch<'a> {
         Ok(levels.is_some_and(|levels| !levels.contains(&vip_level.into())))
     }
 
+    /// Shows what the policy makes of the search, at no cost.
     async fn dry_run(&self) -> Result<Output, Failure> {
-        let sent = Request::Search(self.search.clone());
-        self.call.shape(&sent, &EMPTY_REPLY.to_owned()).await
+        self.shape_rows(Vec::new()).await
     }
 }

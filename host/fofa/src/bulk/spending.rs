@@ -23,6 +23,19 @@ pub struct Spent {
     pub unanswered: u64,
 }
 
+impl Spent {
+    /// A failure has no `cost`, so its message says what was spent on the way to it.
+    pub fn added_to(&self, mut failure: Failure) -> Failure {
+        if self.requests > 0 {
+            failure.message += &format!(
+                " No row was saved. The cost was {} request(s), {} F-points.",
+                self.requests, self.fpoints
+            );
+        }
+        failure
+    }
+}
+
 /// The rows that can be paid for, from one position on.
 pub(super) struct Funds {
     free_rows: u64,
@@ -148,6 +161,7 @@ impl Spending {
         let (session, features) = (self.session.clone(), Features::of(&outgoing.request));
         let reservation = session.budget.reserve(Demand {
             rows,
+            is_saved: true,
             fpoints: rows.saturating_sub(funds.free_rows),
             features: features.clone(),
         })?;

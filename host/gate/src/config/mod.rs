@@ -37,7 +37,8 @@ pub struct Config {
     pub topic: String,
     pub settings: Settings,
     pub accounts: Accounts,
-    pub is_demo: bool,
+    /// In the demo, this is its present in Unix time.
+    pub demo_time: Option<u64>,
     /// Likely typos, to be logged once logging has started.
     pub warnings: Vec<String>,
 }
@@ -67,7 +68,7 @@ impl Config {
                 .to_owned(),
             settings: Settings::parse(variables, home, requests_per_sec)?,
             accounts: Accounts::parse(variables)?,
-            is_demo: false,
+            demo_time: None,
             warnings: Vec::new(),
         };
         for name in variables.unknown_names() {
@@ -83,10 +84,14 @@ impl Config {
     }
 
     /// Replaces every account with the demo's.
-    pub fn use_demo(&mut self, api_base: Url, key: &str) -> Result<()> {
+    pub fn use_demo(&mut self, api_base: Url, key: &str, time: u64) -> Result<()> {
         self.accounts = Accounts::of_stand_in("demo", key, api_base)?;
-        self.is_demo = true;
+        self.demo_time = Some(time);
         Ok(())
+    }
+
+    pub fn is_demo(&self) -> bool {
+        self.demo_time.is_some()
     }
 
     /// The audit's database, whether or not the audit is on.

@@ -10,13 +10,25 @@ use fofa_upstream::ServerSettings;
 use fofa_upstream::entry::{Entry, split_command};
 use serde::Deserialize;
 
-use super::GuestSection;
+use super::{Config, GuestSection};
 
 /// A name of this length leaves room for a method in a tool's name.
 const MAX_NAME_CHARS: usize = 40;
 
 /// A server that takes longer has hung; no client waits that long.
 const MAX_SERVER_TIMEOUT_SEC: f64 = 600.0;
+
+/// Some hundred thousand notes.
+const STORE_QUOTA_MIB: f64 = 256.0;
+
+/// About ten million saved assets.
+const INVENTORY_QUOTA_MIB: f64 = 4096.0;
+
+/// A month of daily collects.
+const KEPT_SNAPSHOTS: usize = 31;
+
+/// A call holds each snapshot of an inventory open, and macOS lets a process open 256 files.
+const MAX_KEPT_SNAPSHOTS: usize = 100;
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,8 +38,9 @@ pub struct PlanSection {
     reload: bool,
     settings: toml::Table,
     pub enabled: bool,
-    pub expose: bool,
-    quota_mib: f64,
+    expose: Option<bool>,
+    quota_mib: Option<f64>,
+    keep_snapshots: Option<usize>,
     /// `path`, `sha256`, `reload` and `settings` move here once the file has been read.
     #[serde(skip)]
     pub guest: GuestSection,
@@ -41,9 +54,9 @@ impl Default for PlanSection {
             reload: true,
             settings: toml::Table::new(),
             enabled: true,
-            expose: false,
-            // Some hundred thousand notes.
-            quota_mib: 256.0,
+            expose: None,
+            quota_mib: None,
+            keep_snapshots: None,
             guest: GuestSection::default(),
         }
     }
@@ -54,7 +67,20 @@ impl PlanSection {
         // The name is also a file's, also where letter case tells no files apart.
         let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "_-".contains(c);
         check_name(name, is_allowed, "lower-case letters, digits, `_` or `-`")?;
-        ensure!(self.quota_mib > 0.0, "quota_mib must be above 0");
+        ensure!(
+            self.quota_mib.is_none_or(|mib| mib > 0.0),
+            "quota_mib must be above 0"
+        );
+        if let Some(count) = self.keep_snapshots {
+            ensure!(
+                name == fofa_inventory::PLAN,
+                "only inventories have keep_snapshots"
+            );
+            ensure!(
+                (2..=MAX_KEPT_SNAPSHOTS).contains(&count),
+                "keep_snapshots must be from 2 to {MAX_KEPT_SNAPSHOTS}"
+            );
+        }
         self.guest = GuestSection {
             path: self.path.take(),
             sha256: self.sha256.take(),
@@ -64,9 +90,31 @@ impl PlanSection {
         Ok(())
     }
 
-    pub fn quota_bytes(&self) -> u64 {
-        (self.quota_mib * f64::from(1 << 20)) as u64
+    pub fn is_exposed(&self) -> bool {
+        self.expose.unwrap_or(false)
     }
+
+    /// Unlike other plans, the inventory's tools are listed unless the section says otherwise.
+    pub fn is_exposed_as_inventory(&self) -> bool {
+        self.expose.unwrap_or(true)
+    }
+
+    pub fn quota_bytes(&self) -> u64 {
+        bytes(self.quota_mib.unwrap_or(STORE_QUOTA_MIB))
+    }
+
+    pub fn inventory_settings(&self, config: &Config) -> fofa_inventory::Settings {
+        fofa_inventory::Settings {
+            quota_bytes: bytes(self.quota_mib.unwrap_or(INVENTORY_QUOTA_MIB)),
+            kept_snapshots: self.keep_snapshots.unwrap_or(KEPT_SNAPSHOTS),
+            call_timeout: config.settings.fofa.call_timeout,
+            demo_time: config.demo_time,
+        }
+    }
+}
+
+fn bytes(mib: f64) -> u64 {
+    (mib * f64::from(1 << 20)) as u64
 }
 
 #[derive(Clone, Deserialize)]

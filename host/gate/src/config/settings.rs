@@ -16,6 +16,9 @@ const MAX_RESPONSE_BYTES: usize = 1 << 30;
 /// Slower than one request in this time, no call could meet its deadline.
 const LONGEST_REQUEST_GAP_SEC: f64 = 600.0;
 
+/// A year on, every certificate of the demo has expired.
+const MAX_DEMO_DAY: u16 = 365;
+
 #[derive(Clone)]
 pub struct Settings {
     pub fofa: fofa_api::Settings,
@@ -25,6 +28,8 @@ pub struct Settings {
     /// The budget of each principal.
     pub budget: BudgetLimits,
     pub api_base_configured: bool,
+    /// The days by which the demo's world is moved on.
+    pub demo_day: u16,
     /// Without a level, the command chooses one.
     pub log_level: Option<LevelFilter>,
 }
@@ -88,8 +93,17 @@ impl Settings {
             budget: BudgetLimits {
                 requests: budget("FOFA_MAX_REQUESTS_PER_SESSION", 100)?,
                 rows: budget("FOFA_MAX_TOTAL_RESULTS", 2000)?,
+                // Released configs that bound all rows with the one setting still do.
+                saved_rows: match (
+                    vars.text("FOFA_MAX_SAVED_ROWS"),
+                    vars.text("FOFA_MAX_TOTAL_RESULTS"),
+                ) {
+                    (None, Some(_)) => None,
+                    _ => Some(budget("FOFA_MAX_SAVED_ROWS", 10_000)?),
+                },
                 fpoints: budget("FOFA_MAX_ESTIMATED_FPOINTS", 30)?,
             },
+            demo_day: vars.number("FOFA_DEMO_DAY", 0, 0..=MAX_DEMO_DAY)?,
             api_base_configured: vars.text("FOFA_API_BASE").is_some(),
             log_level: vars.text("FOFA_LOG_LEVEL").map(log_level).transpose()?,
         })

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use fofa_base::{
-    Answer, Call, ErrorKind, Failure, Profile, Provider, ProviderKind, Slots, Store, json,
+    Answer, Call, ErrorKind, Failure, Profile, Provider, ProviderKind, Reentry, Slots, Store, json,
 };
 use serde_json::{Map, Value};
 
@@ -45,7 +45,7 @@ impl Component {
             let built_in = match BUILT_IN.iter().find(|(known, _)| *known == name) {
                 Some((_, bytes)) => bytes,
                 None if spec.path.is_some() => &[][..],
-                None => bail!("it needs a path: only memory and assembly are built in"),
+                None => bail!("it needs a path: only memory, assembly and inventory are built in"),
             };
             let source = Source::read(spec, built_in)?;
             let sha256 = source.sha256.clone();
@@ -90,7 +90,12 @@ impl Provider for Component {
     }
 
     /// The guest's writes are committed only if its answer is sound.
-    async fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<Answer, Failure> {
+    async fn call(
+        &self,
+        call: &Call,
+        arguments: Map<String, Value>,
+        _: &dyn Reentry,
+    ) -> Result<Answer, Failure> {
         let tool = self.description.tool(&call.method);
         let tool = tool.ok_or_else(|| Failure::no_such_method(&call.plan, &call.method))?;
         let _slot = self.slots.take()?;
@@ -113,7 +118,7 @@ impl Provider for Component {
     }
 }
 
-fn refused(refusal: Refusal) -> Failure {
+pub fn refused(refusal: Refusal) -> Failure {
     let kind = match refusal.kind {
         RefusalKind::Configuration => ErrorKind::Configuration,
         RefusalKind::InvalidArgument | RefusalKind::InvalidQuery | RefusalKind::InvalidField => {

@@ -8,7 +8,7 @@ mod output;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use fofa_base::ToolDefinition;
+use fofa_base::{ToolDefinition, text};
 use serde_json::{Value, json};
 
 pub use call::{PolicyCall, Prepared};
@@ -26,6 +26,7 @@ pub struct Policy {
     pub sha256: String,
     pub limits: Limits,
     source: String,
+    is_built_in: bool,
     settings: String,
 }
 
@@ -48,6 +49,7 @@ impl Policy {
             anyhow::Ok(Self {
                 description: Description::check(guest.describe(&settings, limits).await, spec)?,
                 source: Source::name(spec),
+                is_built_in: spec.path.is_none(),
                 guest,
                 sha256,
                 limits,
@@ -61,6 +63,20 @@ impl Policy {
 
     pub fn tool(&self, name: &str) -> Option<&ToolDefinition> {
         self.description.tool(name)
+    }
+
+    /// Stands for this very component with these very settings.
+    pub fn fingerprint(&self) -> String {
+        text::sha256([self.sha256.as_str(), &self.settings].concat())
+    }
+
+    /// Stands for the assets that the policy lets through. For the built-in one its settings alone
+    /// decide that, so an upgrade leaves this as it was.
+    pub fn reach(&self) -> String {
+        match self.is_built_in {
+            true => text::sha256(&self.settings),
+            false => self.fingerprint(),
+        }
     }
 
     /// The imports that the guest can call.

@@ -46,6 +46,10 @@ pub struct Output {
 impl Output {
     /// The error never quotes the guest's output: that might be the raw reply.
     pub(super) fn check(shaped: Shaped) -> Result<Self, String> {
+        Self::check_reserving(shaped, HOST_SUMMARY_KEYS)
+    }
+
+    pub(crate) fn check_reserving(shaped: Shaped, summary_keys: &[&str]) -> Result<Self, String> {
         if shaped.columns.len() > MAX_COLUMNS {
             return Err(format!("it named more than {MAX_COLUMNS} columns"));
         }
@@ -55,7 +59,7 @@ impl Output {
         let warnings = shaped.warnings.iter().take(MAX_WARNINGS);
         Ok(Self {
             data: CheckedJson::new(shaped.data)?,
-            summary: object("summary", &shaped.summary, HOST_SUMMARY_KEYS)?,
+            summary: object("summary", &shaped.summary, summary_keys)?,
             details: object("details", &shaped.details, HOST_KEYS)?,
             warnings: warnings
                 .map(|w| text::harmless(w, MAX_WARNING_CHARS))

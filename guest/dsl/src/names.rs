@@ -17,7 +17,7 @@ const LONG_REGISTRY_LABELS: &[&str] = &[
 ];
 
 /// `text` in lower case with no final dot, if it is a host name.
-pub(crate) fn parse(text: &str) -> Option<String> {
+pub fn parse(text: &str) -> Option<String> {
     let name = text.strip_suffix('.').unwrap_or(text);
     // A name cannot end in a number: `192.0.2.300` is a mistyped address.
     let ends_in_number = name.rsplit('.').next()?.bytes().all(|b| b.is_ascii_digit());
@@ -35,7 +35,7 @@ fn is_label(label: &str) -> bool {
 }
 
 /// The name in one of FOFA's `host` cells, which may have a scheme, a port or a path.
-pub(crate) fn in_cell(host: &str) -> &str {
+pub fn in_cell(host: &str) -> &str {
     let rest = match host.split_once("://") {
         Some((scheme, rest)) if scheme.bytes().all(|b| b.is_ascii_alphanumeric()) => rest,
         _ => host,
@@ -49,7 +49,7 @@ pub(crate) fn in_cell(host: &str) -> &str {
 }
 
 /// Whether `name` is `domain` or lies below it.
-pub(super) fn is_within(name: &str, domain: &str) -> bool {
+pub fn is_within(name: &str, domain: &str) -> bool {
     let split = name
         .len()
         .checked_sub(domain.len())
@@ -61,7 +61,7 @@ pub(super) fn is_within(name: &str, domain: &str) -> bool {
 
 /// Whether `domain` looks like one that is registered. A wrong guess lets nothing out: a false root
 /// equals no asset's `domain`, and a missed one has its rows filtered and its stats refused.
-pub(crate) fn is_root(domain: &str) -> bool {
+pub fn is_root(domain: &str) -> bool {
     let labels: Vec<_> = domain.split('.').collect();
     let suffix_labels = match labels[..] {
         [.., second, country] if country.len() == 2 && REGISTRY_LABELS.contains(&second) => 2,
@@ -71,7 +71,7 @@ pub(crate) fn is_root(domain: &str) -> bool {
 }
 
 /// Whether `text` is surely a name below a root domain. A name that may be either is not.
-pub(crate) fn is_subdomain(text: &str) -> bool {
+pub fn is_subdomain(text: &str) -> bool {
     let Some(name) = parse(text) else {
         return false;
     };

@@ -1,0 +1,219 @@
+//! A collect, one step at a time: the query and the targets first, then what `follow` leads to.
+
+mod addresses;
+mod harvest;
+mod related;
+mod summary;
+mod targets;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::recipe::{self, Allowed, Follow, Recipe};
+use crate::snapshot::Skipped;
+use crate::target::Targets;
+use crate::wit::{Action, Context, Event, Job, Move, Page, Result, Search, planning, stored};
+use harvest::Harvest;
+
+pub use summary::{conclude, summarize};
+
+/// The `target` of an asset that the query found.
+const QUERY_TARGET: &str = "query";
+
+const ICON_FIELD: &str = "icon_hash";
+const ABOVE_PLAN: &str = "the account's FOFA plan does not include it";
+
+#[derive(Serialize, Deserialize)]
+enum Stage {
+    Query { is_done: bool },
+    Targets(targets::Progress),
+    Addresses(addresses::Progress),
+    Certificates(targets::Progress),
+    Related(Follow, related::Progress),
+    Done,
+}
+
+/// What is kept from step to step, besides the stage.
+#[derive(Default, Serialize, Deserialize)]
+struct Memory {
+    allowed: Allowed,
+    skipped: Vec<Skipped>,
+    /// The icon's field was added for `follow`, and no page has shown yet that the plan has it.
+    is_icon_on_trial: bool,
+    targets_searched: usize,
+    shared_addresses: u64,
+    is_cut_short: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct State {
+    stage: Stage,
+    memory: Memory,
+}
+
+struct Collect {
+    recipe: Recipe,
+    targets: Targets,
+    memory: Memory,
+    harvest: Harvest,
+}
+
+pub fn step(job: &Job, state: Option<&str>, event: Event, context: Context) -> Result<Move> {
+    let recipe: Recipe = stored(&job.recipe)?;
+    let mut collect = Collect {
+        targets: Targets::of_texts(&recipe.targets),
+        recipe,
+        memory: Memory::default(),
+        harvest: Harvest::default(),
+    };
+    let mut stage = Stage::Query { is_done: false };
+    match state.map(stored::<State>).transpose()? {
+        Some(state) => (stage, collect.memory) = (state.stage, state.memory),
+        None => collect.begin(&job.inventory, context)?,
+    }
+    let action = match event {
+        // The leads that `begin` found can be read once this step is saved.
+        Event::Turn if state.is_none() => Action::Turn,
+        Event::Turn => collect.plan(&mut stage),
+        Event::Page(page) => collect.take(&mut stage, &page),
+        Event::AbovePlan => collect.give_way(&mut stage),
+    };
+    let memory = collect.memory;
+    let state = json!(State { stage, memory }).to_string();
+    Ok(collect.harvest.into_move(state, action))
+}
+
+impl Collect {
+    fn begin(&mut self, inventory: &str, context: Context) -> Result<()> {
+        self.memory.allowed = Allowed::of(&self.recipe, context.max_query_length)?;
+        if self.follows(Follow::Icon) && !self.memory.allowed.has(ICON_FIELD) {
+            match self.recipe.check_fields(&[ICON_FIELD.to_owned()]) {
+                Ok(_) => {
+                    self.memory.allowed.fields.push(ICON_FIELD.to_owned());
+                    self.memory.is_icon_on_trial = true;
+                }
+                Err(_) => self.skip(Follow::Icon, "the policy bars its field"),
+            }
+        }
+        if self.follows(Follow::Address) {
+            addresses::recall(self, inventory);
+        }
+        Ok(())
+    }
+
+    /// Finds the next search, in this stage or a later one.
+    fn plan(&mut self, stage: &mut Stage) -> Action {
+        loop {
+            let action = match stage {
+                Stage::Query { is_done } => {
+                    let query = self.recipe.query.clone().filter(|_| !*is_done);
+                    query.map(|query| Action::Search(self.search(query)))
+                }
+                Stage::Targets(progress) => progress.ask_for_targets(self),
+                Stage::Addresses(progress) => progress.ask(self),
+                Stage::Certificates(progress) => progress.ask_for_certificates(self),
+                Stage::Related(way, progress) => progress.ask(self, *way),
+                Stage::Done => Some(Action::Finish),
+            };
+            match action {
+                Some(action) => return action,
+                None => *stage = self.stage_after(stage),
+            }
+        }
+    }
+
+    fn stage_after(&self, stage: &Stage) -> Stage {
+        let finished = match stage {
+            Stage::Query { .. } => return Stage::Targets(Default::default()),
+            Stage::Done => return Stage::Done,
+            Stage::Targets(_) => None,
+            Stage::Addresses(_) => Some(Follow::Address),
+            Stage::Certificates(_) => Some(Follow::Certificate),
+            Stage::Related(way, _) => Some(*way),
+        };
+        let mut ways = self.recipe.follow.iter().copied();
+        match ways.find(|&way| Some(way) > finished && self.follows(way)) {
+            Some(Follow::Address) => Stage::Addresses(Default::default()),
+            Some(Follow::Certificate) => Stage::Certificates(Default::default()),
+            Some(way) => Stage::Related(way, Default::default()),
+            None => Stage::Done,
+        }
+    }
+
+    fn take(&mut self, stage: &mut Stage, page: &Page) -> Action {
+        self.memory.is_icon_on_trial = false;
+        self.memory.is_cut_short |= page.is_cut_short;
+        match stage {
+            Stage::Query { is_done } => {
+                targets::take_query(self, page);
+                *is_done = !page.has_more;
+            }
+            Stage::Targets(progress) => progress.take_targets(self, page),
+            Stage::Certificates(progress) => progress.take_certificates(self, page),
+            Stage::Addresses(progress) => return progress.take(self, page),
+            Stage::Related(way, progress) => return progress.take(self, *way, page),
+            Stage::Done => return Action::Finish,
+        }
+        turn_page(page)
+    }
+
+    /// Goes on without what the account's plan lacks.
+    fn give_way(&mut self, stage: &mut Stage) -> Action {
+        let way = match stage {
+            Stage::Related(way, _) => *way,
+            Stage::Certificates(_) => Follow::Certificate,
+            _ => Follow::Icon,
+        };
+        self.skip(way, ABOVE_PLAN);
+        if std::mem::take(&mut self.memory.is_icon_on_trial) {
+            self.memory
+                .allowed
+                .fields
+                .retain(|field| field != ICON_FIELD);
+        } else {
+            *stage = self.stage_after(stage);
+        }
+        Action::Turn
+    }
+
+    fn search(&self, query: String) -> Search {
+        Search {
+            is_optional: self.memory.is_icon_on_trial,
+            ..recipe::search(query, &self.memory.allowed.fields, self.recipe.confirm)
+        }
+    }
+
+    /// A search for `way`, unless the policy would refuse it: then the step is named as skipped.
+    fn search_to_follow(&mut self, way: Follow, search: Search) -> Option<Action> {
+        match planning::check(&search) {
+            Ok(_) => Some(Action::Search(search)),
+            Err(refusal) => {
+                let reason = refusal.message.lines().next().unwrap_or_default();
+                self.skip(way, &format!("the policy refuses it: {reason}"));
+                None
+            }
+        }
+    }
+
+    fn follows(&self, way: Follow) -> bool {
+        self.recipe.follow.contains(&way) && self.memory.skipped.iter().all(|s| s.step != way)
+    }
+
+    fn skip(&mut self, step: Follow, reason: &str) {
+        let reason = reason.trim_end_matches('.').to_owned();
+        self.memory.skipped.push(Skipped { step, reason });
+    }
+}
+
+/// Asks for the rest of a search, or for a turn in which to plan the next.
+fn turn_page(page: &Page) -> Action {
+    match page.has_more {
+        true => Action::NextPage,
+        false => Action::Turn,
+    }
+}
+
+/// Whether a search has given every row that it has.
+fn is_exhausted(page: &Page) -> bool {
+    !page.has_more && !page.is_cut_short
+}

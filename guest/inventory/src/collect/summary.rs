@@ -1,0 +1,92 @@
+//! What a collect notes in its snapshot, and what it tells its caller.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
+
+use super::targets::HIT;
+use super::{Stage, State};
+use crate::checks::Severity;
+use crate::recipe::{Follow, Recipe};
+use crate::request::Request;
+use crate::snapshot::{Notes, Snapshot};
+use crate::target::{Target, Targets};
+use crate::wit::{Answer, Conclusion, Job, Result, Window, planning, stored};
+use crate::{changes, findings};
+
+/// A warning names this many of the targets that have no asset.
+const MAX_NAMED_TARGETS: usize = 5;
+
+pub fn conclude(job: &Job, state: &str) -> Result<Conclusion> {
+    let (recipe, State { stage, memory }): (Recipe, _) = (stored(&job.recipe)?, stored(state)?);
+    let targets = Targets::of_texts(&recipe.targets);
+    let hits = planning::leads(HIT, "", recipe.targets.len() as u32);
+    let hits: BTreeSet<_> = hits.into_iter().map(|lead| lead.value).collect();
+    let searched = targets
+        .iter()
+        .take(memory.targets_searched)
+        .map(Target::to_string);
+
+    let has_names = targets.names().next().is_some() || recipe.query.is_some();
+    let follows_addresses = recipe.follow.contains(&Follow::Address)
+        && memory
+            .skipped
+            .iter()
+            .all(|skipped| skipped.step != Follow::Address);
+    let notes = Notes {
+        targets_without_assets: searched.filter(|target| !hits.contains(target)).collect(),
+        lacks_services: has_names && !follows_addresses,
+        skipped: memory.skipped,
+        shared_addresses: memory.shared_addresses,
+        is_scoped: memory.allowed.is_scoped,
+        recipe,
+    };
+    Ok(Conclusion {
+        notes: json!(notes).to_string(),
+        is_complete: matches!(stage, Stage::Done) && !memory.is_cut_short,
+    })
+}
+
+pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answer> {
+    let snapshot = Snapshot::numbered(inventory, number, request.context)?;
+    let (notes, all) = (&snapshot.notes, Vec::new());
+    let audit = findings::audit(&snapshot, &all, request.settings, Severity::Low, 0)?;
+    let by_severity = Severity::ALL.map(|severity| (severity.name(), audit.assets_at(severity)));
+    let ownership: BTreeMap<_, _> = snapshot
+        .counts_by("ownership", &all, 3)
+        .into_iter()
+        .collect();
+
+    let mut summary = snapshot.summary();
+    summary["assets"] = snapshot.contents.assets.into();
+    summary["ownership"] = json!(ownership);
+    summary["targets_without_assets"] = notes.targets_without_assets.len().into();
+    summary["skipped"] = json!(notes.skipped);
+    summary["findings"] = by_severity.into_iter().collect();
+    summary["not_checked"] = audit.not_checked.len().into();
+    summary["changes"] = match changes::baseline(&snapshot, None)? {
+        Some(older) => changes::counts(&changes::compare(&snapshot, &older, all, Window::first(0))),
+        None => json!(null),
+    };
+
+    let mut warnings = snapshot.warnings();
+    if !notes.targets_without_assets.is_empty() {
+        let named = notes.targets_without_assets.iter().take(MAX_NAMED_TARGETS);
+        warnings.push(format!(
+            "{} target(s) have no asset{}, such as {}. To list them all, group by target.",
+            notes.targets_without_assets.len(),
+            if notes.is_scoped {
+                " within the operator's scope"
+            } else {
+                " in FOFA's index"
+            },
+            named.cloned().collect::<Vec<_>>().join(", ")
+        ));
+    }
+    Ok(Answer {
+        data: "[]".to_owned(),
+        columns: Vec::new(),
+        summary: summary.to_string(),
+        warnings,
+    })
+}

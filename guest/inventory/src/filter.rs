@@ -1,0 +1,212 @@
+//! From `where`, in FOFA's syntax, to the typed filter that the host runs.
+
+use std::net::IpAddr;
+
+use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, excerpt};
+use ipnet::IpNet;
+
+use crate::date;
+use crate::request::Request;
+use crate::snapshot::Snapshot;
+use crate::wit::{Comparison, Refusal, RefusalKind, Result, Term, Test};
+
+/// This keeps a filter within the host's bound on terms, which SQLite's on depth sets.
+const MAX_CONDITIONS: usize = 300;
+
+/// On these `=` means the whole value, so `port="80"` does not find 8080.
+const WHOLE: &[&str] = &[
+    "asn",
+    "banner_hash",
+    "base_protocol",
+    "cert.sn",
+    "cname_domain",
+    "country",
+    "domain",
+    "header_hash",
+    "icon_hash",
+    "ownership",
+    "port",
+    "protocol",
+    "status_code",
+    "target",
+    "type",
+];
+
+/// These hold a list between commas, and `=` means one whole item.
+const LISTS: &[&str] = &["cert.domain", "product", "product_category"];
+
+/// FOFA's query keys that have another name as fields.
+const RENAMED: [(&str, &str); 2] = [("app", "product"), ("category", "product_category")];
+
+const OWNERSHIPS: [&str; 3] = ["confirmed", "linked", "candidate"];
+
+pub type Filter = Vec<Term>;
+
+pub fn equals(field: &str, value: &str) -> Filter {
+    test(field, Comparison::Equals, value)
+}
+
+pub fn not(mut filter: Filter) -> Filter {
+    filter.push(Term::Not);
+    filter
+}
+
+pub fn all_of<const N: usize>(filters: [Filter; N]) -> Filter {
+    let count = filters.iter().filter(|filter| !filter.is_empty()).count();
+    let mut terms = filters.concat();
+    terms.extend((count > 1).then_some(Term::All(count as u32)));
+    terms
+}
+
+pub fn candidates() -> Filter {
+    equals("ownership", "candidate")
+}
+
+pub fn fields(filter: &[Term]) -> impl Iterator<Item = &str> {
+    filter.iter().filter_map(|term| match term {
+        Term::Test(test) => Some(test.field.as_str()),
+        _ => None,
+    })
+}
+
+fn test(field: &str, comparison: Comparison, value: &str) -> Filter {
+    vec![Term::Test(Test {
+        field: field.to_owned(),
+        comparison,
+        value: value.to_owned(),
+    })]
+}
+
+/// The request's `where`, over fields that the snapshot has. Without one, every row passes.
+pub fn of_request(request: &Request, snapshot: &Snapshot) -> Result<Filter> {
+    let Some(text) = request.arguments.text("where")? else {
+        return Ok(Vec::new());
+    };
+    let filter = compile(&text, snapshot.now).map_err(|mistake| {
+        Refusal::new(
+            RefusalKind::InvalidQuery,
+            format!("`where`: {}", mistake.render(&text)),
+        )
+    })?;
+    fields(&filter).try_for_each(|field| snapshot.require(field))?;
+    Ok(filter)
+}
+
+/// Warns of a filter that asks for a service by a name, which no service's row has.
+pub fn warning(filter: &[Term]) -> Option<String> {
+    let has = |names: [&str; 2]| fields(filter).any(|field| names.contains(&field));
+    (has(["domain", "host"]) && has(["port", "protocol"])).then(|| {
+        "Services such as RDP and databases carry no name. To find those on a domain's machines, \
+         use target= in place of domain= or host=."
+            .to_owned()
+    })
+}
+
+pub fn compile(text: &str, now: u64) -> std::result::Result<Filter, Mistake> {
+    let tree = fofa_dsl::parse(text)?;
+    if let Some(excess) = tree.conditions().nth(MAX_CONDITIONS) {
+        let problem = format!("There are more than {MAX_CONDITIONS} conditions");
+        let fix = "Ask in several parts.";
+        return Err(Mistake::new(
+            MistakeKind::Value,
+            excess.key_span,
+            problem,
+            fix,
+        ));
+    }
+    translate(&tree, now)
+}
+
+/// The parser bounds the tree's depth, and with it this recursion.
+fn translate(expr: &Expr, now: u64) -> std::result::Result<Filter, Mistake> {
+    let joined = |terms: &[Expr], joint: fn(u32) -> Term| {
+        let parts = terms.iter().map(|term| translate(term, now));
+        let mut filter = parts.collect::<std::result::Result<Vec<_>, _>>()?.concat();
+        filter.push(joint(terms.len() as u32));
+        Ok(filter)
+    };
+    match expr {
+        Expr::And(terms) => joined(terms, Term::All),
+        Expr::Or(terms) => joined(terms, Term::Any),
+        Expr::Group(inner) => translate(inner, now),
+        Expr::Condition(condition) => {
+            let filter = affirm(condition, now).map_err(|expected| {
+                let problem = format!("`{}` cannot have this value", excerpt(&condition.key));
+                let fix = format!("Give {expected}.");
+                Mistake::new(MistakeKind::Value, condition.value.span, problem, fix)
+            })?;
+            Ok(match condition.operator {
+                Operator::Excludes => not(filter),
+                _ => filter,
+            })
+        }
+        Expr::Keyword(word) => Err(Mistake::new(
+            MistakeKind::Key,
+            word.span,
+            "A keyword searches pages' bodies, which an inventory does not hold",
+            format!("Give it a key, as in title={word}."),
+        )),
+        Expr::Call { function, span, .. } => Err(Mistake::new(
+            MistakeKind::Key,
+            *span,
+            format!("An inventory has no {}", function.name()),
+            "Group by ip instead.",
+        )),
+    }
+}
+
+/// Reads `!=` as `=`. The error says what the value should be.
+fn affirm(condition: &Condition, now: u64) -> std::result::Result<Filter, &'static str> {
+    let (key, value) = (condition.key.to_ascii_lowercase(), condition.value.text());
+    let renamed = RENAMED.iter().find(|(old, _)| *old == key);
+    let key = renamed.map_or(&*key, |(_, field)| field);
+    let either = |when_true: Filter, when_false: Filter| match &*value.to_ascii_lowercase() {
+        "true" => Ok(when_true),
+        "false" => Ok(when_false),
+        _ => Err("true or false"),
+    };
+    let (dated_field, side) = key.rsplit_once('.').unwrap_or(("lastupdatetime", key));
+    match key {
+        _ if value.contains('\0') => Err("text with no NUL"),
+        _ if side == "before" || side == "after" => dated(dated_field, side, &value),
+        "is_domain" => either(not(equals("domain", "")), equals("domain", "")),
+        "is_ipv6" => {
+            let has_colon = test("ip", Comparison::Contains, ":");
+            either(has_colon.clone(), not(has_colon))
+        }
+        "cert.is_expired" => {
+            let today = date::day(now);
+            let ends = |side| dated("cert.not_after", side, &today);
+            either(ends("before")?, ends("after")?)
+        }
+        _ if value.is_empty() => Ok(equals(key, "")),
+        _ if condition.operator == Operator::Wildcard => {
+            Ok(test(key, Comparison::Wildcard, &value))
+        }
+        "ip" => {
+            let block = value
+                .parse()
+                .or_else(|_| value.parse::<IpAddr>().map(IpNet::from));
+            let block: IpNet = block.map_err(|_| "an address, or a block such as 192.0.2.0/24")?;
+            Ok(test(key, Comparison::InNetwork, &block.to_string()))
+        }
+        "port" if value.parse::<u16>().is_err() => Err("one port, and join several with ||"),
+        "ownership" if !OWNERSHIPS.contains(&&*value.to_ascii_lowercase()) => {
+            Err("confirmed, linked or candidate")
+        }
+        _ if condition.operator == Operator::Equals || WHOLE.contains(&key) => {
+            Ok(equals(key, &value))
+        }
+        _ if LISTS.contains(&key) => Ok(test(key, Comparison::HasItem, &value)),
+        _ => Ok(test(key, Comparison::Contains, &value)),
+    }
+}
+
+fn dated(field: &str, side: &str, value: &str) -> std::result::Result<Filter, &'static str> {
+    date::parse(value).ok_or("a date such as 2026-12-01")?;
+    let comparison = match side {
+        "before" => Comparison::Before,
+        _ => Comparison::NotBefore,
+    };
+    Ok(test(field, comparison, &value.replace('T', " ")))
+}

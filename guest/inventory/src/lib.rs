@@ -1,0 +1,64 @@
+//! The built-in plan `inventory`: what an organisation exposes, what of it is risky, what changed,
+//! and a report to hand on. `docs/inventory.md` is its manual.
+
+#![cfg_attr(
+    not(target_family = "wasm"),
+    allow(dead_code, reason = "a native build, for tests, exports nothing")
+)]
+
+mod batch;
+mod changes;
+mod checks;
+mod collect;
+mod date;
+mod filter;
+mod findings;
+mod listing;
+mod manifest;
+mod query;
+mod recipe;
+mod report;
+mod request;
+mod snapshot;
+mod target;
+mod wit;
+
+use request::Request;
+use wit::{
+    Answer, Call, Conclusion, Context, Event, Guest, Job, Manifest, Move, Outcome, Refusal, Result,
+};
+
+struct Inventory;
+
+impl Guest for Inventory {
+    fn describe(settings: String) -> Result<Manifest> {
+        checks::validate(&settings)?;
+        manifest::read()
+    }
+
+    fn invoke(call: Call, context: Context) -> Result<Outcome> {
+        let request = Request::read(&call, context)?;
+        match call.tool.as_str() {
+            "inventory_collect" => recipe::job(&request).map(Outcome::Collect),
+            "inventory_query" => query::answer(&request).map(Outcome::Answer),
+            "inventory_findings" => findings::answer(&request).map(Outcome::Answer),
+            "inventory_changes" => changes::answer(&request).map(Outcome::Answer),
+            "inventory_report" => report::compose(&request).map(Outcome::Report),
+            // Only `fofa-mcp export --targets` can call this.
+            "inventory_batches" => recipe::batches(&request).map(Outcome::Answer),
+            other => Err(Refusal::argument(format!("There is no method `{other}`."))),
+        }
+    }
+
+    fn step(job: Job, state: Option<String>, event: Event, context: Context) -> Result<Move> {
+        collect::step(&job, state.as_deref(), event, context)
+    }
+
+    fn conclude(job: Job, state: String) -> Result<Conclusion> {
+        collect::conclude(&job, &state)
+    }
+
+    fn summarize(call: Call, job: Job, snapshot: u32, context: Context) -> Result<Answer> {
+        collect::summarize(&Request::read(&call, context)?, &job.inventory, snapshot)
+    }
+}

@@ -1,0 +1,129 @@
+//! `inventory_query`: the inventories, or one's assets, listed or counted.
+
+use serde_json::json;
+
+use crate::date;
+use crate::filter::{self, Filter};
+use crate::listing::{Listing, cells};
+use crate::request::Request;
+use crate::snapshot::Snapshot;
+use crate::wit::{Answer, Refusal, Result, Window, saved};
+
+const DEFAULT_FIELDS: &[&str] = &["host", "ip", "port", "protocol", "title", "ownership"];
+
+pub fn answer(request: &Request) -> Result<Answer> {
+    let arguments = &request.arguments;
+    if ["name", "where", "group_by", "fields"]
+        .iter()
+        .all(|name| arguments.get(name).is_none())
+    {
+        return Ok(inventories(request.window()?).into_answer());
+    }
+    let (window, fields) = (request.window()?, request.words("fields")?);
+    let group_by = request.words("group_by")?;
+    let snapshot = Snapshot::latest(&request.name()?, request.context)?;
+    let filter = filter::of_request(request, &snapshot)?;
+    let hint = filter::warning(&filter);
+    let mut listing = match (group_by.is_empty(), fields.is_empty()) {
+        (true, _) => rows(
+            &snapshot,
+            filter,
+            snapshot.fields(fields, DEFAULT_FIELDS)?,
+            window,
+        ),
+        (false, true) => groups(&snapshot, filter, snapshot.fields(group_by, &[])?, window)?,
+        (false, false) => {
+            return Err(Refusal::argument(
+                "Give `fields` or `group_by`, not both. A group has its own fields and a count.",
+            ));
+        }
+    };
+    listing.warnings.extend(hint);
+    Ok(listing
+        .fitted(request.context.max_result_bytes)
+        .into_answer())
+}
+
+fn rows(snapshot: &Snapshot, filter: Filter, fields: Vec<String>, window: Window) -> Listing {
+    let table = saved::rows(&snapshot.select(filter, fields.clone()), window);
+    let mut summary = snapshot.summary();
+    summary["total"] = table.total.into();
+    let listing = Listing {
+        columns: fields,
+        rows: table.rows.into_iter().map(cells).collect(),
+        summary,
+        warnings: snapshot.warnings(),
+    };
+    listing.paged(window, table.total)
+}
+
+fn groups(
+    snapshot: &Snapshot,
+    filter: Filter,
+    mut fields: Vec<String>,
+    window: Window,
+) -> Result<Listing> {
+    let empty_targets = match filter.is_empty() && fields == ["target"] {
+        true => &snapshot.notes.targets_without_assets[..],
+        false => &[],
+    };
+    let grouping =
+        saved::groups(&snapshot.select(filter, fields.clone()), window).ok_or_else(|| {
+            Refusal::argument(
+                "`group_by` makes too many groups. Narrow `where`, or use fewer fields.",
+            )
+        })?;
+    let group_count = grouping.group_count + empty_targets.len() as u64;
+    let empty_before = u64::from(window.offset).saturating_sub(grouping.group_count) as usize;
+    let empty = empty_targets
+        .iter()
+        .skip(empty_before)
+        .map(|target| (vec![target.clone()], 0));
+    let found = grouping
+        .groups
+        .into_iter()
+        .map(|group| (group.values, group.assets));
+    let rows = found.chain(empty).take(window.limit as usize);
+
+    let mut summary = snapshot.summary();
+    summary["total"] = grouping.total.into();
+    summary["groups"] = group_count.into();
+    fields.push("count".to_owned());
+    let listing = Listing {
+        columns: fields,
+        rows: rows
+            .map(|(values, count)| [cells(values), vec![count.into()]].concat())
+            .collect(),
+        summary,
+        warnings: snapshot.warnings(),
+    };
+    Ok(listing.paged(window, group_count))
+}
+
+fn inventories(window: Window) -> Listing {
+    let names = saved::inventories();
+    let shown = names
+        .iter()
+        .skip(window.offset as usize)
+        .take(window.limit as usize);
+    let rows = shown.filter_map(|name| {
+        let snapshots = saved::snapshots(name);
+        let latest = snapshots.first()?;
+        Some(vec![
+            json!(name),
+            json!(saved::open(name, latest.number).assets),
+            json!(date::timestamp(latest.taken_at)),
+            json!(latest.is_complete),
+            json!(snapshots.len()),
+        ])
+    });
+    let listing = Listing {
+        columns: ["name", "assets", "collected_at", "complete", "snapshots"]
+            .map(String::from)
+            .into(),
+        rows: rows.collect(),
+        summary: json!({"total": names.len()}),
+        warnings: Vec::new(),
+    };
+    listing.paged(window, names.len() as u64)
+}

@@ -1,0 +1,179 @@
+//! What a report does and does not cover, so that nobody takes a gap for a clean bill.
+
+use super::language::{Language, number};
+use super::sections::Facts;
+use crate::date;
+use crate::findings::Gap;
+use crate::wit::document::Grid;
+
+/// A list of more targets than this would bury the rest of the section.
+const LISTED_TARGETS: usize = 30;
+
+/// The gaps that a reader must know of before the figures.
+pub fn gaps(facts: &Facts) -> Vec<String> {
+    let (language, snapshot) = (facts.language, facts.snapshot);
+    let (unchecked, barred) = (
+        facts.audit.not_checked.len(),
+        snapshot.contents.barred_assets,
+    );
+    let condition = facts.condition.as_ref();
+    let gaps = [
+        (!snapshot.record.is_complete).then(|| {
+            language.pick(
+                "The collection was cut short, so assets are missing from this report.",
+                "本次采集未完成，报告中缺少部分资产。",
+            )
+        }),
+        (unchecked > 0).then(|| {
+            language.pick(
+                format!("{unchecked} check(s) could not be run in full. See Coverage."),
+                format!("有 {unchecked} 项检查未能完整执行，详见“覆盖范围”。"),
+            )
+        }),
+        (barred > 0).then(|| {
+            language.pick(
+                format!("The policy in force leaves out {barred} of the saved assets."),
+                format!("当前策略排除了 {barred} 个已保存的资产。"),
+            )
+        }),
+        condition.map(|condition| {
+            language.pick(
+                format!("This report has only the assets where {condition}"),
+                format!("本报告仅包含满足以下条件的资产：{condition}"),
+            )
+        }),
+    ];
+    gaps.into_iter().flatten().collect()
+}
+
+/// What was compared, and how it came out.
+pub fn comparison(facts: &Facts) -> String {
+    let language = facts.language;
+    let Some((since, changes)) = &facts.compared else {
+        return language.pick(
+            "Nothing was compared: there is no earlier snapshot like this one.",
+            "没有可供比较的更早快照，因此未作比较。",
+        );
+    };
+    let [new, gone, changed] = [changes.new, changes.gone, changes.changed].map(number);
+    let mut text = language.pick(
+        format!(
+            "Since {since}: {new} new, {gone} gone and {changed} changed. Gone means gone from \
+             FOFA's index, which lags."
+        ),
+        format!("自 {since} 以来：新增 {new} 个，消失 {gone} 个，变更 {changed} 个。“消失”指已不在 FOFA 索引中，索引存在滞后。"),
+    );
+    if let doubtful @ 1.. = changes.maybe_new + changes.maybe_gone {
+        text += &language.pick(
+            format!(" Not counted: {doubtful} that only one of the two collections looked for."),
+            format!("另有 {doubtful} 个资产因两次采集范围不同而未计入。"),
+        );
+    }
+    text
+}
+
+pub fn grid(facts: &Facts) -> Grid {
+    let (language, snapshot) = (facts.language, facts.snapshot);
+    let (notes, mut rows) = (&snapshot.notes, Vec::new());
+    let mut add = |english: &str, chinese: &str, value: String| {
+        if !value.is_empty() {
+            rows.push(vec![language.pick(english, chinese), value]);
+        }
+    };
+    let time = date::timestamp(snapshot.record.taken_at)
+        .replace('T', " ")
+        .replace('Z', " UTC");
+    match snapshot.record.is_imported {
+        true => add("Imported from a file", "从文件导入", time),
+        false => add("Collected", "采集时间", time),
+    }
+    if snapshot.has("target") {
+        add("Targets", "目标", some_of(language, &notes.recipe.targets));
+        let empty = some_of(language, &notes.targets_without_assets);
+        add("Targets with no asset", "未发现资产的目标", empty);
+    }
+    add(
+        "Query",
+        "查询语句",
+        notes.recipe.query.clone().unwrap_or_default(),
+    );
+    let followed = notes
+        .recipe
+        .follow
+        .iter()
+        .map(|way| language.term(way.name()));
+    add("Followed by", "关联方式", language.list(followed));
+    for (kind, count) in &facts.ownership {
+        let (english, chinese) = match kind.as_str() {
+            "confirmed" => ("they match a target or the query", "与目标或查询语句匹配"),
+            "linked" => (
+                "they are on an address with only our names, or their certificate names us",
+                "所在地址上只有我方域名，或其证书包含我方域名",
+            ),
+            _ => (
+                "they may be others', and are counted apart",
+                "可能属于其他组织，已单独统计",
+            ),
+        };
+        let assets = language.assets(*count);
+        let meaning = language.pick(
+            format!("{assets}: {english}"),
+            format!("{assets}：{chinese}"),
+        );
+        add(
+            &format!("Ownership: {kind}"),
+            &format!("归属：{}", language.term(kind)),
+            meaning,
+        );
+    }
+    if let shared @ 1.. = notes.shared_addresses {
+        let value = language.pick(
+            format!("{shared}. Other organisations' sites on them are left out"),
+            format!("{shared} 个，其上属于其他组织的站点未纳入"),
+        );
+        add("Shared addresses", "共享地址", value);
+    }
+    if notes.is_scoped {
+        let value = language.pick(
+            "Only assets within the operator's scope",
+            "仅限管理员设定的范围",
+        );
+        add("Scope", "范围", value);
+    }
+    for skipped in &notes.skipped {
+        let step = language.term(skipped.step.name());
+        add("Skipped", "已跳过", format!("{step}: {}", skipped.reason));
+    }
+    for unchecked in &facts.audit.not_checked {
+        let [english, chinese] = &unchecked.titles;
+        let value = match &unchecked.gap {
+            Gap::MissingField(field) => language.pick(
+                format!("{english}: the field {field} is missing"),
+                format!("{chinese}：缺少字段 {field}"),
+            ),
+            Gap::AddressesNotFollowed => language.pick(
+                format!("{english}: not every address was followed"),
+                format!("{chinese}：未关联全部地址"),
+            ),
+        };
+        add("Not checked", "未检查", value);
+    }
+    Grid {
+        header: vec![
+            language.pick("Item", "项目"),
+            language.pick("Details", "说明"),
+        ],
+        rows,
+    }
+}
+
+fn some_of(language: Language, targets: &[String]) -> String {
+    let listed = language.list(targets.iter().take(LISTED_TARGETS).cloned());
+    match targets.len().saturating_sub(LISTED_TARGETS) {
+        0 => listed,
+        more => language.pick(
+            format!("{listed} and {more} more"),
+            format!("{listed}，另有 {more} 个"),
+        ),
+    }
+}

@@ -1,0 +1,150 @@
+//! `inventory_report`: what a report says. The host lays it out and writes the file.
+
+mod coverage;
+mod language;
+mod sections;
+
+use fofa_arguments::ArgumentError;
+
+use crate::checks::Severity;
+use crate::filter::{self, Filter, all_of};
+use crate::request::{MAX_UNCLIPPED_SIZE, Request};
+use crate::snapshot::Snapshot;
+use crate::wit::document::{Report, TableWords};
+use crate::wit::{Refusal, Result, Term, Window};
+use crate::{changes, date, findings};
+use language::Language;
+use sections::Facts;
+
+/// A page has room for these columns. A workbook or a list has them all.
+const PAGE_FIELDS: &[&str] = &[
+    "host",
+    "ip",
+    "port",
+    "protocol",
+    "title",
+    "country",
+    "ownership",
+    "evidence",
+];
+
+/// A card names this many assets. The table has the rest.
+const EXAMPLES: u32 = 6;
+
+/// The host has settled `format`, from the argument or the file's name.
+pub fn compose(request: &Request) -> Result<Report> {
+    let language = match request.word("lang")? {
+        Some(name) => {
+            Language::named(&name).ok_or_else(|| ArgumentError::new("lang", "en or zh"))?
+        }
+        None => Language::English,
+    };
+    let format = request.word("format")?.unwrap_or_default();
+    let snapshot = Snapshot::latest(&request.name()?, request.context)?;
+    let mut within = filter::of_request(request, &snapshot)?;
+    let mut warnings = snapshot.warnings();
+    warnings.extend(filter::warning(&within));
+
+    let asked = request.words("fields")?;
+    let every_field: Vec<_> = snapshot
+        .contents
+        .fields
+        .iter()
+        .map(String::as_str)
+        .collect();
+    let fields = match format.as_str() {
+        "html" => snapshot.fields(asked, PAGE_FIELDS)?,
+        "txt" => {
+            within = without_candidates(within);
+            vec![listed_field(&snapshot, asked)?]
+        }
+        _ => snapshot.fields(asked, &every_field)?,
+    };
+
+    let (name, day) = (&snapshot.inventory, date::day(snapshot.record.taken_at));
+    let mut report = Report {
+        language: language.tag(),
+        title: language.pick(
+            format!("What {name} exposes"),
+            format!("{name} 互联网暴露面报告"),
+        ),
+        subtitle: language.pick(
+            format!("From FOFA's index on {day}. Nothing was scanned or contacted."),
+            format!("基于 {day} 的 FOFA 索引，未对任何资产进行扫描或访问。"),
+        ),
+        sections: Vec::new(),
+        sheets: Vec::new(),
+        assets: snapshot.select(within.clone(), fields),
+        table_words: table_words(language),
+        warnings,
+    };
+    if ["html", "md", "xlsx"].contains(&format.as_str()) {
+        let facts = gather(request, &snapshot, &within, language)?;
+        match format.as_str() {
+            "xlsx" => report.sheets = facts.sheets(),
+            _ => report.sections = facts.sections(),
+        }
+    }
+    Ok(report)
+}
+
+fn gather<'a>(
+    request: &Request,
+    snapshot: &'a Snapshot,
+    within: &'a [Term],
+    language: Language,
+) -> Result<Facts<'a>> {
+    let older = changes::baseline(snapshot, None)?;
+    let older = older.filter(|older| filter::fields(within).all(|field| older.has(field)));
+    let compared = older.map(|older| {
+        let window = Window::first(MAX_UNCLIPPED_SIZE);
+        let changes = changes::compare(snapshot, &older, within.to_vec(), window);
+        (date::day(older.record.taken_at), changes)
+    });
+    Ok(Facts {
+        audit: findings::audit(snapshot, within, request.settings, Severity::Low, EXAMPLES)?,
+        ownership: snapshot.counts_by("ownership", within, 3),
+        condition: request.arguments.text("where")?,
+        snapshot,
+        within,
+        language,
+        compared,
+    })
+}
+
+/// A list feeds tools that contact what it names, so others' machines stay out unless `where`
+/// asks for them by name.
+fn without_candidates(within: Filter) -> Filter {
+    let is_asked = within.iter().any(|term| {
+        matches!(term, Term::Test(test)
+            if test.field == "ownership" && test.value.eq_ignore_ascii_case("candidate"))
+    });
+    match is_asked {
+        true => within,
+        false => all_of([filter::not(filter::candidates()), within]),
+    }
+}
+
+fn listed_field(snapshot: &Snapshot, mut asked: Vec<String>) -> Result<String> {
+    let field = asked.pop().unwrap_or_else(|| "url".to_owned());
+    if !asked.is_empty() {
+        return Err(Refusal::argument(
+            "A txt file lists one field. Give `fields` only one.",
+        ));
+    }
+    snapshot.require(&field)?;
+    Ok(field)
+}
+
+fn table_words(language: Language) -> TableWords {
+    TableWords {
+        heading: language.pick("Assets", "资产"),
+        filter: language.pick("Filter, such as: rdp linked", "筛选，例如：rdp linked"),
+        previous: language.pick("Previous", "上一页"),
+        next: language.pick("Next", "下一页"),
+        position: language.pick(
+            "{first}–{last} of {total}",
+            "第 {first}–{last} 条，共 {total} 条",
+        ),
+    }
+}

@@ -1,0 +1,222 @@
+//! One saved snapshot, and what every answer must say about its gaps.
+
+use fofa_dsl::excerpt;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::date;
+use crate::recipe::{Follow, Recipe};
+use crate::wit::{Context, Ownership, Refusal, RefusalKind, Result, Selection, Term, Window};
+use crate::wit::{saved, stored};
+
+/// A refusal names this many of the inventories that there are.
+const MAX_NAMED_INVENTORIES: usize = 10;
+
+/// Why an asset is in an inventory. The text holds nothing from a row, so it stays true and
+/// harmless whatever the policy later bars.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Evidence {
+    Target,
+    Query,
+    Address,
+    Certificate,
+    SharedAddress,
+    FormerAddress,
+    Icp,
+    Icon,
+}
+
+impl Evidence {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Target => "matches the target",
+            Self::Query => "matches the query",
+            Self::Address => "on an address with only our names",
+            Self::Certificate => "its certificate names the target",
+            Self::SharedAddress => "on an address that others' names use too",
+            Self::FormerAddress => "on an address that our names have left",
+            Self::Icp => "shares an ICP number with our sites",
+            Self::Icon => "shares an icon with our sites",
+        }
+    }
+
+    pub fn ownership(self) -> Ownership {
+        match self {
+            Self::Target | Self::Query => Ownership::Confirmed,
+            Self::Address | Self::Certificate => Ownership::Linked,
+            _ => Ownership::Candidate,
+        }
+    }
+
+    pub fn is_by_address(self) -> bool {
+        matches!(
+            self,
+            Self::Address | Self::SharedAddress | Self::FormerAddress
+        )
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Skipped {
+    pub step: Follow,
+    pub reason: String,
+}
+
+/// Snapshots keep this, so a later version must still read it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    pub recipe: Recipe,
+    pub skipped: Vec<Skipped>,
+    pub targets_without_assets: Vec<String>,
+    /// Some addresses were not followed, so services on them are missing.
+    pub lacks_services: bool,
+    pub shared_addresses: u64,
+    pub is_scoped: bool,
+}
+
+pub struct Snapshot {
+    pub inventory: String,
+    pub record: saved::Snapshot,
+    pub contents: saved::Contents,
+    pub notes: Notes,
+    pub now: u64,
+}
+
+impl Snapshot {
+    pub fn latest(inventory: &str, context: Context) -> Result<Self> {
+        Self::numbered(inventory, u32::MAX, context)
+    }
+
+    /// The newest snapshot whose number is at most `number`.
+    pub fn numbered(inventory: &str, number: u32, context: Context) -> Result<Self> {
+        let mut records = saved::snapshots(inventory).into_iter();
+        let record = records.find(|record| record.number <= number);
+        Self::open(
+            inventory,
+            record.ok_or_else(|| unknown(inventory))?,
+            context.now,
+        )
+    }
+
+    pub fn open(inventory: &str, record: saved::Snapshot, now: u64) -> Result<Self> {
+        let notes = saved::notes(inventory, record.number);
+        Ok(Self {
+            inventory: inventory.to_owned(),
+            contents: saved::open(inventory, record.number),
+            notes: notes
+                .as_deref()
+                .map(stored)
+                .transpose()?
+                .unwrap_or_default(),
+            record,
+            now,
+        })
+    }
+
+    pub fn has(&self, field: &str) -> bool {
+        self.contents.fields.iter().any(|saved| saved == field)
+    }
+
+    /// Refuses a field that is not there, since an empty answer would pass for "none".
+    pub fn require(&self, field: &str) -> Result<()> {
+        if self.has(field) {
+            return Ok(());
+        }
+        let shown = excerpt(field);
+        Err(
+            match self.contents.barred_fields.iter().any(|f| f == field) {
+                true => Refusal::new(
+                    RefusalKind::Denied,
+                    format!("The policy now bars `{shown}`."),
+                ),
+                false => Refusal::new(
+                    RefusalKind::InvalidField,
+                    format!(
+                        "`{shown}` was not collected. If FOFA has such a field, collect again with \
+                     `fields` set to it. This snapshot has: {}.",
+                        self.contents.fields.join(", ")
+                    ),
+                ),
+            },
+        )
+    }
+
+    /// `asked`, or else those of `defaults` that there are.
+    pub fn fields(&self, asked: Vec<String>, defaults: &[&str]) -> Result<Vec<String>> {
+        asked.iter().try_for_each(|field| self.require(field))?;
+        let defaults = defaults.iter().filter(|field| self.has(field));
+        Ok(match asked.is_empty() {
+            true => defaults.map(|&field| field.to_owned()).collect(),
+            false => asked,
+        })
+    }
+
+    pub fn select(&self, filter: Vec<Term>, fields: Vec<String>) -> Selection {
+        Selection {
+            inventory: self.inventory.clone(),
+            snapshot: self.record.number,
+            filter,
+            fields,
+        }
+    }
+
+    /// The commonest values of a field, with their numbers of assets.
+    pub fn counts_by(&self, field: &str, filter: &[Term], most: u32) -> Vec<(String, u64)> {
+        let selection = self.select(filter.to_vec(), vec![field.to_owned()]);
+        let grouping = saved::groups(&selection, Window::first(most));
+        let groups = grouping.into_iter().flat_map(|grouping| grouping.groups);
+        groups
+            .map(|group| (group.values.concat(), group.assets))
+            .collect()
+    }
+
+    /// The keys that every summary starts with.
+    pub fn summary(&self) -> Value {
+        json!({
+            "name": self.inventory,
+            "collected_at": date::timestamp(self.record.taken_at),
+            "complete": self.record.is_complete,
+        })
+    }
+
+    /// What an answer from this snapshot may be missing.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if !self.record.is_complete {
+            let warning = "This snapshot is incomplete, so assets are missing. Collect again \
+                           with only the name to go on.";
+            warnings.push(warning.to_owned());
+        }
+        for Skipped { step, reason } in &self.notes.skipped {
+            warnings.push(format!(
+                "Following by {} was skipped: {reason}.",
+                step.name()
+            ));
+        }
+        if self.notes.lacks_services {
+            let warning = "Not every address was followed, so services that carry no name, such \
+                           as RDP and databases, are missing.";
+            warnings.push(warning.to_owned());
+        }
+        if self.contents.barred_assets > 0 {
+            let count = self.contents.barred_assets;
+            warnings.push(format!(
+                "The policy now bars {count} saved asset(s), which are left out."
+            ));
+        }
+        warnings
+    }
+}
+
+fn unknown(inventory: &str) -> Refusal {
+    let mut known = saved::inventories();
+    known.truncate(MAX_NAMED_INVENTORIES);
+    let others = match known.is_empty() {
+        true => String::new(),
+        false => format!(" There are: {}.", known.join(", ")),
+    };
+    let name = excerpt(inventory);
+    let message = format!("No inventory `{name}` has been saved. Collect it first.{others}");
+    Refusal::new(RefusalKind::NotFound, message)
+}

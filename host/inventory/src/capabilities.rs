@@ -1,0 +1,244 @@
+//! The host's answers to the guest's imports. Every row comes from a view, never from a snapshot.
+
+use async_trait::async_trait;
+use fofa_api::BulkSearch;
+use fofa_base::Failure;
+use fofa_base::sync::lock;
+use fofa_sandbox::inventory::model::{self, Job, Search, Selection, Window};
+use fofa_sandbox::inventory::{Capabilities, fault, planning, saved};
+use fofa_store::inventory as store;
+
+use crate::blocking;
+use crate::collect::{SavedJob, SavedSearch};
+use crate::folder::Folder;
+use crate::screen::{Screen, checked_columns};
+use crate::session::Session;
+
+/// The built-in guest's longest list is that of its targets.
+const MAX_LEADS: u32 = 10_000;
+
+/// The policy is asked about a service on this port, to see whether it admits an address.
+const SAMPLE_PORT: &str = "22";
+
+#[async_trait]
+impl Capabilities for Session {
+    async fn inventories(&self) -> Result<Vec<String>, Failure> {
+        let root = self.root.clone();
+        blocking(&self.root, move || {
+            let mut names = Vec::new();
+            for folder in Folder::all(&root)? {
+                let newest = folder.snapshots(1)?.pop();
+                names.extend(newest.map(|(_, snapshot)| snapshot.header.inventory.clone()));
+            }
+            names.sort();
+            Ok(names)
+        })
+        .await
+    }
+
+    async fn snapshots(&self, inventory: String) -> Result<Vec<saved::Snapshot>, Failure> {
+        let snapshots = self.saved(&inventory).await?.into_iter();
+        let records = snapshots.map(|(number, snapshot)| saved::Snapshot {
+            number,
+            taken_at: snapshot.header.taken_at,
+            is_complete: snapshot.header.is_complete,
+            is_imported: snapshot.header.is_imported,
+            reach: snapshot.header.reach.clone(),
+        });
+        Ok(records.collect())
+    }
+
+    async fn last_job(&self, inventory: String) -> Result<Option<Job>, Failure> {
+        let path = self.folder(&inventory)?.job();
+        let saved = blocking(&path.clone(), move || SavedJob::read(&path)).await?;
+        Ok(saved.map(|SavedJob { recipe, limit }| Job {
+            inventory,
+            recipe,
+            limit,
+        }))
+    }
+
+    async fn notes(&self, inventory: String, snapshot: u32) -> Result<Option<String>, Failure> {
+        let snapshot = self.snapshot(&inventory, snapshot).await?;
+        blocking(&self.folder(&inventory)?.path, move || snapshot.notes()).await
+    }
+
+    async fn open(&self, inventory: String, snapshot: u32) -> Result<saved::Contents, Failure> {
+        let view = self.view(&inventory, snapshot).await?;
+        let ((fields, barred_fields), assets) = (view.fields(), view.visible.header.assets);
+        Ok(saved::Contents {
+            fields,
+            barred_fields,
+            assets,
+            barred_assets: view.saved.header.assets.saturating_sub(assets),
+        })
+    }
+
+    async fn rows(&self, selection: Selection, window: Window) -> Result<saved::Table, Failure> {
+        let read = move |snapshot: &store::Snapshot, selection: &_| {
+            snapshot.table(selection, typed_window(window))
+        };
+        let store::Table { rows, total } = self.read(selection, read).await?;
+        Ok(saved::Table { rows, total })
+    }
+
+    async fn groups(
+        &self,
+        selection: Selection,
+        window: Window,
+    ) -> Result<Option<saved::Grouping>, Failure> {
+        let read = move |snapshot: &store::Snapshot, selection: &_| {
+            snapshot.groups(selection, typed_window(window))
+        };
+        let grouping = self.read(selection, read).await?;
+        Ok(grouping.map(|grouping| saved::Grouping {
+            groups: (grouping.groups.into_iter())
+                .map(|(values, assets)| saved::Group { values, assets })
+                .collect(),
+            group_count: grouping.group_count,
+            total: grouping.total,
+        }))
+    }
+
+    async fn compare(
+        &self,
+        newer: Selection,
+        older: u32,
+        watched: Vec<String>,
+        window: Window,
+    ) -> Result<saved::Changes, Failure> {
+        if older == newer.snapshot {
+            return Err(fault("it compared a snapshot with itself"));
+        }
+        let older = self.view(&newer.inventory, older).await?;
+        let read = move |snapshot: &store::Snapshot, selection: &_| {
+            snapshot.compare(&older.visible, selection, &watched, typed_window(window))
+        };
+        let found = self.read(newer, read).await?;
+        let [new, gone, changed] = found.counts;
+        Ok(saved::Changes {
+            changes: found.changes.into_iter().map(change).collect(),
+            new,
+            gone,
+            changed,
+            maybe_new: found.maybe_new,
+            maybe_gone: found.maybe_gone,
+        })
+    }
+
+    async fn check(&self, search: Search) -> Result<planning::Prepared, Failure> {
+        let prepared =
+            BulkSearch::prepare(&self.fofa, &SavedSearch::from(search).arguments()).await?;
+        Ok(planning::Prepared {
+            query_length: prepared.search.query.chars().count() as u32,
+            columns: checked_columns(prepared.columns().await?)?,
+        })
+    }
+
+    async fn admitted(&self, addresses: Vec<String>) -> Result<Vec<String>, Failure> {
+        let query = lock(&self.workspace)
+            .as_ref()
+            .and_then(|workspace| workspace.first_query());
+        let columns = ["ip", "host", "port"].map(String::from);
+        let screen = Screen::new(&self.fofa, &columns, query.as_deref()).await?;
+        let service = |ip: String| vec![ip.clone(), ip, SAMPLE_PORT.to_owned()];
+        let rows = screen
+            .pass(&Vec::from_iter(addresses.into_iter().map(service)))
+            .await?;
+        let ip = screen.columns.iter().position(|column| column == "ip");
+        Ok(rows
+            .iter()
+            .filter_map(|row| row.get(ip?).cloned())
+            .collect())
+    }
+
+    async fn leads(
+        &self,
+        kind: String,
+        first: String,
+        limit: u32,
+    ) -> Result<Vec<planning::Lead>, Failure> {
+        let workspace = lock(&self.workspace).clone();
+        let workspace = workspace.ok_or_else(|| fault("it asked for leads outside a collect"))?;
+        let leads =
+            workspace.with_draft(move |draft| draft.leads(&kind, &first, limit.min(MAX_LEADS)));
+        let lead = |store::Lead { kind, value, note }| planning::Lead { kind, value, note };
+        Ok(leads.await?.into_iter().map(lead).collect())
+    }
+}
+
+impl Session {
+    /// Runs `read` on the part of a snapshot that `selection` names, as the policy lets it be seen.
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        selection: Selection,
+        read: impl FnOnce(&store::Snapshot, &store::Selection) -> anyhow::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let view = self.view(&selection.inventory, selection.snapshot).await?;
+        let typed = store::Selection {
+            filter: selection.filter.into_iter().map(typed_term).collect(),
+            fields: selection.fields,
+        };
+        blocking(&self.folder(&selection.inventory)?.path, move || {
+            read(&view.visible, &typed)
+        })
+        .await
+    }
+}
+
+fn typed_window(window: Window) -> store::Window {
+    store::Window {
+        offset: window.offset as usize,
+        limit: window.limit as usize,
+    }
+}
+
+fn typed_term(term: model::Term) -> store::Term {
+    let model::Test {
+        field,
+        comparison,
+        value,
+    } = match term {
+        model::Term::Test(test) => test,
+        model::Term::All(count) => return store::Term::All(count),
+        model::Term::Any(count) => return store::Term::Any(count),
+        model::Term::Not => return store::Term::Not,
+    };
+    let comparison = match comparison {
+        model::Comparison::Equals => store::Comparison::Equals,
+        model::Comparison::Contains => store::Comparison::Contains,
+        model::Comparison::Wildcard => store::Comparison::Wildcard,
+        model::Comparison::HasItem => store::Comparison::HasItem,
+        model::Comparison::InNetwork => store::Comparison::InNetwork,
+        model::Comparison::Before => store::Comparison::Before,
+        model::Comparison::NotBefore => store::Comparison::NotBefore,
+    };
+    store::Term::Test {
+        field,
+        comparison,
+        value,
+    }
+}
+
+fn change(change: store::Change) -> saved::Change {
+    let difference = |store::Difference {
+                          field,
+                          before,
+                          after,
+                      }| saved::Difference {
+        field,
+        before,
+        after,
+    };
+    saved::Change {
+        kind: match change.kind {
+            store::ChangeKind::New => saved::ChangeKind::New,
+            store::ChangeKind::Gone => saved::ChangeKind::Gone,
+            store::ChangeKind::Changed => saved::ChangeKind::Changed,
+        },
+        name: change.name,
+        port: change.port.to_string(),
+        cells: change.cells,
+        differences: change.differences.into_iter().map(difference).collect(),
+    }
+}

@@ -1,0 +1,93 @@
+//! What a collect keeps on disk besides its rows. A draft that cannot be read back is begun anew,
+//! but `job.json` is a stored format.
+
+use std::io;
+use std::path::Path;
+
+use anyhow::Result;
+use fofa_api::Position;
+use fofa_base::json::members;
+use fofa_base::{files, text};
+use fofa_sandbox::inventory::model::Search;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// Stands for the recipe, the guest and the policy. Only a collect with the same goes on.
+    pub identity: String,
+    /// In Unix time.
+    pub began_at: u64,
+    pub state: Option<String>,
+    pub next: Next,
+    /// The first page's query and columns, which are the snapshot's.
+    pub first_page: Option<(String, Vec<String>)>,
+    /// The incomplete snapshot that was made of this draft, which the next one replaces.
+    pub snapshot: Option<u32>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub enum Next {
+    #[default]
+    Turn,
+    Page {
+        search: SavedSearch,
+        position: Option<Position>,
+        total: Option<u64>,
+    },
+    Finish,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SavedSearch {
+    pub query: String,
+    fields: Vec<String>,
+    confirm: bool,
+    page_size: u32,
+    pub is_optional: bool,
+}
+
+impl From<Search> for SavedSearch {
+    fn from(search: Search) -> Self {
+        Self {
+            query: search.query,
+            fields: search.fields,
+            confirm: search.confirm,
+            page_size: search.page_size,
+            is_optional: search.is_optional,
+        }
+    }
+}
+
+impl SavedSearch {
+    /// A policy of the operator's own need not know the arguments that are not in use.
+    pub fn arguments(&self) -> Map<String, Value> {
+        let mut arguments = members(json!({
+            "query": self.query,
+            "size": self.page_size,
+            "fields": self.fields,
+            "confirm": self.confirm,
+        }));
+        arguments.retain(|_, value| *value != false && *value != json!([]));
+        arguments
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedJob {
+    pub recipe: String,
+    pub limit: u64,
+}
+
+impl SavedJob {
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        match text::read_file(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            content => Ok(Some(serde_json::from_str(&content?)?)),
+        }
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        files::replace(path, &serde_json::to_vec(self)?)
+    }
+}

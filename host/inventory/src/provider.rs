@@ -1,0 +1,182 @@
+//! The plan `inventory` as a provider.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use fofa_api::FofaProvider;
+use fofa_arguments::Arguments;
+use fofa_base::json::members;
+use fofa_base::{
+    Answer, Call, Data, ErrorKind, Failure, Profile, Provider, ProviderKind, Reentry, Slots, within,
+};
+use fofa_sandbox::inventory::{self, Context, InventoryComponent, Outcome, fault};
+use serde_json::{Map, Value, json};
+
+use crate::collect::Collect;
+use crate::session::Session;
+use crate::{Command, Destination, Settings, blocking, import, report};
+
+/// The one tool whose file the host writes.
+const REPORT: &str = "inventory_report";
+
+pub struct InventoryProvider {
+    component: Arc<InventoryComponent>,
+    fofa: Arc<FofaProvider>,
+    settings: Settings,
+    slots: Slots,
+}
+
+impl InventoryProvider {
+    /// There is a provider only while the policy has the tool that a collect drives.
+    pub fn new(
+        component: Arc<InventoryComponent>,
+        fofa: FofaProvider,
+        settings: Settings,
+    ) -> Option<Self> {
+        fofa.can_fetch_in_bulk().then(|| Self {
+            component,
+            fofa: Arc::new(fofa),
+            settings,
+            slots: Slots::default(),
+        })
+    }
+
+    async fn ask_guest(
+        &self,
+        call: &Call,
+        gate: &dyn Reentry,
+        command: Option<&Command>,
+        session: Arc<Session>,
+        mut arguments: Map<String, Value>,
+    ) -> Result<Answer, Failure> {
+        let tool = self.component.description.tool(&call.method);
+        if tool.is_none() && command.is_none() {
+            return Err(Failure::no_such_method(&call.plan, &call.method));
+        }
+        let may_write = tool.is_some_and(|tool| !tool.is_read_only());
+        let given = Arguments::new(arguments.clone());
+        let destination = match command {
+            Some(Command::Report(destination)) => Some(destination.clone()),
+            _ if call.method == REPORT => Some(Destination::for_agent(&given, call.principal())?),
+            _ => None,
+        };
+        arguments.extend(
+            destination
+                .iter()
+                .map(|to| ("format".to_owned(), to.format.name().into())),
+        );
+
+        let limits = self.fofa.policy().limits;
+        let context = Context {
+            now: self.settings.now(),
+            max_query_length: limits.max_query_length,
+            max_result_bytes: limits.max_result_bytes.filter(|_| command.is_none()),
+        };
+        let guest = self
+            .component
+            .call(&call.method, arguments, context, session.clone())
+            .await?;
+        match (
+            within(self.settings.call_timeout, guest.invoke()).await?,
+            destination,
+        ) {
+            (Outcome::Answer(answer), _) => {
+                let output = inventory::check(answer)?;
+                Ok(Answer {
+                    summary: Some(output.summary),
+                    warnings: output.warnings,
+                    data: Data::Text(output.data),
+                    columns: output.columns,
+                    ..Answer::default()
+                })
+            }
+            (Outcome::Collect(job), _) if may_write && job.inventory == name(&given)? => {
+                let stop = match command {
+                    Some(Command::Collect { stop }) => stop.clone(),
+                    _ => call.caller.cancelled.clone(),
+                };
+                let guest_digest = self.component.sha256();
+                let collect = Collect {
+                    session: &session,
+                    guest: &guest,
+                    guest_digest,
+                    call,
+                    gate,
+                    job,
+                    stop,
+                };
+                collect.run().await
+            }
+            (Outcome::Report(content), Some(destination)) if may_write => {
+                report::write(&session, content, destination).await
+            }
+            _ => Err(fault("it tried to write what this call may not")),
+        }
+    }
+}
+
+#[async_trait]
+impl Provider for InventoryProvider {
+    fn profile(&self) -> Profile<'_> {
+        Profile {
+            kind: ProviderKind::Component,
+            category: &self.component.description.category,
+            description: &self.component.description.summary,
+        }
+    }
+
+    fn method_names(&self) -> Vec<String> {
+        self.component.description.tool_names()
+    }
+
+    fn methods(&self) -> Vec<Value> {
+        self.component.description.listings()
+    }
+
+    fn digest(&self, _method: &str) -> Option<String> {
+        Some(self.component.sha256().to_owned())
+    }
+
+    /// The deadline is for each page, and for each call into the guest.
+    fn has_own_deadline(&self, _call: &Call) -> bool {
+        true
+    }
+
+    async fn call(
+        &self,
+        call: &Call,
+        arguments: Map<String, Value>,
+        gate: &dyn Reentry,
+    ) -> Result<Answer, Failure> {
+        let _slot = self.slots.take()?;
+        let session = Session::new(self.fofa.clone(), self.settings.clone(), call.principal());
+        let name = || name(&Arguments::new(arguments.clone()));
+        match call.attachment::<Command>() {
+            Some(Command::Import(file)) => import::run(&session, &name()?, file).await,
+            Some(Command::Remove) => remove(&session, &name()?).await,
+            command => {
+                self.ask_guest(call, gate, command, session, arguments)
+                    .await
+            }
+        }
+    }
+}
+
+fn name(arguments: &Arguments) -> Result<String, Failure> {
+    let name = arguments.required_text("name");
+    let name = name.map_err(|error| ErrorKind::InvalidArgument.because(error.to_string()))?;
+    Ok(name.trim().to_owned())
+}
+
+async fn remove(session: &Session, name: &str) -> Result<Answer, Failure> {
+    let folder = session.folder(name)?;
+    if !folder.path.exists() {
+        return Err(ErrorKind::NotFound.because(format!("There is no inventory `{name}`.")));
+    }
+    let hold = folder.lock(session.settings.call_timeout).await?;
+    let removed = blocking(&folder.path.clone(), move || Ok(folder.remove(&hold)?)).await?;
+    Ok(Answer {
+        summary: Some(members(json!({"name": name, "snapshots_removed": removed}))),
+        ..Answer::default()
+    })
+}

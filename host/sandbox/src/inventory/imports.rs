@@ -1,0 +1,125 @@
+//! What an inventory guest can ask of the host.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use fofa_base::{ErrorKind, Failure, Pause};
+use wasmtime::{Result, bail};
+
+use super::model::{Job, Search, Selection, Window};
+use super::{planning, saved};
+use crate::instance::State;
+use crate::{Refusal, RefusalKind};
+
+/// The built-in guest asks about each batch of targets, and 10,000 long names make this many.
+const MAX_IMPORT_CALLS: usize = 20_000;
+
+type Answered<T> = std::result::Result<T, Failure>;
+
+/// `wit/inventory/inventory.wit` describes each function. An error ends the guest's call.
+#[async_trait]
+pub trait Capabilities: Send + Sync {
+    async fn inventories(&self) -> Answered<Vec<String>>;
+    async fn snapshots(&self, inventory: String) -> Answered<Vec<saved::Snapshot>>;
+    async fn last_job(&self, inventory: String) -> Answered<Option<Job>>;
+    async fn notes(&self, inventory: String, snapshot: u32) -> Answered<Option<String>>;
+    async fn open(&self, inventory: String, snapshot: u32) -> Answered<saved::Contents>;
+    async fn rows(&self, selection: Selection, window: Window) -> Answered<saved::Table>;
+    async fn groups(
+        &self,
+        selection: Selection,
+        window: Window,
+    ) -> Answered<Option<saved::Grouping>>;
+    async fn compare(
+        &self,
+        newer: Selection,
+        older: u32,
+        watched: Vec<String>,
+        window: Window,
+    ) -> Answered<saved::Changes>;
+
+    /// Here alone, a refusal of the policy's goes to the guest.
+    async fn check(&self, search: Search) -> Answered<planning::Prepared>;
+    async fn admitted(&self, addresses: Vec<String>) -> Answered<Vec<String>>;
+    async fn leads(&self, kind: String, first: String, limit: u32)
+    -> Answered<Vec<planning::Lead>>;
+}
+
+/// The capabilities, for the length of one call into the guest.
+pub struct Lent {
+    capabilities: Arc<dyn Capabilities>,
+    calls: usize,
+}
+
+impl Lent {
+    pub fn new(capabilities: Arc<dyn Capabilities>) -> Self {
+        Self {
+            capabilities,
+            calls: 0,
+        }
+    }
+}
+
+impl State {
+    /// The guest's clock stands still while the host works: a pass over a million assets is not the
+    /// guest's time. The call's own deadline still runs.
+    fn host(&mut self) -> Result<(Arc<dyn Capabilities>, Pause)> {
+        let Some(lent) = &mut self.lent else {
+            bail!("it asked about inventories outside a call");
+        };
+        lent.calls += 1;
+        if lent.calls > MAX_IMPORT_CALLS {
+            bail!("it called the host more than {MAX_IMPORT_CALLS} times in one step");
+        }
+        Ok((lent.capabilities.clone(), self.clock.pause()))
+    }
+}
+
+/// Defines imports that hand their arguments to the capability of the same name.
+macro_rules! forward {
+    ($($name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {$(
+        async fn $name(&mut self, $($argument: $type),*) -> Result<$output> {
+            let (host, _pause) = self.host()?;
+            Ok(host.$name($($argument),*).await?)
+        }
+    )*};
+}
+
+impl saved::Host for State {
+    forward! {
+        inventories() -> Vec<String>;
+        snapshots(inventory: String) -> Vec<saved::Snapshot>;
+        last_job(inventory: String) -> Option<Job>;
+        notes(inventory: String, snapshot: u32) -> Option<String>;
+        open(inventory: String, snapshot: u32) -> saved::Contents;
+        rows(selection: Selection, window: Window) -> saved::Table;
+        groups(selection: Selection, window: Window) -> Option<saved::Grouping>;
+        compare(newer: Selection, older: u32, watched: Vec<String>, window: Window) -> saved::Changes;
+    }
+}
+
+impl planning::Host for State {
+    forward! {
+        admitted(addresses: Vec<String>) -> Vec<String>;
+        leads(kind: String, first: String, limit: u32) -> Vec<planning::Lead>;
+    }
+
+    async fn check(
+        &mut self,
+        search: Search,
+    ) -> Result<std::result::Result<planning::Prepared, Refusal>> {
+        let (host, _pause) = self.host()?;
+        let failure = match host.check(search).await {
+            Ok(prepared) => return Ok(Ok(prepared)),
+            Err(failure) => failure,
+        };
+        let kind = match failure.kind {
+            ErrorKind::InvalidQuery => RefusalKind::InvalidQuery,
+            ErrorKind::InvalidField => RefusalKind::InvalidField,
+            ErrorKind::PolicyDenied => RefusalKind::Denied,
+            _ => return Err(failure.into()),
+        };
+        let message = failure.shown_message();
+        Ok(Err(Refusal { kind, message }))
+    }
+}

@@ -1,0 +1,184 @@
+//! A component of the world `inventory`: its calls into the guest, checked, and the guest's into
+//! the host, which a [`Capabilities`] answers.
+
+mod built_in;
+mod guest;
+mod imports;
+
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use fofa_base::{ErrorKind, Failure, text};
+use serde_json::{Map, Value};
+use tokio::sync::OnceCell;
+
+use crate::plan::refused;
+use crate::policy::Output;
+use crate::source::Source;
+use crate::{Call, Description, Fault, GuestSpec, Refusal, RefusalKind, Sandbox, Shaped};
+use guest::InventoryGuest;
+
+pub use guest::bindings::fofa::inventory::{document, model, planning, saved};
+pub use guest::bindings::{Action, Conclusion, Context, Event, Kept, Label, Move, Outcome, Page};
+pub use imports::Capabilities;
+pub(crate) use imports::Lent;
+
+pub struct InventoryComponent {
+    pub description: Description,
+    sandbox: Sandbox,
+    /// The built-in guest is hashed and compiled on first use, so a start never waits for it.
+    sha256: std::sync::OnceLock<String>,
+    guest: OnceCell<Arc<InventoryGuest>>,
+    settings: String,
+}
+
+impl InventoryComponent {
+    /// Gives nothing if `spec` names a component of another world. Where only the settings differ
+    /// from `previous`, its compiled code is reused.
+    pub async fn load(
+        sandbox: &Sandbox,
+        spec: &GuestSpec,
+        previous: Option<&Self>,
+    ) -> Result<Option<Self>> {
+        let loaded = async {
+            let component = |description, sha256, guest| Self {
+                description,
+                sandbox: sandbox.clone(),
+                sha256,
+                guest,
+                settings: spec.settings.clone(),
+            };
+            if spec.path.is_none() && spec.sha256.is_none() && spec.settings == "{}" {
+                let description = Description::check(Ok(Ok(built_in::manifest()?)), spec)?;
+                return Ok(Some(component(
+                    description,
+                    Default::default(),
+                    OnceCell::new(),
+                )));
+            }
+            let source = Source::read(spec, built_in::COMPONENT)?;
+            let sha256 = source.sha256.clone();
+            let reused = previous.filter(|previous| previous.sha256() == sha256);
+            let guest = match reused.and_then(|previous| previous.guest.get()) {
+                Some(guest) => guest.clone(),
+                None => match sandbox.compile(source).await? {
+                    compiled if compiled.exports("step") => {
+                        Arc::new(InventoryGuest::link(compiled)?)
+                    }
+                    _ => return Ok(None),
+                },
+            };
+            let description = Description::check(guest.describe(&spec.settings).await, spec)?;
+            anyhow::Ok(Some(component(description, sha256.into(), guest.into())))
+        };
+        let cannot = || format!("cannot load the plan inventory ({})", Source::name(spec));
+        loaded.await.with_context(cannot)
+    }
+
+    pub fn sha256(&self) -> &str {
+        self.sha256
+            .get_or_init(|| text::sha256(built_in::COMPONENT))
+    }
+
+    /// One tool call's trips into the guest.
+    pub async fn call(
+        &self,
+        tool: &str,
+        arguments: Map<String, Value>,
+        context: Context,
+        capabilities: Arc<dyn Capabilities>,
+    ) -> Result<InventoryCall<'_>, Failure> {
+        let compile = async || {
+            let source = Source {
+                bytes: built_in::COMPONENT.into(),
+                sha256: self.sha256().to_owned(),
+            };
+            anyhow::Ok(Arc::new(InventoryGuest::link(
+                self.sandbox.compile(source).await?,
+            )?))
+        };
+        Ok(InventoryCall {
+            guest: self.guest.get_or_try_init(compile).await.map_err(fault)?,
+            call: Call {
+                tool: tool.to_owned(),
+                arguments: Value::from(arguments).to_string(),
+                settings: self.settings.clone(),
+            },
+            context,
+            capabilities,
+        })
+    }
+}
+
+pub struct InventoryCall<'a> {
+    guest: &'a InventoryGuest,
+    call: Call,
+    context: Context,
+    capabilities: Arc<dyn Capabilities>,
+}
+
+impl InventoryCall<'_> {
+    pub async fn invoke(&self) -> Result<Outcome, Failure> {
+        let ran = self.guest.run(&self.capabilities, async |guest, store| {
+            guest.call_invoke(store, &self.call, self.context).await
+        });
+        flatten(ran.await)
+    }
+
+    pub async fn step(
+        &self,
+        job: &model::Job,
+        state: Option<&String>,
+        event: &Event,
+    ) -> Result<Move, Failure> {
+        let ran = self.guest.run(&self.capabilities, async |guest, store| {
+            guest
+                .call_step(store, job, state, event, self.context)
+                .await
+        });
+        flatten(ran.await)
+    }
+
+    pub async fn conclude(&self, job: &model::Job, state: &String) -> Result<Conclusion, Failure> {
+        let ran = self.guest.run(&self.capabilities, async |guest, store| {
+            guest.call_conclude(store, job, state).await
+        });
+        flatten(ran.await)
+    }
+
+    pub async fn summarize(&self, job: &model::Job, snapshot: u32) -> Result<Output, Failure> {
+        let ran = self.guest.run(&self.capabilities, async |guest, store| {
+            guest
+                .call_summarize(store, &self.call, job, snapshot, self.context)
+                .await
+        });
+        check(flatten(ran.await)?)
+    }
+}
+
+/// Checks an answer as a policy's is, but for its summary, of which the host sets nothing unasked.
+pub fn check(answer: model::Answer) -> Result<Output, Failure> {
+    let shaped = Shaped {
+        data: answer.data,
+        columns: answer.columns,
+        summary: answer.summary,
+        details: "{}".to_owned(),
+        warnings: answer.warnings,
+    };
+    Output::check_reserving(shaped, &[]).map_err(fault)
+}
+
+fn flatten<T>(ran: Result<Result<Result<T, Refusal>, Failure>, Fault>) -> Result<T, Failure> {
+    ran.map_err(fault)??.map_err(|refusal| match refusal.kind {
+        RefusalKind::InvalidQuery => ErrorKind::InvalidQuery.because(refusal.message),
+        RefusalKind::InvalidField => ErrorKind::InvalidField.because(refusal.message),
+        _ => refused(refusal),
+    })
+}
+
+/// The guest has broken a rule of its world. `cause` completes "The inventory plan failed: …".
+pub fn fault(cause: impl std::fmt::Display) -> Failure {
+    ErrorKind::PolicyFault.because(format!(
+        "The inventory plan failed: {cause:#}. Tell the operator."
+    ))
+}

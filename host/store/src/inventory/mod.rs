@@ -1,0 +1,55 @@
+//! Inventories on disk. A collect writes a [`Draft`], and seals it into a [`Snapshot`]: a file of
+//! its own that never changes again. So readers take no lock, and no crash can touch an earlier one.
+
+mod compare;
+mod draft;
+mod filter;
+mod reading;
+mod sealing;
+mod snapshot;
+
+use serde::{Deserialize, Serialize};
+
+pub use compare::{Change, ChangeKind, Changes, Difference};
+pub use draft::{Draft, Lead, Sighting, Step};
+pub use filter::{Comparison, InvalidSelection, Selection, Term};
+pub use reading::{Grouping, Table, Window};
+pub use snapshot::Snapshot;
+
+pub use crate::database::failure;
+
+/// From the strongest claim to the weakest.
+pub const OWNERSHIPS: [&str; 3] = ["confirmed", "linked", "candidate"];
+
+/// The fields that every snapshot has besides its columns.
+pub const LABEL_FIELDS: [&str; 3] = ["ownership", "evidence", "target"];
+
+/// Why a row is in an inventory. `wit/inventory/inventory.wit` describes each part.
+#[derive(Clone, Default, PartialEq)]
+pub struct Label {
+    /// An index of [`OWNERSHIPS`].
+    pub ownership: u32,
+    pub evidence: String,
+    pub target: String,
+    pub route: String,
+    pub is_by_address: bool,
+}
+
+/// What a snapshot says of itself. This is a stored format.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Header {
+    pub inventory: String,
+    /// In Unix time.
+    pub taken_at: u64,
+    pub is_complete: bool,
+    pub is_imported: bool,
+    /// Stands for what the policy let through when the rows were fetched.
+    pub reach: String,
+    /// Stands for the last policy that the rows have passed.
+    pub policy: String,
+    /// The collect's first query. Rows pass a later policy as if they answered it.
+    pub query: Option<String>,
+    pub columns: Vec<String>,
+    /// Sealing counts these.
+    pub assets: u64,
+}

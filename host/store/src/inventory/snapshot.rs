@@ -1,0 +1,98 @@
+//! An open snapshot, and what it holds besides its rows.
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard};
+
+use anyhow::{Result, ensure};
+use fofa_base::sync::lock;
+use rusqlite::{Connection, InterruptHandle, OpenFlags, Row};
+
+use super::{Header, Label, OWNERSHIPS};
+use crate::database::LaterSchema;
+
+/// A change to `sealing.rs`'s tables, or to [`Header`], raises this and keeps a way to read the old.
+pub(super) const FORMAT_VERSION: u32 = 1;
+
+pub struct Snapshot {
+    pub header: Header,
+    connection: Mutex<Connection>,
+    interrupt: InterruptHandle,
+}
+
+impl Snapshot {
+    pub fn open(path: &Path) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(path, flags)?;
+        let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        ensure!(version <= FORMAT_VERSION, LaterSchema(version as usize));
+        let header: String =
+            connection.query_row("SELECT json FROM header", [], |row| row.get(0))?;
+        Ok(Self {
+            header: serde_json::from_str(&header)?,
+            interrupt: connection.get_interrupt_handle(),
+            connection: connection.into(),
+        })
+    }
+
+    /// Ends a pass whose answer nobody waits for any more.
+    pub fn interrupt(&self) {
+        self.interrupt.interrupt();
+    }
+
+    pub(super) fn connection(&self) -> MutexGuard<'_, Connection> {
+        lock(&self.connection)
+    }
+
+    pub fn notes(&self) -> Result<Option<String>> {
+        let select = "SELECT json FROM notes";
+        Ok(self.connection().query_row(select, [], |row| row.get(0))?)
+    }
+
+    pub fn covered(&self) -> Result<Vec<String>> {
+        let connection = self.connection();
+        let mut select = connection.prepare("SELECT route FROM covered")?;
+        Ok(select
+            .query_map([], |row| row.get(0))?
+            .collect::<Result<_, _>>()?)
+    }
+
+    /// Visits every row as it was saved, those with the same label together.
+    pub fn each_row(&self, mut visit: impl FnMut(&Label, Vec<String>) -> Result<()>) -> Result<()> {
+        let (connection, width) = (self.connection(), self.header.columns.len());
+        let columns: String = (0..width).map(|n| format!(", c{n}")).collect();
+        let mut select =
+            connection.prepare(&format!("SELECT label{columns} FROM rows ORDER BY label"))?;
+        let (mut rows, mut current) = (select.query([])?, (0, Label::default()));
+        while let Some(row) = rows.next()? {
+            let id = row.get(0)?;
+            if id != current.0 {
+                current = (id, label(&connection, id)?);
+            }
+            visit(&current.1, texts(row, 1, width)?)?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn label(connection: &Connection, id: i64) -> rusqlite::Result<Label> {
+    let select =
+        "SELECT ownership, evidence, target, route, is_by_address FROM labels WHERE id = ?";
+    connection.prepare_cached(select)?.query_row([id], |row| {
+        let ownership: String = row.get(0)?;
+        let stronger = OWNERSHIPS.iter().take_while(|&&known| known != ownership);
+        Ok(Label {
+            ownership: stronger.count() as u32,
+            evidence: row.get(1)?,
+            target: row.get(2)?,
+            route: row.get(3)?,
+            is_by_address: row.get(4)?,
+        })
+    })
+}
+
+/// `count` cells of a row, from the column `first` on.
+pub(super) fn texts(row: &Row, first: usize, count: usize) -> rusqlite::Result<Vec<String>> {
+    (first..first + count)
+        .map(|column| row.get(column))
+        .collect()
+}

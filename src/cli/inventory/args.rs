@@ -1,0 +1,168 @@
+//! The flags of `fofa-mcp inventory`. Their comments are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Subcommand, ValueEnum};
+use fofa_inventory::ReportFormat;
+
+use crate::cli::outcome::Style;
+
+#[derive(Args)]
+pub struct InventoryArgs {
+    #[command(subcommand)]
+    pub verb: Verb,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Save a snapshot of what an organisation exposes; with only a name, do as last time
+    Collect(CollectArgs),
+    /// Save a snapshot from a CSV or JSON Lines file; needs no key
+    Import {
+        name: String,
+        /// One of our exports, or FOFA's web export
+        file: PathBuf,
+        #[command(flatten)]
+        style: Style,
+    },
+    /// List or count an inventory's assets
+    Query {
+        name: String,
+        /// FOFA's syntax, over the saved fields, `ownership` and `target`; `-` reads it from stdin
+        #[arg(value_name = "WHERE")]
+        condition: Option<String>,
+        /// Count the assets by these fields
+        #[arg(long, short, value_name = "A,B")]
+        group_by: Option<String>,
+        /// Columns, separated by commas
+        #[arg(long, short, value_name = "A,B")]
+        fields: Option<String>,
+        #[command(flatten)]
+        paging: Paging,
+        #[command(flatten)]
+        style: Style,
+    },
+    /// Show what is risky
+    Findings {
+        name: String,
+        /// The least severity to show
+        #[arg(long, ignore_case = true)]
+        severity: Option<Severity>,
+        /// Exit with 1 if there is a finding this severe, or one could have been missed
+        #[arg(long, ignore_case = true, value_name = "SEVERITY")]
+        fail_on: Option<Severity>,
+        #[command(flatten)]
+        style: Style,
+    },
+    /// Show what is new, gone or changed
+    Changes {
+        name: String,
+        /// An age such as 7d, or a date [default: the snapshot before]
+        #[arg(long)]
+        since: Option<String>,
+        /// Exit with 1 if there is such a change, or the snapshot is incomplete
+        #[arg(long, ignore_case = true, value_delimiter = ',', value_name = "CHANGE")]
+        fail_on: Vec<Change>,
+        #[command(flatten)]
+        paging: Paging,
+        #[command(flatten)]
+        style: Style,
+    },
+    /// Write a report, or the list of assets
+    Report(ReportArgs),
+    /// List the inventories
+    List {
+        #[command(flatten)]
+        paging: Paging,
+        #[command(flatten)]
+        style: Style,
+    },
+    /// Delete an inventory, with all its snapshots
+    Remove {
+        name: String,
+        #[command(flatten)]
+        style: Style,
+    },
+}
+
+#[derive(Args)]
+pub struct CollectArgs {
+    pub name: String,
+    /// Domains, host names, addresses, CIDR blocks or URLs
+    #[arg(value_name = "TARGET")]
+    pub words: Vec<String>,
+    /// A file of targets, in addition; `-` for stdin
+    #[arg(long, value_name = "FILE")]
+    pub targets: Option<PathBuf>,
+    /// A FOFA query whose assets are ours
+    #[arg(long, short)]
+    pub query: Option<String>,
+    /// Any of address, certificate, icp and icon; or none [default: address]
+    #[arg(long, value_name = "A,B")]
+    pub follow: Vec<String>,
+    /// Fields to save besides the usual ones
+    #[arg(long, short, value_name = "A,B")]
+    pub fields: Option<String>,
+    /// The most rows to fetch from FOFA in this run [default: 10000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub limit: Option<u64>,
+    /// The most F-points to spend in this run [default: FOFA_MAX_ESTIMATED_FPOINTS]
+    #[arg(long, value_name = "N")]
+    pub max_fpoints: Option<u64>,
+    /// Go ahead with a query of high risk
+    #[arg(long)]
+    pub confirm: bool,
+    #[command(flatten)]
+    pub style: Style,
+}
+
+#[derive(Args)]
+pub struct ReportArgs {
+    pub name: String,
+    /// The file, whose extension gives the format [default: Markdown on stdout]
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The format, whatever the extension
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(ReportFormat::NAMES))]
+    pub format: Option<String>,
+    /// Only the assets that match this, as in `query`
+    #[arg(long = "where", value_name = "WHERE")]
+    pub condition: Option<String>,
+    /// The assets' columns; for txt, the one field to list
+    #[arg(long, short, value_name = "A,B")]
+    pub fields: Option<String>,
+    /// en or zh
+    #[arg(long)]
+    pub lang: Option<String>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub style: Style,
+}
+
+#[derive(Args)]
+pub struct Paging {
+    /// Rows on a page, up to 10000
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 100)]
+    pub size: u32,
+    #[arg(long, value_name = "N")]
+    pub page: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Change {
+    New,
+    Gone,
+    Changed,
+    Any,
+}

@@ -1,0 +1,281 @@
+//! `fofa-mcp inventory`.
+
+mod args;
+mod views;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use fofa_base::json::members;
+use fofa_base::tool::CALL_PLAN;
+use fofa_base::{BudgetLimits, Caller, ErrorKind, text};
+use fofa_export::Format;
+use fofa_gate::Envelope;
+use fofa_inventory::{Command, Destination, PLAN, ReportFormat};
+use serde_json::{Value, json};
+
+pub use args::InventoryArgs;
+
+use super::args::Global;
+use super::exit::Exit;
+use super::launch::{self, Local};
+use super::outcome::{self, Style};
+use super::{input, output, progress};
+use crate::signals;
+use args::{Change, CollectArgs, ReportArgs, Severity, Verb};
+
+type View = fn(&Envelope) -> Result<()>;
+
+pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
+    let ask = async |verb, command, arguments, style: Style, view: View| {
+        let envelope = call(&launch::keyless(global).await?, verb, command, arguments).await;
+        style.show(envelope, None, view)
+    };
+    let envelope = match args.verb {
+        Verb::Collect(args) => return collect(global, args).await,
+        Verb::Report(args) => return report(global, args).await,
+        Verb::Import { name, file, style } => {
+            let arguments = json!({"name": name, "file": file.to_string_lossy()});
+            ask(
+                "import",
+                Command::Import(file),
+                arguments,
+                style,
+                views::imported,
+            )
+            .await?
+        }
+        Verb::Remove { name, style } => {
+            ask(
+                "remove",
+                Command::Remove,
+                json!({"name": name}),
+                style,
+                views::removed,
+            )
+            .await?
+        }
+        Verb::List { paging, style } => {
+            let arguments = json!({"size": paging.size, "page": paging.page});
+            ask("query", Command::Ask, arguments, style, views::inventories).await?
+        }
+        Verb::Query {
+            name,
+            condition,
+            group_by,
+            fields,
+            paging,
+            style,
+        } => {
+            let condition = condition.map(|text| input::query(Some(text))).transpose()?;
+            let arguments = json!({
+                "name": name, "where": condition, "group_by": group_by, "fields": fields,
+                "size": paging.size, "page": paging.page,
+            });
+            ask("query", Command::Ask, arguments, style, views::assets).await?
+        }
+        Verb::Findings {
+            name,
+            severity,
+            fail_on,
+            style,
+        } => {
+            ensure!(
+                fail_on.is_none() || fail_on >= severity,
+                "--severity would hide what --fail-on looks for"
+            );
+            let arguments = json!({"name": name, "severity": severity});
+            let envelope = ask("findings", Command::Ask, arguments, style, views::findings).await?;
+            return Ok(verdict(
+                envelope,
+                fail_on.map(|least| move |result: &Value| has_findings(result, least)),
+            ));
+        }
+        Verb::Changes {
+            name,
+            since,
+            fail_on,
+            paging,
+            style,
+        } => {
+            let arguments =
+                json!({"name": name, "since": since, "size": paging.size, "page": paging.page});
+            let envelope = ask("changes", Command::Ask, arguments, style, views::changes).await?;
+            let fails =
+                (!fail_on.is_empty()).then_some(|result: &Value| has_changes(result, &fail_on));
+            return Ok(verdict(envelope, fails));
+        }
+    };
+    Ok(outcome::exit(envelope))
+}
+
+/// By way of `call_plan`, since a policy or another plan may hold the tool's plain name.
+async fn call(local: &Local, verb: &str, command: Command, mut arguments: Value) -> Envelope {
+    if let Some(given) = arguments.as_object_mut() {
+        given.retain(|_, value| !value.is_null() && *value != false && *value != json!([]));
+    }
+    let arguments = json!({"plan": PLAN, "method": format!("{PLAN}_{verb}"), "params": arguments});
+    let (reports, bar) = progress::bar(matches!(command, Command::Collect { .. }));
+    let caller = Caller {
+        progress: Some(reports),
+        attachment: Some(Arc::new(command)),
+        ..local.caller()
+    };
+    let (envelope, ()) = tokio::join!(local.gate.call(CALL_PLAN, members(arguments), caller), bar);
+    envelope.parsed()
+}
+
+/// The queries that ask for the targets in `file`, for an export.
+pub async fn queries_for(local: &Local, file: &Path, confirm: bool) -> Result<Vec<String>> {
+    let arguments = json!({"targets": read_targets(file)?, "confirm": confirm});
+    let envelope = call(local, "batches", Command::Ask, arguments).await;
+    ensure!(
+        envelope.error().is_none(),
+        "cannot use {}: {}",
+        file.display(),
+        envelope.message()
+    );
+    Ok(envelope.json["data"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(text::cell)
+        .collect())
+}
+
+/// The text ends in a line break, which has a mistake named by its line.
+fn read_targets(file: &Path) -> Result<String> {
+    let content =
+        input::file_or_stdin(file).with_context(|| format!("cannot use {}", file.display()))?;
+    ensure!(
+        !content.trim().is_empty(),
+        "cannot use {}: it is empty",
+        file.display()
+    );
+    Ok(content + "\n")
+}
+
+async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
+    let targets = match &args.targets {
+        Some(file) => json!(read_targets(file)? + &args.words.join("\n")),
+        None => json!(args.words),
+    };
+    let mut config = launch::config(global).await?;
+    config.require_key()?;
+    config.settings.budget = BudgetLimits {
+        fpoints: args.max_fpoints.unwrap_or(config.settings.budget.fpoints),
+        ..BudgetLimits::NONE
+    };
+    let local = Local::start(config).await?;
+    let arguments = json!({
+        "name": args.name, "targets": targets, "query": args.query, "follow": args.follow,
+        "fields": args.fields, "limit": args.limit, "confirm": args.confirm,
+    });
+    let stop = signals::cancelled_on_interruption()?;
+    let envelope = call(&local, "collect", Command::Collect { stop }, arguments).await;
+    let envelope = args
+        .style
+        .show(envelope, args.query.as_deref(), views::collected)?;
+    Ok(
+        match (
+            envelope.error(),
+            envelope.json["summary"]["stopped_reason"].as_str(),
+        ) {
+            (Some(ErrorKind::Cancelled), _) | (_, Some("interrupted")) => Exit::Interrupted,
+            (None, Some("no_more_results" | "limit")) => Exit::Success,
+            _ => Exit::Failed,
+        },
+    )
+}
+
+async fn report(global: &Global, args: ReportArgs) -> Result<Exit> {
+    let path = args.output.filter(|path| path != Path::new("-"));
+    let format = match (args.format.as_deref().and_then(ReportFormat::named), &path) {
+        (Some(format), _) => format,
+        (None, None) => ReportFormat::Markdown,
+        (None, Some(path)) => ReportFormat::of_path(path).with_context(|| {
+            format!(
+                "name the file .{}, or give --format",
+                ReportFormat::NAMES.join(", .")
+            )
+        })?,
+    };
+    match &path {
+        Some(path) => ensure!(
+            args.force || !path.exists(),
+            "{} exists already; --force replaces it",
+            path.display()
+        ),
+        None => ensure!(
+            format != ReportFormat::Rows(Format::Xlsx) && !args.style.json,
+            "XLSX and --json need a file for the report: give --output"
+        ),
+    }
+    let arguments = json!({
+        "name": args.name, "where": args.condition, "fields": args.fields, "lang": args.lang,
+        "file": path.as_ref().map(|path| path.to_string_lossy()),
+    });
+    let destination = Destination {
+        path,
+        format,
+        replaces: args.force,
+    };
+    let envelope = call(
+        &launch::keyless(global).await?,
+        "report",
+        Command::Report(destination),
+        arguments,
+    )
+    .await;
+    // Only a reader that has closed stdout cancels a report.
+    if envelope.error() == Some(ErrorKind::Cancelled) {
+        return Ok(Exit::Success);
+    }
+    args.style
+        .show(envelope, None, views::written)
+        .map(outcome::exit)
+}
+
+/// With `--fail-on`, what was not collected must not pass for what is not there.
+fn verdict(envelope: Envelope, fails: Option<impl Fn(&Value) -> Option<&'static str>>) -> Exit {
+    let is_incomplete = envelope.json["summary"]["complete"] == false;
+    let cause = fails.and_then(|fails| {
+        fails(&envelope.json).or(is_incomplete.then_some("the snapshot is incomplete"))
+    });
+    match cause {
+        Some(cause) => {
+            output::remark("failed", cause);
+            Exit::Failed
+        }
+        None => outcome::exit(envelope),
+    }
+}
+
+fn has_findings(result: &Value, least: Severity) -> Option<&'static str> {
+    let any_severe = |rows: &Value| {
+        rows.as_array().into_iter().flatten().any(|row| {
+            let severity = serde_json::from_value::<Severity>(row["severity"].clone());
+            row["count"] != 0 && severity.is_ok_and(|severity| severity >= least)
+        })
+    };
+    let found = any_severe(&result["data"]).then_some("there are findings at or above --fail-on");
+    found.or(any_severe(&result["summary"]["not_checked"])
+        .then_some("a check at or above --fail-on could not be run in full"))
+}
+
+fn has_changes(result: &Value, wanted: &[Change]) -> Option<&'static str> {
+    let kinds = [
+        (Change::New, "new"),
+        (Change::Gone, "gone"),
+        (Change::Changed, "changed"),
+    ];
+    let has = |&(kind, key): &(Change, &str)| {
+        (wanted.contains(&kind) || wanted.contains(&Change::Any))
+            && result["summary"][key].as_u64() > Some(0)
+    };
+    kinds
+        .iter()
+        .any(has)
+        .then_some("there are changes that --fail-on names")
+}

@@ -1,0 +1,185 @@
+//! An inventory's results as people read them. Another guest may leave out any key.
+
+use anyhow::Result;
+use fofa_base::table;
+use fofa_base::text::{self, cell};
+use fofa_gate::Envelope;
+use serde_json::Value;
+
+use crate::cli::outcome::demo_mark;
+use crate::cli::output;
+use crate::cli::views::items;
+
+fn print_table(envelope: &Envelope) -> Result<()> {
+    let rows = items(&envelope.json["data"]);
+    if !rows.is_empty() {
+        let cells = rows.iter().map(|row| text::cells(row, &envelope.columns));
+        output::line(table::render(&envelope.columns, cells))?;
+    }
+    Ok(())
+}
+
+/// The line under a table.
+fn print_total(envelope: &Envelope, total: &str) {
+    let more = match envelope.json["summary"]["has_more"] == true {
+        true => "; --page or --size shows more",
+        false => "",
+    };
+    output::note(&format!("{total}{}{more}", demo_mark(&envelope.json)));
+}
+
+/// An object of counts, as in "3 new, 1 gone".
+fn counts(object: &Value, keys: &[&str]) -> String {
+    let present = keys.iter().filter(|key| !object[**key].is_null());
+    let counted: Vec<_> = present
+        .map(|key| format!("{} {key}", object[*key]))
+        .collect();
+    counted.join(", ")
+}
+
+fn change_counts(object: &Value) -> String {
+    counts(object, &["new", "gone", "changed"])
+}
+
+pub fn collected(envelope: &Envelope) -> Result<()> {
+    let (result, summary) = (&envelope.json, &envelope.json["summary"]);
+    let owned = counts(&summary["ownership"], &["confirmed", "linked", "candidate"]);
+    let changes = match &summary["changes"] {
+        Value::Null => "this is the first snapshot".to_owned(),
+        changes => change_counts(changes),
+    };
+    let rows = [
+        (
+            "assets",
+            format!("{}{}", summary["assets"], demo_mark(result)),
+        ),
+        ("ownership", owned),
+        (
+            "findings",
+            counts(&summary["findings"], &["high", "medium", "low"]),
+        ),
+        ("changes", changes),
+        (
+            "cost",
+            format!(
+                "{} request(s), {} rows, {} F-points",
+                summary["requests"], summary["rows_fetched"], result["cost"]["consumed_fpoint"]
+            ),
+        ),
+    ];
+    let rows = rows.into_iter().filter(|(_, value)| !value.is_empty());
+    output::line(table::render(
+        &[""; 0],
+        rows.map(|(name, value)| [name.to_owned(), value]),
+    ))?;
+    if summary["complete"] == false {
+        output::remark("stopped", &cell(&summary["stopped_reason"]));
+    }
+    if let Some(cause) = summary.get("stopped_by") {
+        output::remark(&cell(&cause["type"]), &cell(&cause["message"]));
+    }
+    Ok(())
+}
+
+pub fn imported(envelope: &Envelope) -> Result<()> {
+    let summary = &envelope.json["summary"];
+    let fields: Vec<_> = items(&summary["fields"]).iter().map(cell).collect();
+    let (assets, rows) = (&summary["assets"], &summary["rows_read"]);
+    output::note(&format!(
+        "{assets} assets from {rows} rows, with {}",
+        fields.join(", ")
+    ));
+    Ok(())
+}
+
+pub fn removed(envelope: &Envelope) -> Result<()> {
+    output::note(&format!(
+        "{} snapshot(s) removed",
+        envelope.json["summary"]["snapshots_removed"]
+    ));
+    Ok(())
+}
+
+pub fn inventories(envelope: &Envelope) -> Result<()> {
+    print_table(envelope)?;
+    print_total(
+        envelope,
+        &format!("inventories: {}", envelope.json["summary"]["total"]),
+    );
+    Ok(())
+}
+
+pub fn assets(envelope: &Envelope) -> Result<()> {
+    print_table(envelope)?;
+    let summary = &envelope.json["summary"];
+    let total = match summary.get("groups") {
+        Some(groups) => format!("{} assets in {groups} group(s)", summary["total"]),
+        None => format!(
+            "{} of {} assets",
+            items(&envelope.json["data"]).len(),
+            summary["total"]
+        ),
+    };
+    print_total(envelope, &total);
+    Ok(())
+}
+
+pub fn findings(envelope: &Envelope) -> Result<()> {
+    let (found, summary) = (items(&envelope.json["data"]), &envelope.json["summary"]);
+    let rows = found.iter().map(|finding| {
+        let candidates = match &finding["candidates"] {
+            none if *none == 0 => String::new(),
+            count => format!(" (+{count} candidates)"),
+        };
+        let count = cell(&finding["count"]) + &candidates;
+        [
+            cell(&finding["severity"]),
+            cell(&finding["title"]),
+            count,
+            cell(&finding["examples"][0]),
+        ]
+    });
+    if !found.is_empty() {
+        output::line(table::render(
+            &["severity", "finding", "assets", "example"],
+            rows,
+        ))?;
+    }
+    let clean = items(&summary["clean"]).len();
+    let total = format!(
+        "{} check(s) found something and {clean} nothing, in {} assets",
+        found.len(),
+        summary["assets"]
+    );
+    print_total(envelope, &total);
+    for unchecked in items(&summary["not_checked"]) {
+        output::remark(
+            "not checked",
+            &format!(
+                "{}: {}",
+                cell(&unchecked["check"]),
+                cell(&unchecked["reason"])
+            ),
+        );
+    }
+    Ok(())
+}
+
+pub fn changes(envelope: &Envelope) -> Result<()> {
+    print_table(envelope)?;
+    let summary = &envelope.json["summary"];
+    if let Some(since) = summary["since"].as_str() {
+        print_total(
+            envelope,
+            &format!("{} since {since}", change_counts(summary)),
+        );
+    }
+    Ok(())
+}
+
+pub fn written(envelope: &Envelope) -> Result<()> {
+    if let Some(path) = envelope.json["path"].as_str() {
+        output::note(&format!("written to {path}{}", demo_mark(&envelope.json)));
+    }
+    Ok(())
+}
