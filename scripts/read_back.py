@@ -61,6 +61,27 @@ def read_xlsx(file: Path) -> list[list[str]]:
     return [[str(cell.value or "") for cell in row] for row in rows]
 
 
+def check_report(executable: str, home: Path, environment: dict[str, str]) -> None:
+    """The workbook of an inventory that is made of the exported rows."""
+    service = {"port": 22, "protocol": "ssh"}
+    rows = [json.loads(line) | service for line in (home / "a.jsonl").read_bytes().splitlines()]
+    (home / "b.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    for arguments in (["import", "acme", "b.jsonl"], ["report", "acme", "-o", "b.xlsx"]):
+        subprocess.run([executable, "inventory", *arguments], env=environment, cwd=home, check=True)
+    workbook = openpyxl.load_workbook(home / "b.xlsx")
+    assert workbook.sheetnames == ["Findings", "Changes", "Coverage", "Assets"]
+    for sheet in workbook:
+        assert sheet.freeze_panes == "A2" and sheet.auto_filter.ref, sheet.title
+        assert sheet.column_dimensions["A"].customWidth, sheet.title
+        assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
+    findings = [[cell.value for cell in row[:3]] for row in workbook["Findings"]]
+    assert findings[1:] == [["Low", "SSH", str(len(rows))]], findings
+    title_column = [cell.value for cell in workbook["Assets"][1]].index("title")
+    titles = [str(row[title_column].value or "") for row in workbook["Assets"].iter_rows(min_row=2)]
+    assert sorted(titles) == sorted(title.in_xlsx for title in TITLES)
+    print(f"b.xlsx: {len(titles)} assets read back")
+
+
 def main(executable: str) -> None:
     with tempfile.TemporaryDirectory() as home, stand_in.serve(len(TITLES), cell) as fofa:
         for name, read, titles in [
@@ -77,6 +98,7 @@ def main(executable: str) -> None:
             for found, wanted in zip(read(file), expected, strict=True):
                 assert found == wanted, f"{name}: {found!r:.200} is not {wanted!r:.200}"
             print(f"{name}: {len(titles)} rows read back")
+        check_report(str(Path(executable).resolve()), Path(home), fofa.environment(Path(home)))
 
 
 if __name__ == "__main__":

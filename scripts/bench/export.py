@@ -5,16 +5,14 @@ Usage, on Linux: python scripts/bench/export.py target/dist/fofa-mcp
 
 import csv
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
+import command
 import stand_in
+from command import Run
 
 SMALL, LARGE = 100_000, 1_000_000
 RUNS = 3
@@ -23,25 +21,10 @@ MAX_PEAK_MB = 100
 MAX_GROWTH = 13
 
 
-class Run(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    peak_mb: float
-
-
 def export(executable: str, file: Path, rows: int) -> Run:
-    command = [executable, "export", 'domain="example.com"', "-o", str(file), "--force"]
+    arguments = ['domain="example.com"', "-o", str(file), "--force", "--limit", str(rows)]
     with stand_in.serve(rows) as fofa:
-        started = time.perf_counter()
-        with subprocess.Popen(
-            [*command, "--limit", str(rows)],
-            env=fofa.environment(file.parent),
-            stderr=subprocess.PIPE,
-        ) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-            assert status == 0, process.communicate()[1].decode()
-    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+        return command.run([executable, "export", *arguments], fofa.environment(file.parent))
 
 
 def check_rows(file: Path, expected: int) -> None:

@@ -7,8 +7,6 @@ import argparse
 import itertools
 import socket
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -19,10 +17,9 @@ from typing import Any
 
 import growth
 import stand_in
+from command import RIVALS, TARGET, rivals_python
 from stdio_client import Client, launch
 
-RIVALS = Path(__file__).resolve().parent / "rivals"
-TARGET = RIVALS.parents[2] / "target"
 FIELDS = "ip,port,protocol,host,domain,icp,title,server"
 ROWS = 100
 LAUNCH_ROUNDS = 7
@@ -81,12 +78,7 @@ class Server:
 
 
 def install_rivals() -> list[Server]:
-    venv = TARGET / "bench-venv"
-    python = str(venv / "bin" / "python")
-    if not venv.exists():
-        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-    pip = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    subprocess.run([*pip, "--requirement", RIVALS / "requirements.txt"], check=True)
+    python = rivals_python()
     return [
         Server("SDK baseline", [python, str(RIVALS / "baseline.py")], named_hosts),
         Server("surveyhub-mcp", [python, str(RIVALS / "surveyhub.py")], unnamed_hosts),
