@@ -143,3 +143,25 @@ fn the_account_tool_and_the_export_agree_on_what_can_pay() {
         assert_eq!(searches(&fofa).len(), usize::from(can_pay));
     }
 }
+
+#[test]
+fn a_priced_page_that_may_have_been_charged_is_not_sent_again() {
+    let balance = AtomicUsize::new(5000);
+    let fofa = fofa_with(3000, move |request, body| match body["results"].as_array() {
+        Some(rows) if is_search(request) => {
+            balance.fetch_sub(rows.len(), Ordering::SeqCst);
+            Reply::json(json!({})).status(504)
+        }
+        _ => Reply::json(merged(body, json!({"remain_api_data": 0, "fofa_point": balance.load(Ordering::SeqCst)}))),
+    });
+    let exit = export(&Home::new(&fofa), "a.csv", "--max-fpoints 30").exits(1);
+    exit.stderr.mentions("1 request(s), 30 F-points");
+    assert_eq!(searches(&fofa).len(), 1);
+}
+
+#[test]
+fn an_empty_page_that_counts_no_matches_hides_no_gap() {
+    let empty = Reply::json(json!({"error": false, "size": 0, "results": []}));
+    let home = Home::new(&fofa_failing_at(25, 1, empty));
+    export(&home, "a.csv", "--page-size 10").stderr.mentions("25 matches").mentions("10 of 25");
+}

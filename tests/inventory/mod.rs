@@ -5,6 +5,7 @@ mod changes;
 mod collecting;
 mod demo;
 mod durability;
+mod gaps;
 mod hostile;
 mod importing;
 mod naming;

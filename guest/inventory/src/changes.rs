@@ -34,10 +34,14 @@ pub const COLUMNS: [&str; 7] = [
     "change", "host", "port", SHOWN[0], SHOWN[1], SHOWN[2], "details",
 ];
 
-/// The snapshot to compare with: the newest from `since` or before, else the oldest that there is.
+/// The snapshot to compare with: the newest from `since` or before, else the oldest that there is. An
+/// incomplete one would hide what is new, so it counts only where there is no other.
 pub fn baseline(newer: &Snapshot, since: Option<u64>) -> Result<Option<Snapshot>> {
     let mut earlier = saved::snapshots(&newer.inventory);
     earlier.retain(|record| record.number < newer.record.number);
+    if earlier.iter().any(|record| record.is_complete) {
+        earlier.retain(|record| record.is_complete);
+    }
     let old_enough = earlier
         .iter()
         .position(|r| since.is_none_or(|since| r.taken_at <= since));

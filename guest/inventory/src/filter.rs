@@ -8,7 +8,8 @@ use ipnet::IpNet;
 use crate::date;
 use crate::request::Request;
 use crate::snapshot::Snapshot;
-use crate::wit::{Comparison, Refusal, RefusalKind, Result, Term, Test};
+use crate::target::Target;
+use crate::wit::{Comparison, Refusal, RefusalKind, Result, Term, Test, Window, saved};
 
 /// This keeps a filter within the host's bound on terms, which SQLite's on depth sets.
 const MAX_CONDITIONS: usize = 300;
@@ -58,6 +59,10 @@ pub fn all_of<const N: usize>(filters: [Filter; N]) -> Filter {
     terms
 }
 
+pub fn any_of<const N: usize>(filters: [Filter; N]) -> Filter {
+    [filters.concat(), vec![Term::Any(N as u32)]].concat()
+}
+
 pub fn candidates() -> Filter {
     equals("ownership", "candidate")
 }
@@ -92,14 +97,31 @@ pub fn of_request(request: &Request, snapshot: &Snapshot) -> Result<Filter> {
     Ok(filter)
 }
 
-/// Warns of a filter that asks for a service by a name, which no service's row has.
-pub fn warning(filter: &[Term]) -> Option<String> {
+/// Warns of a filter that finds nothing for a reason that its author may not see.
+pub fn warnings(filter: &[Term], snapshot: &Snapshot) -> Vec<String> {
     let has = |names: [&str; 2]| fields(filter).any(|field| names.contains(&field));
-    (has(["domain", "host"]) && has(["port", "protocol"])).then(|| {
-        "Services such as RDP and databases carry no name. To find those on a domain's machines, \
-         use target= in place of domain= or host=."
+    let by_name = (has(["domain", "host"]) && has(["port", "protocol"])).then(|| {
+        let way = if snapshot.record.is_imported { "their addresses with ip=" } else { "target=" };
+        format!(
+            "Services such as RDP and databases carry no name. To find those on a domain's machines, \
+             use {way} in place of domain= or host=."
+        )
+    });
+    let has_no_asset = |term: &&Term| {
+        matches!(term, Term::Test(test) if test.field == "target")
+            && saved::rows(
+                &snapshot.select(vec![(*term).clone()], Vec::new()),
+                Window::first(0),
+            )
+            .total
+                == 0
+    };
+    let unknown = filter.iter().find(has_no_asset).map(|_| {
+        "A `target` in `where` is none that this snapshot's assets came from. Group by target to see \
+         those that are."
             .to_owned()
-    })
+    });
+    by_name.into_iter().chain(unknown).collect()
 }
 
 pub fn compile(text: &str, now: u64) -> std::result::Result<Filter, Mistake> {
@@ -189,6 +211,10 @@ fn affirm(condition: &Condition, now: u64) -> std::result::Result<Filter, &'stat
                 .or_else(|_| value.parse::<IpAddr>().map(IpNet::from));
             let block: IpNet = block.map_err(|_| "an address, or a block such as 192.0.2.0/24")?;
             Ok(test(key, Comparison::InNetwork, &block.to_string()))
+        }
+        "target" => {
+            let target = Target::parse(&value).map(|target| target.to_string());
+            Ok(equals(key, target.as_deref().unwrap_or(&value)))
         }
         "port" if value.parse::<u16>().is_err() => Err("one port, and join several with ||"),
         "ownership" if !OWNERSHIPS.contains(&&*value.to_ascii_lowercase()) => {

@@ -22,9 +22,61 @@ pub struct Finding {
 }
 
 /// Why a check cannot vouch for the whole inventory.
+#[derive(Clone)]
 pub enum Gap {
     MissingField(String),
+    NoAssets,
+    Incomplete,
     AddressesNotFollowed,
+    AssetsBarred,
+    OnlySitesImported,
+}
+
+impl Gap {
+    /// What no check can vouch past, and what those that look for services cannot.
+    fn of(snapshot: &Snapshot) -> (Option<Self>, Option<Self>) {
+        let has_only_sites = || {
+            let protocols = snapshot.counts_by("protocol", &[], 3);
+            protocols
+                .iter()
+                .all(|(protocol, _)| protocol.starts_with("http"))
+        };
+        let general = match () {
+            () if !snapshot.record.is_complete => Some(Self::Incomplete),
+            () => (snapshot.contents.assets == 0).then_some(Self::NoAssets),
+        };
+        let of_services = match () {
+            () if snapshot.notes.lacks_services => Some(Self::AddressesNotFollowed),
+            () if snapshot.contents.barred_assets > 0 => Some(Self::AssetsBarred),
+            () => (snapshot.record.is_imported && snapshot.has("protocol") && has_only_sites())
+                .then_some(Self::OnlySitesImported),
+        };
+        (general, of_services)
+    }
+
+    /// The reason, in English and in Chinese.
+    pub fn reasons(&self) -> [String; 2] {
+        let reasons = match self {
+            Self::MissingField(field) => {
+                return [
+                    format!("the snapshot has no `{field}`"),
+                    format!("缺少字段 {field}"),
+                ];
+            }
+            Self::NoAssets => ["there is no asset to check", "没有可检查的资产"],
+            Self::Incomplete => ["the snapshot is incomplete", "采集未完成"],
+            Self::AddressesNotFollowed => ["not every address was followed", "未关联全部地址"],
+            Self::AssetsBarred => [
+                "the policy now bars some of the assets",
+                "当前策略排除了部分资产",
+            ],
+            Self::OnlySitesImported => [
+                "the imported file has only web sites",
+                "导入的文件中只有网站",
+            ],
+        };
+        reasons.map(String::from)
+    }
 }
 
 pub struct NotChecked {
@@ -70,6 +122,7 @@ pub fn audit(
         saved::rows(&selection, Window::first(most))
     };
     let has_candidates = find(filter::candidates(), 0).total > 0;
+    let (general_gap, service_gap) = Gap::of(snapshot);
     for check in checks::all(settings)? {
         if check.severity < least {
             break;
@@ -77,9 +130,10 @@ pub fn audit(
         let filter = check.filter(snapshot.now)?;
         let missing = filter::fields(&filter).find(|field| !snapshot.has(field));
         let is_runnable = missing.is_none();
-        let lacks_services = check.needs_addresses && snapshot.notes.lacks_services;
         let gap = missing.map(|field| Gap::MissingField(field.to_owned()));
-        let gap = gap.or(lacks_services.then_some(Gap::AddressesNotFollowed));
+        let gap = gap
+            .or(service_gap.clone().filter(|_| check.needs_addresses))
+            .or(general_gap.clone());
         let is_whole = gap.is_none();
         audit.not_checked.extend(gap.map(|gap| {
             NotChecked {
@@ -141,10 +195,7 @@ pub fn answer(request: &Request) -> Result<Answer> {
     summary["clean"] = audit.clean.iter().map(|check| &*check.id).collect();
     summary["not_checked"] = (audit.not_checked.iter())
         .map(|unchecked| {
-            let reason = match &unchecked.gap {
-                Gap::MissingField(field) => format!("the snapshot has no `{field}`"),
-                Gap::AddressesNotFollowed => "not every address was followed".to_owned(),
-            };
+            let [reason, _] = unchecked.gap.reasons();
             json!({"check": unchecked.id, "severity": unchecked.severity.name(), "reason": reason})
         })
         .collect();

@@ -23,7 +23,7 @@ pub fn answer(request: &Request) -> Result<Answer> {
     let group_by = request.words("group_by")?;
     let snapshot = Snapshot::latest(&request.name()?, request.context)?;
     let filter = filter::of_request(request, &snapshot)?;
-    let hint = filter::warning(&filter);
+    let hint = filter::warnings(&filter, &snapshot);
     let mut listing = match (group_by.is_empty(), fields.is_empty()) {
         (true, _) => rows(
             &snapshot,

@@ -1,6 +1,6 @@
 //! What a collect is to do. It is checked whole before anything is spent.
 
-use fofa_dsl::{Operator, excerpt};
+use fofa_dsl::{Expr, Operator, excerpt};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -94,6 +94,26 @@ impl Recipe {
         planning::check(&search(self.sample_query(), fields, self.confirm))
     }
 
+    /// The root domains whose every name the query finds, as `domain="example.com"` does.
+    pub fn whole_domains(&self) -> Vec<String> {
+        let tree = self
+            .query
+            .as_deref()
+            .and_then(|query| fofa_dsl::parse(query).ok());
+        let tree = tree.filter(|tree| {
+            !tree
+                .nodes()
+                .any(|node| matches!(node, Expr::And(_) | Expr::Call { .. }))
+        });
+        let whole = tree.iter().flat_map(Expr::conditions).filter(|condition| {
+            condition.key == "domain"
+                && matches!(condition.operator, Operator::Contains | Operator::Equals)
+        });
+        whole
+            .map(|condition| condition.value.text().to_string())
+            .collect()
+    }
+
     /// The query is spelt as the policy would spell it, so that only a scope makes it longer.
     fn sample_query(&self) -> String {
         let first = self
@@ -175,8 +195,9 @@ pub fn job(request: &Request) -> Result<Job> {
             "There is nothing to collect. Give `targets`, such as example.com, or a `query`.",
         ));
     }
-    if arguments.get("follow").is_some() {
-        recipe.follow = read_follow(&request.words("follow")?)?;
+    let follow = request.words("follow")?;
+    if !follow.is_empty() {
+        recipe.follow = read_follow(&follow)?;
     }
     if arguments.get("fields").is_some() {
         recipe.fields = request.words("fields")?;

@@ -100,15 +100,24 @@ impl Snapshot {
     }
 
     pub fn open(inventory: &str, record: saved::Snapshot, now: u64) -> Result<Self> {
-        let notes = saved::notes(inventory, record.number);
+        let (notes, contents) = (
+            saved::notes(inventory, record.number),
+            saved::open(inventory, record.number),
+        );
+        let mut notes: Notes = notes
+            .as_deref()
+            .map(stored)
+            .transpose()?
+            .unwrap_or_default();
+        // These never passed the policy as rows do, so a later one cannot be asked about them.
+        if contents.has_other_reach {
+            (notes.recipe.targets, notes.recipe.query) = Default::default();
+            notes.targets_without_assets.clear();
+        }
         Ok(Self {
             inventory: inventory.to_owned(),
-            contents: saved::open(inventory, record.number),
-            notes: notes
-                .as_deref()
-                .map(stored)
-                .transpose()?
-                .unwrap_or_default(),
+            contents,
+            notes,
             record,
             now,
         })

@@ -59,7 +59,7 @@ fn replace_by_rename(target: &Path, content: &[u8]) -> io::Result<()> {
 }
 
 /// Only root may give a file away, and some file systems have no permissions, so either step may fail.
-fn copy_access(old: &Metadata, new: &File) {
+pub fn copy_access(old: &Metadata, new: &File) {
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, fchown};

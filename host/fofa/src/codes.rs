@@ -132,7 +132,7 @@ fn code_in(message: &str) -> Option<i32> {
 }
 
 pub fn from_message(status: StatusCode, message: &str) -> Failure {
-    let message = text::one_line(message.trim(), MAX_MESSAGE_CHARS);
+    let message = text::one_line(&fofa_keys::scrub::without_keys(message.trim()), MAX_MESSAGE_CHARS);
     let code = code_in(&message);
     let (kind, advice) = code
         .and_then(by_code)

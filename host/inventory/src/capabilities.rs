@@ -70,6 +70,7 @@ impl Capabilities for Session {
             fields,
             barred_fields,
             assets,
+            has_other_reach: view.saved.header.reach != self.fofa.policy().reach(),
             barred_assets: view.saved.header.assets.saturating_sub(assets),
         })
     }

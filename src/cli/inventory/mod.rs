@@ -266,7 +266,7 @@ fn has_findings(result: &Value, least: Severity) -> Option<&'static str> {
 
 fn has_changes(result: &Value, wanted: &[Change]) -> Option<&'static str> {
     let kinds = [
-        (Change::New, "new"),
+        (Change::New, "new"), (Change::New, "maybe_new"), (Change::Gone, "maybe_gone"),
         (Change::Gone, "gone"),
         (Change::Changed, "changed"),
     ];
@@ -277,5 +277,5 @@ fn has_changes(result: &Value, wanted: &[Change]) -> Option<&'static str> {
     kinds
         .iter()
         .any(has)
-        .then_some("there are changes that --fail-on names")
+        .then_some("there are, or may be, changes that --fail-on names")
 }

@@ -38,7 +38,7 @@ fn counts(object: &Value, keys: &[&str]) -> String {
 }
 
 fn change_counts(object: &Value) -> String {
-    counts(object, &["new", "gone", "changed"])
+    counts(object, &["new", "gone", "changed", "maybe_new", "maybe_gone"])
 }
 
 pub fn collected(envelope: &Envelope) -> Result<()> {
@@ -54,10 +54,7 @@ pub fn collected(envelope: &Envelope) -> Result<()> {
             format!("{}{}", summary["assets"], demo_mark(result)),
         ),
         ("ownership", owned),
-        (
-            "findings",
-            counts(&summary["findings"], &["high", "medium", "low"]),
-        ),
+        ("findings", findings),
         ("changes", changes),
         (
             "cost",
@@ -73,7 +70,11 @@ pub fn collected(envelope: &Envelope) -> Result<()> {
         rows.map(|(name, value)| [name.to_owned(), value]),
     ))?;
     if summary["complete"] == false {
-        output::remark("stopped", &cell(&summary["stopped_reason"]));
+        let reason = match cell(&summary["stopped_reason"]) {
+            limit if limit == "limit" => "limit, which holds for later runs too until --limit gives another".to_owned(),
+            other => other,
+        };
+        output::remark("stopped", &reason);
     }
     if let Some(cause) = summary.get("stopped_by") {
         output::remark(&cell(&cause["type"]), &cell(&cause["message"]));

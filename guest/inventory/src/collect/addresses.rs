@@ -90,7 +90,10 @@ pub(super) fn recall(collect: &mut Collect, inventory: &str) {
     let selection = Selection {
         inventory: inventory.to_owned(),
         snapshot: last.number,
-        filter: filter::equals("evidence", Evidence::Address.text()),
+        filter: filter::any_of(
+            [Evidence::Address, Evidence::FormerAddress]
+                .map(|evidence| filter::equals("evidence", evidence.text())),
+        ),
         fields: fields.into(),
     };
     let grouping = saved::groups(&selection, Window::first(MAX_FORMER));
@@ -141,6 +144,9 @@ impl Progress {
         let addresses: Vec<_> = leads.iter().map(|lead| lead.value.clone()).collect();
         let admitted = planning::admitted(&addresses);
         self.ours.clear();
+        for domain in collect.recipe.whole_domains() {
+            self.leave_out(collect, &domain);
+        }
         for lead in leads {
             if !admitted.contains(&lead.value) {
                 self.barred += 1;
@@ -232,6 +238,7 @@ impl Progress {
                 is_narrower |= self.leave_out(collect, &target.to_string());
             } else if let Some(known) = self.address_of(row)
                 && known.evidence == Evidence::Address
+                && !is_above(&name, &known.target)
                 && planning::leads(NAME, &name, 1)
                     .iter()
                     .all(|found| found.value != name)
@@ -264,6 +271,11 @@ impl Progress {
                 .cover(routes.chain([FORMER_ROUTE.to_owned()]));
         }
     }
+}
+
+/// Whether `name` is the main site of a domain that `target` lies in, as example.com is for www.example.com.
+fn is_above(name: &str, target: &str) -> bool {
+    target.ends_with(&format!(".{}", name.trim_start_matches("www.")))
 }
 
 fn on(ip: &str) -> Condition {

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::targets::HIT;
 use super::{Stage, State};
+use crate::batch::MAX_ADDRESSES;
 use crate::checks::Severity;
 use crate::recipe::{Follow, Recipe};
 use crate::request::Request;
@@ -28,14 +29,20 @@ pub fn conclude(job: &Job, state: &str) -> Result<Conclusion> {
         .map(Target::to_string);
 
     let has_names = targets.names().next().is_some() || recipe.query.is_some();
+    let is_past_addresses = matches!(
+        stage,
+        Stage::Certificates(_) | Stage::Related(..) | Stage::Done
+    );
     let follows_addresses = recipe.follow.contains(&Follow::Address)
+        && is_past_addresses
         && memory
             .skipped
             .iter()
             .all(|skipped| skipped.step != Follow::Address);
     let notes = Notes {
         targets_without_assets: searched.filter(|target| !hits.contains(target)).collect(),
-        lacks_services: has_names && !follows_addresses,
+        lacks_services: (has_names && !follows_addresses)
+            || (memory.allowed.is_scoped && bars_a_network(&targets)),
         skipped: memory.skipped,
         shared_addresses: memory.shared_addresses,
         is_scoped: memory.allowed.is_scoped,
@@ -45,6 +52,17 @@ pub fn conclude(job: &Job, state: &str) -> Result<Conclusion> {
         notes: json!(notes).to_string(),
         is_complete: matches!(stage, Stage::Done) && !memory.is_cut_short,
     })
+}
+
+/// A scope of domains lets through an address's sites, but not its services.
+fn bars_a_network(targets: &Targets) -> bool {
+    let ends = targets.iter().flat_map(|target| match target {
+        Target::Network(block) => vec![block.network(), block.broadcast()],
+        Target::Name(_) => Vec::new(),
+    });
+    let ends = Vec::from_iter(ends.map(|end| end.to_string()));
+    ends.chunks(MAX_ADDRESSES)
+        .any(|ends| planning::admitted(ends).len() < ends.len())
 }
 
 pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answer> {
@@ -64,12 +82,23 @@ pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answ
     summary["skipped"] = json!(notes.skipped);
     summary["findings"] = by_severity.into_iter().collect();
     summary["not_checked"] = audit.not_checked.len().into();
-    summary["changes"] = match changes::baseline(&snapshot, None)? {
-        Some(older) => changes::counts(&changes::compare(&snapshot, &older, all, Window::first(0))),
+    let older = changes::baseline(&snapshot, None)?;
+    summary["changes"] = match &older {
+        Some(older) => changes::counts(&changes::compare(&snapshot, older, all, Window::first(0))),
         None => json!(null),
     };
 
     let mut warnings = snapshot.warnings();
+    let targets = BTreeSet::from_iter(&notes.recipe.targets);
+    let earlier = older.iter().flat_map(|older| &older.notes.recipe.targets);
+    let dropped = Vec::from_iter(earlier.filter(|target| !targets.contains(target)).cloned());
+    if !dropped.is_empty() {
+        warnings.push(format!(
+            "The targets given replace the earlier ones, so {} are no longer collected, such as {}.",
+            dropped.len(),
+            dropped[..dropped.len().min(MAX_NAMED_TARGETS)].join(", ")
+        ));
+    }
     if !notes.targets_without_assets.is_empty() {
         let named = notes.targets_without_assets.iter().take(MAX_NAMED_TARGETS);
         warnings.push(format!(

@@ -3,7 +3,6 @@
 use super::language::{Language, number};
 use super::sections::Facts;
 use crate::date;
-use crate::findings::Gap;
 use crate::wit::document::Grid;
 
 /// A list of more targets than this would bury the rest of the section.
@@ -87,6 +86,13 @@ pub fn grid(facts: &Facts) -> Grid {
         true => add("Imported from a file", "从文件导入", time),
         false => add("Collected", "采集时间", time),
     }
+    if snapshot.contents.has_other_reach && !snapshot.record.is_imported {
+        let value = language.pick(
+            "Not shown, since the policy has changed",
+            "策略已变更，故不予显示",
+        );
+        add("Targets", "目标", value);
+    }
     if snapshot.has("target") {
         add("Targets", "目标", some_of(language, &notes.recipe.targets));
         let empty = some_of(language, &notes.targets_without_assets);
@@ -146,16 +152,11 @@ pub fn grid(facts: &Facts) -> Grid {
     }
     for unchecked in &facts.audit.not_checked {
         let [english, chinese] = &unchecked.titles;
-        let value = match &unchecked.gap {
-            Gap::MissingField(field) => language.pick(
-                format!("{english}: the field {field} is missing"),
-                format!("{chinese}：缺少字段 {field}"),
-            ),
-            Gap::AddressesNotFollowed => language.pick(
-                format!("{english}: not every address was followed"),
-                format!("{chinese}：未关联全部地址"),
-            ),
-        };
+        let [why, why_in_chinese] = unchecked.gap.reasons();
+        let value = language.pick(
+            format!("{english}: {why}"),
+            format!("{chinese}：{why_in_chinese}"),
+        );
         add("Not checked", "未检查", value);
     }
     Grid {

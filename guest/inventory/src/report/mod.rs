@@ -43,7 +43,7 @@ pub fn compose(request: &Request) -> Result<Report> {
     let snapshot = Snapshot::latest(&request.name()?, request.context)?;
     let mut within = filter::of_request(request, &snapshot)?;
     let mut warnings = snapshot.warnings();
-    warnings.extend(filter::warning(&within));
+    warnings.extend(filter::warnings(&within, &snapshot));
 
     let asked = request.words("fields")?;
     let every_field: Vec<_> = snapshot

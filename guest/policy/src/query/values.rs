@@ -72,7 +72,7 @@ fn form_fix(key: &str, text: &str) -> Option<&'static str> {
             "Write one name alone, as in www.example.com: no http:// and no path."
         }
         "icon_hash" if text.parse::<i32>().is_err() => {
-            "Write the signed 32-bit hash, which `fofa-mcp icon` computes."
+            "Write the signed 32-bit hash, which `fofa-mcp icon-hash` computes."
         }
         "type" if !matches!(&*text.to_ascii_lowercase(), "service" | "subdomain") => {
             "Write service or subdomain."

@@ -36,6 +36,9 @@ pub fn convert(spool: &Path, columns: &[String], destination: &Path) -> Result<(
     let draft = spool.with_file_name("draft.xlsx");
     let write = || {
         let file = File::create(&draft)?;
+        if let Ok(old) = fs::metadata(destination) {
+            fofa_base::files::copy_access(&old, &file);
+        }
         pack(&file, columns, rows()?, sheet_bytes.0 >= MAX_ZIP32_BYTES)?;
         file.sync_all()?;
         Ok(fs::rename(&draft, destination)?)

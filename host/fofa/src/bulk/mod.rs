@@ -250,7 +250,11 @@ impl Bulk {
             position: position.clone(),
             next: following(position, &delivered),
             fetched: reply.rows,
-            total: reply.total,
+            // A count below the rows that have come already is FOFA's mistake, and must hide no gap.
+            total: match reply.total {
+                Some(total) if total < position.rows_before => place.total.or(Some(total)),
+                total => total,
+            },
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod table;
 
+use std::net::IpAddr;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -22,6 +23,9 @@ const ROUTE: &str = "import";
 
 /// An asset's row in a report lists each of its values for these.
 const LISTED_FIELDS: [&str; 2] = ["ip", "protocol"];
+
+/// Dates are compared as text, so they must be written as FOFA writes them.
+const DATED_FIELDS: [&str; 3] = ["cert.not_after", "cert.not_before", "lastupdatetime"];
 
 /// A message names this much of a column's name or of a cell.
 const MAX_SHOWN_CHARS: usize = 60;
@@ -125,6 +129,9 @@ struct Layout {
     port: usize,
     names: Vec<usize>,
     ownership: Option<usize>,
+    target: Option<usize>,
+    ip: Option<usize>,
+    dates: Vec<usize>,
     listed: Vec<usize>,
 }
 
@@ -141,6 +148,9 @@ impl Layout {
             port,
             names,
             ownership: place("ownership"),
+            target: place("target"),
+            ip: place("ip"),
+            dates: DATED_FIELDS.into_iter().filter_map(place).collect(),
             listed: LISTED_FIELDS.into_iter().filter_map(place).collect(),
         })
     }
@@ -155,6 +165,13 @@ impl Layout {
         );
         let is_named = self.names.iter().any(|&place| !row[place].is_empty());
         anyhow::ensure!(is_named, "line {line} has neither a host nor an address");
+        let values = |place: &usize| row[*place].split(", ").filter(|value| !value.is_empty());
+        if let Some(wrong) = self.ip.iter().flat_map(values).find(|ip| ip.trim_matches(['[', ']']).parse::<IpAddr>().is_err()) {
+            anyhow::bail!("line {line} has `{}` for an address", shown(wrong));
+        }
+        if let Some(wrong) = self.dates.iter().flat_map(values).find(|date| !starts_with_date(date)) {
+            anyhow::bail!("line {line} has `{}` for a date: write it as 2026-12-01", shown(wrong));
+        }
         let stated = self.ownership.map_or("", |place| &row[place]);
         let ownership = OWNERSHIPS
             .iter()
@@ -169,6 +186,7 @@ impl Layout {
         let label = Label {
             ownership: ownership as u32,
             evidence: "imported from a file".to_owned(),
+            target: self.target.map(|place| row[place].clone()).unwrap_or_default(),
             route: ROUTE.to_owned(),
             ..Label::default()
         };
@@ -186,4 +204,10 @@ impl Layout {
         }
         Ok(())
     }
+}
+
+fn starts_with_date(cell: &str) -> bool {
+    const FORM: &str = "0000-00-00";
+    let form = cell.chars().map(|c| if c.is_ascii_digit() { '0' } else { c });
+    form.take(FORM.len()).eq(FORM.chars())
 }

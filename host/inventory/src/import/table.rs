@@ -50,7 +50,7 @@ impl Table {
                 .iter()
                 .map(String::from)
                 .collect(),
-            None => object(first, 1)?.keys().cloned().collect(),
+            None => keys_in(&content),
         };
         ensure!(
             names.len() <= MAX_COLUMNS,
@@ -169,4 +169,16 @@ fn reader(content: &str, separator: u8) -> csv::Reader<&[u8]> {
 
 fn object(json: &str, line: u64) -> Result<Map<String, Value>> {
     serde_json::from_str(json).map_err(|_| anyhow!("line {line} is not one JSON object"))
+}
+
+/// A line may leave out a key that a later one has. A bad line is named once the rows are read.
+fn keys_in(content: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    let objects = content.lines().filter_map(|json| object(json, 0).ok());
+    for name in objects.flatten().map(|(name, _)| name.to_lowercase()) {
+        if names.len() <= MAX_COLUMNS && !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names
 }

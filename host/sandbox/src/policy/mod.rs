@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use fofa_base::{ToolDefinition, text};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub use call::{PolicyCall, Prepared};
 pub use output::Output;
@@ -19,6 +19,9 @@ use crate::{Description, GuestSpec, Limits, Sandbox};
 use guest::PolicyGuest;
 
 const BUILT_IN: &[u8] = include_bytes!("../../../components/policy.wasm");
+
+/// These settings of the built-in policy neither bar nor alter anything.
+const SETTINGS_WITHOUT_REACH: [&str; 2] = ["default_fields", "extra_fields"];
 
 pub struct Policy {
     guest: Arc<PolicyGuest>,
@@ -74,7 +77,11 @@ impl Policy {
     /// decide that, so an upgrade leaves this as it was.
     pub fn reach(&self) -> String {
         match self.is_built_in {
-            true => text::sha256(&self.settings),
+            true => {
+                let mut settings: Map<_, _> = serde_json::from_str(&self.settings).unwrap_or_default();
+                settings.retain(|key, _| !SETTINGS_WITHOUT_REACH.contains(&key.as_str()));
+                text::sha256(Value::from(settings).to_string())
+            }
             false => self.fingerprint(),
         }
     }

@@ -11,6 +11,9 @@ use super::reading::{Values, count_bytes};
 use super::snapshot::{label, texts};
 use super::{Selection, Snapshot, Window};
 
+/// Under another policy, a cell that has this mark may differ by that alone.
+const REDACTED: &str = "[redacted";
+
 #[derive(Clone, Copy)]
 pub enum ChangeKind {
     New,
@@ -219,7 +222,10 @@ impl Judge<'_> {
             before: old.cell(index, field),
             after: new.cell(index, field),
         };
-        differing.map(difference).collect()
+        let is_real = |found: &Difference| {
+            self.has_same_reach || ![&found.before, &found.after].iter().any(|side| side.contains(REDACTED))
+        };
+        differing.map(difference).filter(is_real).collect()
     }
 
     fn add(&mut self, kind: ChangeKind, asset: &Asset, differences: Vec<Difference>) -> Result<()> {
