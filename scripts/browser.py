@@ -30,7 +30,9 @@ def page(*, bypass_csp: bool = False) -> Iterator[Page]:
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=executable) as browser,
     ):
-        yield browser.new_page(viewport={"width": WIDE, "height": 900}, bypass_csp=bypass_csp)
+        yield browser.new_page(
+            viewport={"width": WIDE, "height": 900}, bypass_csp=bypass_csp, ignore_https_errors=True
+        )
 
 
 def check_inert(page: Page) -> None:

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 
 /// Each crate under `host/`, and the others there that it may use.
-const MAY_USE: [(&str, &[&str]); 11] = [
+const MAY_USE: [(&str, &[&str]); 12] = [
     ("base", &[]),
     ("keys", &["base"]),
     ("sandbox", &["base"]),
@@ -29,6 +29,7 @@ const MAY_USE: [(&str, &[&str]); 11] = [
             "upstream",
         ],
     ),
+    ("http", &["base", "keys", "store", "export", "gate"]),
     ("demo", &[]),
 ];
 

@@ -47,6 +47,8 @@ mod search;
 mod secrecy;
 mod settings;
 mod swapping;
+#[cfg(unix)]
+mod team;
 mod typed_keys;
 mod unread_pipes;
 mod url_field;

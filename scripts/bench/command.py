@@ -1,6 +1,7 @@
 """Running a whole command, and what it cost. Linux only."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -43,3 +44,9 @@ def rivals_python() -> str:
     pip = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "--requirement", RIVALS / "requirements.txt"], check=True)
     return python
+
+
+def memory_mb(pid: int, measure: str = "VmHWM") -> float:
+    """A running process's peak resident size, or another of the sizes in /proc/PID/status."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(rf"{measure}:\s*(\d+) kB", status)[0]) * 1024 / 1e6

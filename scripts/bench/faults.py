@@ -61,9 +61,6 @@ def query(n: int) -> str:
 
 
 class FaultyStandIn(stand_in.StandIn):
-    # Every call in flight may connect at once.
-    request_queue_size = 128
-
     def __init__(self, plans: list[Plan], cancel: Callable[[int], None]) -> None:
         super().__init__(ROWS, stand_in.typical_cell)
         self.RequestHandlerClass = FaultyHandler

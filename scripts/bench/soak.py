@@ -72,6 +72,19 @@ def assert_no_key(text: bytes) -> None:
         assert at < 0, f"a key appears: {text[max(0, at - 200) : at + 200]!r}"
 
 
+def expected_outcome(plan: faults.Plan) -> str:
+    error = ERRORS.get(plan.fault)
+    return error if error and (plan.is_lasting or error not in RETRIED) else "ok"
+
+
+def check_memory(samples_mb: list[float], peak_mb: float) -> None:
+    size = len(samples_mb) // 4
+    quarters = [statistics.median(samples_mb[n * size :][:size]) for n in range(4)]
+    medians = ", ".join(f"{mb:.1f}" for mb in quarters)
+    print(f"Resident memory by quarter: {medians} MB; peak {peak_mb:.1f} MB")
+    assert quarters[3] <= quarters[1] * MAX_MEMORY_GROWTH, "memory does not level off"
+
+
 class Soak:
     def __init__(self, client: Client, fofa: faults.FaultyStandIn, events: Events, home: Path):
         self.client, self.fofa, self.events, self.home = client, fofa, events, home
@@ -144,10 +157,8 @@ class Soak:
         assert n not in self.outcomes, f"call {n} was answered twice"
         self.in_flight.discard(n)
         plan = self.fofa.plans[n]
-        error = ERRORS.get(plan.fault)
-        expected = error if error and (plan.is_lasting or error not in RETRIED) else "ok"
         self.outcomes[n] = outcome = "ok" if result["ok"] else result["error"]["type"]
-        assert outcome == expected, f"call {n}, {plan}: {result}"
+        assert outcome == expected_outcome(plan), f"call {n}, {plan}: {result}"
         assert result["task_id"] == f"task-{n}", result
         if result["ok"]:
             assert [row["title"].split()[0] for row in result["data"]] == [str(n)] * faults.ROWS
@@ -171,13 +182,6 @@ class Soak:
             verdict = f"{name} is {self.budget[name]:,}: {least:,} seen, {doubt:,} more in doubt"
             assert least <= self.budget[name] <= least + doubt, verdict
             print(f"After {len(self.cancelled | answered):,} calls, {verdict}")
-
-    def check_memory(self) -> None:
-        size = len(self.memory_mb) // 4
-        quarters = [statistics.median(self.memory_mb[n * size :][:size]) for n in range(4)]
-        medians = ", ".join(f"{mb:.1f}" for mb in quarters)
-        print(f"Resident memory by quarter: {medians} MB; peak {self.client.memory_mb():.1f} MB")
-        assert quarters[3] <= quarters[1] * MAX_MEMORY_GROWTH, "memory does not level off"
 
     def finish(self) -> None:
         """Reads on to the server's end, where a second answer could still hide."""
@@ -215,7 +219,7 @@ def main() -> None:
             for calls in (range(half), range(half, options.calls)):
                 soak.run(calls)
                 soak.check_budget()
-            soak.check_memory()
+            check_memory(soak.memory_mb, client.memory_mb())
             soak.finish()
     print(f"Passed in {time.perf_counter() - started:.0f} s")
 

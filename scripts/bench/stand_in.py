@@ -48,6 +48,9 @@ def response(body: bytes, status: bytes = b"200 OK") -> bytes:
 
 
 class StandIn(ThreadingHTTPServer):
+    # Every call in flight may connect at once.
+    request_queue_size = 512
+
     def __init__(self, total: int, cell: Cell) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.total = total

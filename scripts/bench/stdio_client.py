@@ -2,13 +2,14 @@
 
 import itertools
 import json
-import re
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from command import memory_mb
 
 GREETING = {
     "protocolVersion": "2025-06-18",
@@ -71,9 +72,7 @@ class Client:
         return Reply(reply.seconds, size, reply.result["structuredContent"])
 
     def memory_mb(self, measure: str = "VmHWM") -> float:
-        """The peak resident size, or another of the sizes in /proc/PID/status."""
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(re.findall(rf"{measure}:\s*(\d+) kB", status)[0]) * 1024 / 1e6
+        return memory_mb(self.pid, measure)
 
 
 @contextmanager

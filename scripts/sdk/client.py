@@ -1,6 +1,6 @@
-"""Lists and calls every tool through the official Python MCP SDK.
+"""Lists and calls every tool through the official Python MCP SDK, over stdio and HTTP.
 
-Usage: python scripts/sdk/client.py PATH_TO_FOFA_MCP
+Usage: PYTHONPATH=scripts/bench python scripts/sdk/client.py PATH_TO_FOFA_MCP
 """
 
 import asyncio
@@ -10,8 +10,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent, TextResourceContents
+from team_server import Team
 
 QUERY = 'domain="example.com"'
 # The initialize handshake, and the first protocol revision that has none.
@@ -21,8 +24,8 @@ LIFECYCLES = ("legacy", "2026-07-28")
 class Caller:
     """Checks what every result has in common, and remembers which tools were called."""
 
-    def __init__(self, client: Client) -> None:
-        self.client = client
+    def __init__(self, client: Client, http: httpx2.AsyncClient | None = None) -> None:
+        self.client, self.http = client, http
         self.called: set[str] = set()
 
     async def __call__(self, tool: str, *, ok: bool = True, **arguments: object) -> Any:
@@ -34,6 +37,12 @@ class Caller:
         assert body == result.structured_content, block.text
         assert body["ok"] is ok and bool(result.is_error) is not ok, block.text
         return body
+
+    async def lines_of(self, result: Any) -> list[bytes]:
+        """The lines of the file that a call has written."""
+        if self.http is None:
+            return Path(result["path"]).read_bytes().splitlines()
+        return (await self.http.get(result["url"])).raise_for_status().content.splitlines()
 
 
 async def call_every_tool(call: Caller) -> None:
@@ -67,7 +76,7 @@ async def call_every_tool(call: Caller) -> None:
     assert (checked["data"]["valid"], checked["data"]["sent"]) == (True, QUERY), checked
 
     exported = await call("fofa_export", query=QUERY, limit=10, format="jsonl")
-    lines = Path(exported["path"]).read_bytes().splitlines()
+    lines = await call.lines_of(exported)
     assert [json.loads(line) for line in lines] == both["data"], exported
 
     collected = await call("inventory_collect", name="acme", targets=["example.com"])
@@ -79,7 +88,7 @@ async def call_every_tool(call: Caller) -> None:
     changes = await call("inventory_changes", name="acme")
     assert changes["data"] == [], changes
     report = await call("inventory_report", name="acme", format="jsonl")
-    assert len(Path(report["path"]).read_bytes().splitlines()) == assets, report
+    assert len(await call.lines_of(report)) == assets, report
 
     plans = await call("discover_plans")
     assert [plan["name"] for plan in plans["data"]] == ["fofa", "inventory"], plans
@@ -91,23 +100,37 @@ async def call_every_tool(call: Caller) -> None:
     assert refused["error"]["type"] == "invalid_query", refused
 
 
-async def check(executable: str, lifecycle: str) -> None:
-    with tempfile.TemporaryDirectory() as home:
-        env = {"FOFA_HOME": home, "FOFA_REQUESTS_PER_SEC": "0", "FOFA_LOG_LEVEL": "ERROR"}
-        server = StdioServerParameters(command=executable, args=["--demo"], env=env)
-        async with Client(server, mode=lifecycle, read_timeout_seconds=60) as client:
-            listed = {tool.name for tool in (await client.list_tools()).tools}
-            call = Caller(client)
-            await call_every_tool(call)
-            syntax, _fields = (await client.list_resources()).resources
-            (page,) = (await client.read_resource(syntax.uri)).contents
-            assert isinstance(page, TextResourceContents) and "&&" in page.text, page
+async def check(client: Client, http: httpx2.AsyncClient | None = None) -> int:
+    async with client:
+        listed = {tool.name for tool in (await client.list_tools()).tools}
+        call = Caller(client, http)
+        await call_every_tool(call)
+        syntax, _fields = (await client.list_resources()).resources
+        (page,) = (await client.read_resource(syntax.uri)).contents
+        assert isinstance(page, TextResourceContents) and "&&" in page.text, page
     assert listed == call.called, f"listed or called, but not both: {listed ^ call.called}"
-    print(f"Python SDK, {lifecycle}: listed and called {len(listed)} tools")
+    return len(listed)
+
+
+async def main(executable: str, home: Path) -> None:
+    for lifecycle in LIFECYCLES:
+        env = {"FOFA_HOME": str(home / lifecycle), "FOFA_CODE_CACHE": str(home / "cache")}
+        env |= {"FOFA_LOG_LEVEL": "ERROR"}
+        server = StdioServerParameters(command=executable, args=["--demo"], env=env)
+        count = await check(Client(server, mode=lifecycle, read_timeout_seconds=60))
+        print(f"Python SDK, stdio, {lifecycle}: listed and called {count} tools")
+
+        team = Team([executable, "--demo"], env)
+        headers = {"Authorization": f"Bearer {team.run('clients', 'add', 'sdk')}"}
+        with team.serve(home / "log") as served:
+            async with httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http:
+                transport = streamable_http_client(served.url, http_client=http)
+                count = await check(Client(transport, mode=lifecycle), http)
+        print(f"Python SDK, HTTP, {lifecycle}: listed and called {count} tools")
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    for mode in LIFECYCLES:
-        asyncio.run(check(sys.argv[1], mode))
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(main(sys.argv[1], Path(folder)))

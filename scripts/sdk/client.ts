@@ -1,4 +1,4 @@
-// Lists and calls every tool through the official TypeScript MCP SDK.
+// Lists and calls every tool through the official TypeScript MCP SDK, over stdio and HTTP.
 // Usage: npm --prefix scripts/sdk run build && node scripts/sdk/dist/client.js PATH_TO_FOFA_MCP
 
 import assert from "node:assert/strict";
@@ -6,8 +6,10 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-import { Client, type VersionNegotiationMode } from "@modelcontextprotocol/client";
+import { Client, StreamableHTTPClientTransport, type Transport, type VersionNegotiationMode } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+
+import { withTeam } from "./team.js";
 
 const QUERY = 'domain="example.com"';
 // The initialize handshake, and the first protocol revision that has none.
@@ -20,11 +22,23 @@ interface Search {
   data: { ip: string; port: string; domain: string }[];
 }
 
+interface Written {
+  path: string;
+  url: string;
+}
+
 /** Checks what every result has in common, and remembers which tools were called. */
 class Caller {
   readonly called = new Set<string>();
 
-  constructor(private readonly client: Client) {}
+  constructor(private readonly client: Client, private readonly headers?: Record<string, string>) {}
+
+  /** The lines of the file that a call has written. */
+  async linesOf({ path, url }: Written): Promise<string[]> {
+    const { headers } = this;
+    const text = headers ? await (await fetch(url, { headers })).text() : await readFile(path, "utf8");
+    return text.trimEnd().split("\n");
+  }
 
   async call<Body>(name: string, args: Record<string, unknown> = {}, ok = true): Promise<Body> {
     this.called.add(name);
@@ -73,8 +87,8 @@ async function callEveryTool(tools: Caller): Promise<void> {
   const checked = await tools.call<{ data: { valid: boolean; sent: string } }>("fofa_check_query", { query: QUERY });
   assert.deepEqual([checked.data.valid, checked.data.sent], [true, QUERY]);
 
-  const exported = await tools.call<{ path: string }>("fofa_export", { query: QUERY, limit: 10, format: "jsonl" });
-  const lines = (await readFile(exported.path, "utf8")).trimEnd().split("\n");
+  const exported = await tools.call<Written>("fofa_export", { query: QUERY, limit: 10, format: "jsonl" });
+  const lines = await tools.linesOf(exported);
   assert.deepEqual(lines.map((line) => JSON.parse(line)), both.data);
 
   const name = "acme";
@@ -86,8 +100,8 @@ async function callEveryTool(tools: Caller): Promise<void> {
   assert(findings.data.some((finding) => finding.check === "remote-desktop"));
   const changes = await tools.call<{ data: unknown[] }>("inventory_changes", { name });
   assert.deepEqual(changes.data, []);
-  const report = await tools.call<{ path: string }>("inventory_report", { name, format: "jsonl" });
-  assert.equal((await readFile(report.path, "utf8")).trimEnd().split("\n").length, assets);
+  const report = await tools.call<Written>("inventory_report", { name, format: "jsonl" });
+  assert.equal((await tools.linesOf(report)).length, assets);
 
   const plans = await tools.call<{ data: { name: string }[] }>("discover_plans");
   assert.deepEqual(plans.data.map((plan) => plan.name), ["fofa", "inventory"]);
@@ -99,29 +113,39 @@ async function callEveryTool(tools: Caller): Promise<void> {
   assert.equal(refused.error.type, "invalid_query");
 }
 
-async function check(command: string, mode: VersionNegotiationMode): Promise<void> {
-  const home = await mkdtemp(join(tmpdir(), "fofa-mcp-"));
-  const env = { FOFA_HOME: home, FOFA_REQUESTS_PER_SEC: "0", FOFA_LOG_LEVEL: "ERROR" };
+/** Only HTTP has `headers`. */
+async function check(transport: Transport, mode: VersionNegotiationMode, headers?: Record<string, string>): Promise<void> {
   const client = new Client({ name: "sdk-check", version: "1.0.0" }, { versionNegotiation: { mode } });
   try {
-    await client.connect(new StdioClientTransport({ command, args: ["--demo"], env }));
+    await client.connect(transport);
     const listed = new Set((await client.listTools()).tools.map((tool) => tool.name));
-    const tools = new Caller(client);
+    const tools = new Caller(client, headers);
     await callEveryTool(tools);
     assert.deepEqual(tools.called, listed, "every listed tool needs a call here");
     const [syntax] = (await client.listResources()).resources;
     assert(syntax);
     const [page] = (await client.readResource({ uri: syntax.uri })).contents;
     assert(page && "text" in page && page.text.includes("&&"));
-    console.log(`TypeScript SDK, ${client.getNegotiatedProtocolVersion()}: listed and called ${listed.size} tools`);
+    console.log(`TypeScript SDK, ${headers ? "HTTP" : "stdio"}, ${client.getNegotiatedProtocolVersion()}: listed and called ${listed.size} tools`);
   } finally {
     await client.close();
-    await rm(home, { recursive: true });
   }
 }
 
 const executable = process.argv[2];
 assert(executable, "give the path of the fofa-mcp executable");
-for (const mode of LIFECYCLES) {
-  await check(executable, mode);
+const home = await mkdtemp(join(tmpdir(), "fofa-mcp-"));
+const env = { FOFA_HOME: home, FOFA_LOG_LEVEL: "ERROR" };
+try {
+  for (const mode of LIFECYCLES) {
+    await check(new StdioClientTransport({ command: executable, args: ["--demo"], env }), mode);
+  }
+} finally {
+  await rm(home, { recursive: true });
 }
+await withTeam(executable, "", async (team) => {
+  const headers = { authorization: `Bearer ${team.run("clients", "add", "sdk")}` };
+  for (const mode of LIFECYCLES) {
+    await check(new StreamableHTTPClientTransport(team.url, { requestInit: { headers } }), mode, headers);
+  }
+});

@@ -7,11 +7,14 @@ use clap_complete::Shell;
 
 use super::audit::AuditArgs;
 use super::client_config::Client;
+use super::clients::ClientsCommand;
 use super::export::ExportArgs;
 use super::inventory::InventoryArgs;
+use super::outcome::Style;
 use super::plans::{CallArgs, PlansArgs};
 use super::policy::PolicyCommand;
 use super::query::QueryCommand;
+use super::serve::ServeArgs;
 use super::servers::ServersCommand;
 use super::warden::WardenCommand;
 
@@ -37,6 +40,9 @@ pub struct Global {
     /// Narrow what may be called to this topic of fofa-mcp.toml [default: FOFA_TOPIC]
     #[arg(long, global = true, value_name = "NAME")]
     pub topic: Option<String>,
+    /// Use the notes, inventories and files that the topic's HTTP clients share, not your own
+    #[arg(long, global = true)]
+    pub team: bool,
     #[arg(skip)]
     pub is_serving: bool,
 }
@@ -59,6 +65,13 @@ pub enum Command {
     /// Pin and list the other MCP servers of fofa-mcp.toml
     #[command(subcommand)]
     Servers(ServersCommand),
+    /// Serve MCP: to one user over stdio, or with --http to a team
+    Serve(ServeArgs),
+    /// Add, list and revoke the clients of `serve --http`
+    #[command(subcommand)]
+    Clients(ClientsCommand),
+    /// Print what has been spent today and this month, beside the budgets
+    Budget(Style),
     /// Print the record of calls
     Audit(AuditArgs),
     /// Print the icon_hash query for an icon on this machine
@@ -67,7 +80,12 @@ pub enum Command {
         file: PathBuf,
     },
     /// Print the lines that add this server to an MCP client
-    ClientConfig { client: Client },
+    ClientConfig {
+        client: Client,
+        /// Connect to a team's server at this URL, in place of starting one
+        #[arg(long)]
+        url: Option<url::Url>,
+    },
     /// Print a shell's completion script
     Completions { shell: Shell },
     /// Look at a policy before trusting it

@@ -15,8 +15,9 @@ use super::{launch, output};
 /// This many rows fill about a screen.
 const TABLE_ROWS: u32 = 50;
 
-const COLUMNS: [&str; 8] = [
+const COLUMNS: [&str; 10] = [
     "time",
+    "client",
     "topic",
     "task_id",
     "plan",
@@ -24,10 +25,14 @@ const COLUMNS: [&str; 8] = [
     "outcome",
     "duration_ms",
     "fpoints",
+    "rows",
 ];
 
 #[derive(Args)]
 pub struct AuditArgs {
+    /// Only this client of `serve --http`
+    #[arg(long, value_name = "NAME")]
+    client: Option<String>,
     /// Only this plan
     #[arg(long)]
     plan: Option<String>,
@@ -75,6 +80,7 @@ pub async fn run(global: &Global, args: AuditArgs) -> Result<Exit> {
         return Ok(Exit::Success);
     }
     let mut filter = Filter {
+        client: args.client,
         plan: args.plan,
         method: args.method,
         outcome: args.outcome,

@@ -1,11 +1,12 @@
-//! `fofa-mcp client-config`: the lines that add this server to a client. They hold no key.
+//! `fofa-mcp client-config`: the lines that add this server to a client. They hold no secret.
 
 use std::path::{Path, absolute};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use fofa_gate::config::home;
-use serde_json::json;
+use fofa_gate::config::{home, is_private};
+use serde_json::{Value, json};
+use url::Url;
 
 use super::args::Global;
 use super::exit::Exit;
@@ -21,7 +22,40 @@ pub enum Client {
     Codex,
 }
 
-pub fn run(global: &Global, client: Client) -> Result<Exit> {
+/// A client reads the token from this variable, so that no file holds it.
+const TOKEN_VARIABLE: &str = "FOFA_MCP_TOKEN";
+
+pub fn run(global: &Global, client: Client, url: Option<Url>) -> Result<Exit> {
+    let (key, file) = match client {
+        Client::ClaudeDesktop => (
+            "mcpServers",
+            "claude_desktop_config.json (Settings, Developer, Edit Config)",
+        ),
+        Client::ClaudeCode => ("mcpServers", ".mcp.json in your project"),
+        Client::Cursor => ("mcpServers", "~/.cursor/mcp.json"),
+        Client::Vscode => ("servers", ".vscode/mcp.json in your project"),
+        Client::Codex => ("mcp_servers", "~/.codex/config.toml"),
+    };
+    let (server, secret) = match url {
+        Some(url) => (
+            remote(client, url)?,
+            format!("The token goes in the environment variable {TOKEN_VARIABLE}."),
+        ),
+        None => (
+            local(global, client)?,
+            format!("The key goes in {}.", home::find()?.join(".env").display()),
+        ),
+    };
+    let snippet = json!({key: {"fofa": server}});
+    output::line(match client {
+        Client::Codex => toml::to_string(&snippet)?.trim_end().to_owned(),
+        _ => serde_json::to_string_pretty(&snippet)?,
+    })?;
+    output::note(&format!("Add this to {file}. {secret}"));
+    Ok(Exit::Success)
+}
+
+fn local(global: &Global, client: Client) -> Result<Value> {
     let mut args = Vec::new();
     if global.demo {
         args.push("--demo".to_owned());
@@ -32,35 +66,43 @@ pub fn run(global: &Global, client: Client) -> Result<Exit> {
     if let Some(topic) = &global.topic {
         args.extend(["--topic".to_owned(), topic.clone()]);
     }
-    let home = home::find()?;
     let mut server = json!({"command": path_text(&std::env::current_exe()?)?, "args": args});
     // A client does not start the server in this shell's environment.
     if home::is_chosen() {
-        server["env"] = json!({"FOFA_HOME": path_text(&home)?});
+        server["env"] = json!({"FOFA_HOME": path_text(&home::find()?)?});
     }
-    let (key, file) = match client {
-        Client::ClaudeDesktop => (
-            "mcpServers",
-            "claude_desktop_config.json (Settings, Developer, Edit Config)",
-        ),
-        Client::ClaudeCode => ("mcpServers", ".mcp.json in your project"),
-        Client::Cursor => ("mcpServers", "~/.cursor/mcp.json"),
+    if matches!(client, Client::Vscode) {
+        server["type"] = "stdio".into();
+    }
+    Ok(server)
+}
+
+fn remote(client: Client, mut url: Url) -> Result<Value> {
+    ensure!(
+        is_private(&url),
+        "--url must be https, or the token would cross the network unencrypted"
+    );
+    if url.path() == "/" {
+        url.set_path("/mcp");
+    }
+    let bearer = |prefix: &str| format!("Bearer ${{{prefix}{TOKEN_VARIABLE}}}");
+    let url = url.as_str();
+    Ok(match client {
+        Client::Cursor => json!({"url": url, "headers": {"Authorization": bearer("env:")}}),
         Client::Vscode => {
-            server["type"] = "stdio".into();
-            ("servers", ".vscode/mcp.json in your project")
+            json!({"type": "http", "url": url, "headers": {"Authorization": bearer("env:")}})
         }
-        Client::Codex => ("mcp_servers", "~/.codex/config.toml"),
-    };
-    let snippet = json!({key: {"fofa": server}});
-    output::line(match client {
-        Client::Codex => toml::to_string(&snippet)?.trim_end().to_owned(),
-        _ => serde_json::to_string_pretty(&snippet)?,
-    })?;
-    output::note(&format!(
-        "Add this to {file}. The key goes in {}.",
-        home.join(".env").display()
-    ));
-    Ok(Exit::Success)
+        Client::ClaudeCode => {
+            json!({"type": "http", "url": url, "headers": {"Authorization": bearer("")}})
+        }
+        Client::Codex => json!({"url": url, "bearer_token_env_var": TOKEN_VARIABLE}),
+        // Its config file starts only local programs, so a bridge stands between.
+        Client::ClaudeDesktop => json!({
+            "command": "npx",
+            "args": ["-y", "mcp-remote", url, "--header", format!("Authorization:{}", bearer(""))],
+            "env": {TOKEN_VARIABLE: "<your token>"},
+        }),
+    })
 }
 
 fn path_text(path: &Path) -> Result<String> {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use fofa_base::{Caller, Principal};
 use fofa_gate::config::{Config, PolicyChoice, home};
 use fofa_gate::{Envelope, Gate};
+use fofa_sandbox::Policy;
 use serde_json::{Map, Value};
 use tracing::level_filters::LevelFilter;
 
@@ -23,9 +24,13 @@ impl Local {
         let topic = config.topic.clone();
         let gate = Arc::new(Gate::start(config).await?);
         Ok(Self {
-            principal: gate.principal(&topic)?,
+            principal: gate.principal(&topic, None)?,
             gate,
         })
+    }
+
+    pub async fn policy(&self) -> Arc<Policy> {
+        self.gate.policy(&self.principal).await
     }
 
     pub fn caller(&self) -> Caller {
@@ -65,6 +70,7 @@ pub async fn config(global: &Global) -> Result<Config> {
     if let Some(topic) = &global.topic {
         config.topic = topic.clone();
     }
+    config.is_for_team = global.team;
     let default_level = if global.is_serving {
         LevelFilter::INFO
     } else {

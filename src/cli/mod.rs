@@ -2,7 +2,9 @@
 
 mod args;
 mod audit;
+mod budget;
 mod client_config;
+mod clients;
 mod exit;
 mod export;
 mod icon_hash;
@@ -16,6 +18,7 @@ mod policy;
 mod policy_check;
 mod progress;
 mod query;
+mod serve;
 mod servers;
 mod views;
 mod warden;
@@ -25,8 +28,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use fofa_gate::config;
+use tokio::runtime::Builder;
 
-use crate::{mcp, signals};
+use crate::signals;
 use args::{Cli, Command};
 use exit::Exit;
 
@@ -42,11 +46,13 @@ pub fn main() -> ExitCode {
 }
 
 fn run_to_end(cli: Cli) -> Result<Exit> {
-    // One thread is the quickest and the smallest: the work is waiting for FOFA, and a busy
-    // guest yields.
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let mut builder = match &cli.command {
+        Some(Command::Serve(args)) if args.http.is_some() => Builder::new_multi_thread(),
+        // For one user, one thread is the quickest and the smallest: the work is waiting for FOFA,
+        // and a busy guest yields.
+        _ => Builder::new_current_thread(),
+    };
+    let runtime = builder.enable_all().build()?;
     let result = runtime.block_on(run(cli));
     // An orderly shutdown would wait for a write to a client that has stopped reading.
     runtime.shutdown_background();
@@ -54,15 +60,13 @@ fn run_to_end(cli: Cli) -> Result<Exit> {
 }
 
 async fn run(mut cli: Cli) -> Result<Exit> {
-    cli.global.is_serving = cli.command.is_none();
+    cli.global.is_serving = matches!(cli.command, None | Some(Command::Serve(_)));
     let global = &cli.global;
     match cli.command {
-        None => {
-            fofa_base::output::queue_stderr()?;
-            let local = launch::with_key(global).await?;
-            mcp::serve(local.gate, local.principal).await?;
-            Ok(Exit::Success)
-        }
+        None => serve::run(global, Default::default()).await,
+        Some(Command::Serve(args)) => serve::run(global, args).await,
+        Some(Command::Clients(command)) => clients::run(global, command).await,
+        Some(Command::Budget(style)) => budget::run(global, style).await,
         Some(Command::Query(command)) => query::run(global, command).await,
         Some(Command::Export(args)) => export::run(global, args).await,
         Some(Command::Inventory(args)) => inventory::run(global, args).await,
@@ -72,7 +76,7 @@ async fn run(mut cli: Cli) -> Result<Exit> {
         Some(Command::Servers(command)) => interruptible(servers::run(global, command)).await,
         Some(Command::Audit(args)) => audit::run(global, args).await,
         Some(Command::IconHash { file }) => icon_hash::run(&file),
-        Some(Command::ClientConfig { client }) => client_config::run(global, client),
+        Some(Command::ClientConfig { client, url }) => client_config::run(global, client, url),
         Some(Command::Completions { shell }) => completions(shell),
         Some(Command::Policy(command)) => policy::run(global, command).await,
     }

@@ -53,7 +53,7 @@ pub async fn run(global: &Global, command: PolicyCommand) -> Result<Exit> {
 
 async fn show(config: Config, as_json: bool) -> Result<Exit> {
     let time_limit = config.settings.sandbox.time_limit;
-    let policy = Local::start(config).await?.gate.policy().await;
+    let policy = Local::start(config).await?.policy().await;
     let tools = &policy.description.tools;
     let mut report = policy.report();
     report["imports"] = policy.imports().into();

@@ -35,7 +35,7 @@ pub async fn run(mut config: Config) -> Result<Exit> {
             return Ok(Exit::Failed);
         }
     };
-    let policy = local.gate.policy().await;
+    let policy = local.policy().await;
     let mut problems = 0;
     for (place, finding) in policy.description.findings() {
         let is_grave = finding.severity >= Severity::High;

@@ -12,6 +12,7 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::running::{Running, Step};
@@ -27,17 +28,24 @@ pub type ResultBuilder = fn(Envelope) -> CallToolResult;
 pub struct Handler {
     gate: Arc<Gate>,
     principal: Arc<Principal>,
-    /// Cancelling this ends all that is under way.
-    closing: CancellationToken,
+    /// Gives the token that ends what begins now.
+    closing: Box<dyn Fn() -> CancellationToken + Send + Sync>,
+    /// Dropping this, with the session, ends its notifications.
+    session: watch::Sender<()>,
     build_result: ResultBuilder,
 }
 
 impl Handler {
-    pub fn new(gate: Arc<Gate>, principal: Arc<Principal>, closing: CancellationToken) -> Self {
+    pub fn new(
+        gate: Arc<Gate>,
+        principal: Arc<Principal>,
+        closing: impl Fn() -> CancellationToken + Send + Sync + 'static,
+    ) -> Self {
         Self {
             gate,
             principal,
-            closing,
+            closing: Box::new(closing),
+            session: watch::Sender::new(()),
             build_result: whole_result,
         }
     }
@@ -63,7 +71,7 @@ impl Handler {
     }
 
     async fn read_reference(&self, name: &str, uri: &str) -> Result<ReadResourceResult, ErrorData> {
-        let policy = self.gate.policy().await;
+        let policy = self.gate.policy(&self.principal).await;
         let mut references = policy.description.references.iter();
         let reference = references
             .find(|reference| reference.name == name)
@@ -88,11 +96,19 @@ impl ServerHandler for Handler {
 
     /// Clients that shake hands are told of changes unasked.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let mut changes = self.gate.subscribe();
-        tokio::spawn(async move {
+        // Saying so again ends the earlier task.
+        self.session.send_replace(());
+        let (mut changes, mut session) = (self.gate.subscribe(), self.session.subscribe());
+        let notify = async move {
             while changes.changed().await.is_ok()
                 && context.peer.notify_tool_list_changed().await.is_ok()
             {}
+        };
+        tokio::spawn(async move {
+            tokio::select! {
+                () = notify => {}
+                _ = session.changed() => {}
+            }
         });
     }
 
@@ -115,7 +131,7 @@ impl ServerHandler for Handler {
         tokio::select! {
             () = forward => Ok(()),
             () = context.cancelled() => Ok(()),
-            () = self.closing.cancelled() => Ok(()),
+            () = (self.closing)().cancelled_owned() => Ok(()),
         }
     }
 
@@ -144,7 +160,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let policy = self.gate.policy().await;
+        let policy = self.gate.policy(&self.principal).await;
         let resources = policy.description.references.iter().map(|reference| {
             Resource::new(
                 format!("{REFERENCE_URI}{}", reference.name),
@@ -170,7 +186,7 @@ impl ServerHandler for Handler {
                 let gate = self.gate.clone();
                 Running::start(
                     &self.principal,
-                    &self.closing,
+                    &(self.closing)(),
                     &context,
                     |caller| async move { gate.read_resource(&request.uri, caller).await },
                 )
@@ -193,7 +209,7 @@ impl ServerHandler for Handler {
                 let (gate, arguments) = (self.gate.clone(), request.arguments.unwrap_or_default());
                 Running::start(
                     &self.principal,
-                    &self.closing,
+                    &(self.closing)(),
                     &context,
                     |caller| async move { gate.call(&request.name, arguments, caller).await },
                 )

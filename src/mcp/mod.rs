@@ -1,7 +1,9 @@
-//! The MCP front: JSON-RPC over stdio, and nothing else on stdout.
+//! The MCP front. This file serves one user over stdio, and lets nothing else onto stdout. `http.rs`
+//! serves a client of a team.
 
 mod client;
 mod handler;
+pub mod http;
 mod input;
 mod output;
 mod relayed;
@@ -51,7 +53,8 @@ pub async fn serve(gate: Arc<Gate>, principal: Arc<Principal>) -> Result<()> {
         }
     });
     let (input, input_ended) = input::open(output.clone())?;
-    let handler = Handler::new(gate.clone(), principal, closing.clone());
+    let for_calls = closing.clone();
+    let handler = Handler::new(gate.clone(), principal, move || for_calls.clone());
     let cancel_last_calls = async {
         input_ended.cancelled().await;
         sleep(LAST_CALLS).await;

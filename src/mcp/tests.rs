@@ -1,5 +1,4 @@
-//! Two principals on one gate, each served by the handler over rmcp's stock transport. The
-//! executable has only one principal, so this cannot be an end-to-end test.
+//! Two principals on one gate, each served by the handler over rmcp's stock transport.
 
 use std::sync::Arc;
 
@@ -22,8 +21,8 @@ struct Client(BufReader<DuplexStream>);
 impl Client {
     async fn connect(gate: &Arc<Gate>, topic: &str) -> Self {
         let (ours, theirs) = tokio::io::duplex(1 << 16);
-        let principal = gate.principal(topic).unwrap();
-        let handler = Handler::new(gate.clone(), principal, Default::default());
+        let principal = gate.principal(topic, None).unwrap();
+        let handler = Handler::new(gate.clone(), principal, Default::default);
         tokio::spawn(async { handler.serve(theirs).await.unwrap().waiting().await });
         let mut client = Self(BufReader::new(ours));
         let hello = json!({

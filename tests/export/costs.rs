@@ -42,7 +42,7 @@ fn a_first_page_that_is_paid_for_and_then_fails_says_what_it_cost() {
     let home = Home::new(&fofa);
     let exit = export(&home, "a.csv", "").exits(1);
     exit.stderr.mentions("1 request(s), 9 F-points");
-    let refusal = home.serve().search(json!({}));
+    let refusal = Home::new(&fofa).serve().search(json!({}));
     refusal
         .fails("response_schema_error")
         .mentions("9 F-points");
@@ -147,12 +147,17 @@ fn the_account_tool_and_the_export_agree_on_what_can_pay() {
 #[test]
 fn a_priced_page_that_may_have_been_charged_is_not_sent_again() {
     let balance = AtomicUsize::new(5000);
-    let fofa = fofa_with(3000, move |request, body| match body["results"].as_array() {
-        Some(rows) if is_search(request) => {
-            balance.fetch_sub(rows.len(), Ordering::SeqCst);
-            Reply::json(json!({})).status(504)
+    let fofa = fofa_with(3000, move |request, body| {
+        match body["results"].as_array() {
+            Some(rows) if is_search(request) => {
+                balance.fetch_sub(rows.len(), Ordering::SeqCst);
+                Reply::json(json!({})).status(504)
+            }
+            _ => Reply::json(merged(
+                body,
+                json!({"remain_api_data": 0, "fofa_point": balance.load(Ordering::SeqCst)}),
+            )),
         }
-        _ => Reply::json(merged(body, json!({"remain_api_data": 0, "fofa_point": balance.load(Ordering::SeqCst)}))),
     });
     let exit = export(&Home::new(&fofa), "a.csv", "--max-fpoints 30").exits(1);
     exit.stderr.mentions("1 request(s), 30 F-points");
@@ -163,5 +168,8 @@ fn a_priced_page_that_may_have_been_charged_is_not_sent_again() {
 fn an_empty_page_that_counts_no_matches_hides_no_gap() {
     let empty = Reply::json(json!({"error": false, "size": 0, "results": []}));
     let home = Home::new(&fofa_failing_at(25, 1, empty));
-    export(&home, "a.csv", "--page-size 10").stderr.mentions("25 matches").mentions("10 of 25");
+    export(&home, "a.csv", "--page-size 10")
+        .stderr
+        .mentions("25 matches")
+        .mentions("10 of 25");
 }

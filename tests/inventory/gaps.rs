@@ -10,7 +10,8 @@ fn assert_databases_unchecked(home: &Home, reason: &str) {
     Text::of(&summary["clean"]).omits("database");
     assert_eq!(summary["not_checked"][0]["check"], "database");
     Text::of(&summary["not_checked"][0]).mentions(reason);
-    home.run(&["inventory", "findings", "acme", "--fail-on", "high"]).exits(1);
+    home.run(&["inventory", "findings", "acme", "--fail-on", "high"])
+        .exits(1);
 }
 
 #[test]
@@ -19,7 +20,10 @@ fn no_check_is_clean_where_what_it_looks_for_could_not_have_been_found() {
     let home = world.home();
     run(&home, &["collect", "acme", "example.com", "--limit", "2"]);
     assert_databases_unchecked(&home, "not every address");
-    assert_eq!(run(&home, &["findings", "acme"])["summary"]["clean"], json!([]));
+    assert_eq!(
+        run(&home, &["findings", "acme"])["summary"]["clean"],
+        json!([])
+    );
 
     run(&home, &["collect", "acme", "exampel.example"]);
     assert_databases_unchecked(&home, "no asset");
@@ -31,7 +35,10 @@ fn no_check_is_clean_where_what_it_looks_for_could_not_have_been_found() {
     run(&home, &["collect", "acme", "192.0.2.0/24"]);
     assert_databases_unchecked(&home, "not every address");
 
-    let home = home.file("cwd/a.csv", "host,port,protocol\nwww.example.com,443,https\n");
+    let home = home.file(
+        "cwd/a.csv",
+        "host,port,protocol\nwww.example.com,443,https\n",
+    );
     run(&home, &["import", "acme", "a.csv"]);
     assert_databases_unchecked(&home, "only web sites");
 }
@@ -44,9 +51,14 @@ fn a_new_service_fails_the_run_whatever_happened_in_between() {
         home.replace(CONFIG, format!("[policy.settings]\n{config}"));
         world.set([small_world(), vec![service("192.0.2.1", 3306, "mysql")]].concat());
         let changes = run(&home, &["collect", "acme", "example.com"])["summary"]["changes"].clone();
-        let key = if config.starts_with("default") { "new" } else { "maybe_new" };
+        let key = if config.starts_with("default") {
+            "new"
+        } else {
+            "maybe_new"
+        };
         assert_includes(&changes, json!({key: 1, "changed": 0}));
-        home.run(&["inventory", "changes", "acme", "--fail-on", "new"]).exits(1);
+        home.run(&["inventory", "changes", "acme", "--fail-on", "new"])
+            .exits(1);
     }
 }
 
@@ -54,11 +66,30 @@ fn a_new_service_fails_the_run_whatever_happened_in_between() {
 fn targets_and_the_query_obey_a_later_policy_too() {
     let world = World::start(small_world());
     let home = world.home();
-    run(&home, &["collect", "acme", "vpn.example.com", "unreleased.example", "--query", r#"title="Kestrel""#]);
-    home.replace(CONFIG, "[policy.settings]\nredact_patterns = ['vpn', 'Kestrel', 'unreleased']");
+    run(
+        &home,
+        &[
+            "collect",
+            "acme",
+            "vpn.example.com",
+            "unreleased.example",
+            "--query",
+            r#"title="Kestrel""#,
+        ],
+    );
+    home.replace(
+        CONFIG,
+        "[policy.settings]\nredact_patterns = ['vpn', 'Kestrel', 'unreleased']",
+    );
     let by_target = Text::of(&run(&home, &["query", "acme", "-g", "target"]));
-    for said in [by_target, home.run(&["inventory", "report", "acme"]).exits(0).stdout] {
-        said.mentions("redacted").omits("vpn.example").omits("Kestrel").omits("unreleased");
+    by_target.mentions("redacted");
+    for said in [
+        by_target,
+        home.run(&["inventory", "report", "acme"]).exits(0).stdout,
+    ] {
+        said.omits("vpn.example")
+            .omits("Kestrel")
+            .omits("unreleased");
     }
 }
 
@@ -68,8 +99,12 @@ fn a_target_in_where_is_read_as_in_a_list_and_an_unknown_one_is_named() {
     run(&home, &["report", "acme", "-o", "a.csv"]);
     run(&home, &["import", "copy", "a.csv"]);
     for name in ["acme", "copy"] {
-        assert_eq!(run(&home, &["query", name, r#"target="https://Example.com/""#])["summary"]["total"], 4);
-        warnings(&run(&home, &["query", name, r#"target="example.org""#])).mentions("group by target");
+        assert_eq!(
+            run(&home, &["query", name, r#"target="https://Example.com/""#])["summary"]["total"],
+            4
+        );
+        warnings(&run(&home, &["query", name, r#"target="example.org""#]))
+            .mentions("group by target");
     }
 }
 
@@ -78,7 +113,10 @@ fn a_machine_that_our_names_have_left_stays_for_as_long_as_it_runs() {
     let (world, home) = collected(small_world());
     world.set(small_world()[1..].into());
     for _ in 0..3 {
-        assert_eq!(run(&home, &["collect", "acme"])["summary"]["ownership"]["candidate"], 1);
+        assert_eq!(
+            run(&home, &["collect", "acme"])["summary"]["ownership"]["candidate"],
+            1
+        );
     }
 }
 
@@ -86,10 +124,18 @@ fn a_machine_that_our_names_have_left_stays_for_as_long_as_it_runs() {
 fn a_domains_own_sites_are_neither_strangers_nor_paid_for_twice() {
     let world = World::start([small_world(), vec![site("example.com", "192.0.2.1")]].concat());
     let home = world.home();
-    assert_eq!(run(&home, &["collect", "acme", "--query", QUERY])["summary"]["assets"], world.rows_served());
+    assert_eq!(
+        run(&home, &["collect", "acme", "--query", QUERY])["summary"]["assets"],
+        world.rows_served()
+    );
     let result = run(&home, &["collect", "acme", "https://www.example.com/"]);
-    assert_eq!(result["summary"]["ownership"], json!({"confirmed": 1, "linked": 1}));
-    warnings(&run(&home, &["collect", "acme", "example.org"])).mentions("no longer collected").mentions("www.example.com");
+    assert_eq!(
+        result["summary"]["ownership"],
+        json!({"confirmed": 1, "linked": 1})
+    );
+    warnings(&run(&home, &["collect", "acme", "example.org"]))
+        .mentions("no longer collected")
+        .mentions("www.example.com");
 }
 
 #[test]
@@ -97,9 +143,20 @@ fn an_import_reads_every_key_and_refuses_what_would_be_misread() {
     let lines = "{\"host\":\"a.example.com\",\"port\":80}\n{\"ip\":\"192.0.2.1\",\"port\":1,\"protocol\":\"redis\"}";
     let home = Home::new(&Fofa::with_assets(0)).file("cwd/a.jsonl", lines);
     run(&home, &["import", "acme", "a.jsonl"]);
-    assert_eq!(column(&run(&home, &["findings", "acme"]), "check"), ["database"]);
-    for (row, cause) in [("192.0.2.1,443,3/1/2020", "for a date"), ("Boston,443,", "for an address"), ("192.0.2.1,443,\0", "NUL")] {
+    assert_eq!(
+        column(&run(&home, &["findings", "acme"]), "check"),
+        ["database"]
+    );
+    for (row, cause) in [
+        ("192.0.2.1,443,3/1/2020", "for a date"),
+        ("Boston,443,", "for an address"),
+        ("192.0.2.1,443,\0", "NUL"),
+    ] {
         home.replace("cwd/a.csv", format!("ip,port,cert.not_after\n{row}\n"));
-        home.run(&["inventory", "import", "acme", "a.csv"]).exits(1).stderr.mentions("line 2").mentions(cause);
+        home.run(&["inventory", "import", "acme", "a.csv"])
+            .exits(1)
+            .stderr
+            .mentions("line 2")
+            .mentions(cause);
     }
 }

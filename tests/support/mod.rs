@@ -29,9 +29,9 @@ pub use home::Home;
 pub use keys::{BACKUP_KEY, BACKUP2_KEY, KEY, assert_no_key};
 pub use mcp::{Server, without_handshake};
 pub use outcome::{Outcome, Text, assert_includes};
-pub use process::Exit;
 #[cfg(unix)]
 pub use process::signal;
+pub use process::{Exit, Process};
 pub use reply::Reply;
 pub use serde_json::{Value, json};
 pub use sync::{Gate, HANG_GUARD};

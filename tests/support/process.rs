@@ -1,6 +1,6 @@
 //! The running executable, with all of its output captured.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::rc::Rc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -8,13 +8,15 @@ use std::thread::{self, JoinHandle};
 
 use tempfile::TempDir;
 
-use super::sync::HANG_GUARD;
+use super::sync::{HANG_GUARD, Watched};
 use super::{Text, assert_no_key};
 
 pub struct Process {
     child: Child,
     lines: Receiver<String>,
     stdout: String,
+    /// Stderr as far as it has come.
+    log: Watched<String>,
     stderr: Option<JoinHandle<String>>,
     _home: Rc<TempDir>,
 }
@@ -43,11 +45,21 @@ impl Process {
         let stderr = child.stderr.take().unwrap();
         let (sender, lines) = mpsc::channel();
         thread::spawn(move || stdout.lines().try_for_each(|l| sender.send(l.unwrap())));
+        let log = Watched::<String>::default();
+        let written = log.clone();
+        let read_stderr = move || {
+            let (mut stderr, mut line) = (BufReader::new(stderr), String::new());
+            while stderr.read_line(&mut line).unwrap() > 0 {
+                written.update(|log| log.push_str(&std::mem::take(&mut line)));
+            }
+            written.get()
+        };
         Self {
+            log,
             child,
             lines,
             stdout: String::new(),
-            stderr: Some(thread::spawn(|| io::read_to_string(stderr).unwrap())),
+            stderr: Some(thread::spawn(read_stderr)),
             _home: home,
         }
     }
@@ -62,6 +74,20 @@ impl Process {
         let stdin = self.child.stdin.as_mut().unwrap();
         let written = stdin.write_all(bytes);
         written.expect("the program has ended");
+    }
+
+    /// Waits until stderr has `words`, and gives the rest of that line.
+    #[track_caller]
+    pub fn wait_for_log(&self, words: &str) -> String {
+        self.log.wait_until(words, |log| log.contains(words));
+        let log = self.log.get();
+        log.split_once(words)
+            .unwrap()
+            .1
+            .lines()
+            .next()
+            .unwrap()
+            .to_owned()
     }
 
     /// As Ctrl-C does.

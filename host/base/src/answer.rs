@@ -1,6 +1,8 @@
 //! What a provider has to say about a call that succeeded. These are parts, not yet a result: the
 //! gate alone turns them into JSON.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -20,6 +22,8 @@ pub struct Answer {
     pub data: Data,
     /// The keys of each row, where `data` is a list of rows.
     pub columns: Vec<String>,
+    /// The file that the call has written. The gate names it in a way that the caller can use.
+    pub file: Option<PathBuf>,
 }
 
 impl Answer {
@@ -102,4 +106,7 @@ pub struct BudgetReport {
     pub rows_saved: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_saved_rows: Option<u64>,
+    /// A remote client's budget is its daily one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renews_at: Option<String>,
 }

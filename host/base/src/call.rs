@@ -101,6 +101,8 @@ pub struct Trace {
     pub query: Option<String>,
     pub account: Option<String>,
     pub fpoints: u64,
+    /// The rows that the call has saved or written. Otherwise, those of its `data` are counted.
+    pub rows: Option<u64>,
     /// Another server has been sent a tool call, and may act on it.
     pub is_sent: bool,
 }

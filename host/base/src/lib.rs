@@ -2,6 +2,7 @@
 //! and its answer, and the two traits that keep the layers apart, [`Provider`] and [`Store`].
 
 mod answer;
+mod budget;
 mod call;
 mod client;
 mod clock;
@@ -22,11 +23,12 @@ pub mod text;
 pub mod tool;
 
 pub use answer::{Answer, BudgetReport, Cost, Data, Page, Source};
+pub use budget::{BudgetLimits, Period, PeriodBudget};
 pub use call::{Call, Caller, Ids, Progress, Trace};
 pub use client::{Client, ELICIT, ElicitationModes};
 pub use clock::{Clock, Pause};
 pub use failure::{Cause, ErrorKind, Failure, Rejection, ServerError, within};
-pub use principal::{BudgetLimits, Principal};
+pub use principal::{Principal, RemoteClient};
 pub use provider::{Profile, Provider, ProviderKind, Reentry, Status, Withheld};
 pub use slots::Slots;
 pub use store::{Document, Store, StoreResult, Transaction};

@@ -31,10 +31,16 @@ pub fn without_keys(text: &str) -> Cow<'_, str> {
 }
 
 /// Give whole lines: a key that is split between two writes is not seen.
-#[expect(clippy::disallowed_methods, reason = "this is the one writer")]
+#[expect(clippy::disallowed_methods, reason = "the keys have been removed")]
 pub fn stdout(lines: &[u8]) -> io::Result<()> {
+    unfiltered_stdout(&bytes_without_keys(lines))
+}
+
+/// This is only for a new client's token, which is shown once.
+#[expect(clippy::disallowed_methods, reason = "this is the one writer")]
+pub fn unfiltered_stdout(lines: &[u8]) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(&bytes_without_keys(lines))?;
+    stdout.write_all(lines)?;
     stdout.flush()
 }
 

@@ -6,45 +6,55 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use crate::sync::lock;
+use crate::{BudgetLimits, PeriodBudget};
 
-#[derive(Clone, Copy, Debug)]
-pub struct BudgetLimits {
-    pub requests: u64,
-    pub rows: u64,
-    /// The rows that go to disk. Without a budget of their own, they count among `rows`.
-    pub saved_rows: Option<u64>,
-    pub fpoints: u64,
-}
-
-impl BudgetLimits {
-    /// This stands for "no upper bound", while sums of budgets stay far from overflow.
-    pub const MAX: u64 = 1_000_000_000_000;
-
-    pub const NONE: Self = Self {
-        requests: Self::MAX,
-        rows: Self::MAX,
-        saved_rows: None,
-        fpoints: Self::MAX,
-    };
+/// A client of the HTTP front. Unlike whoever started the process, it is a stranger to this machine.
+pub struct RemoteClient {
+    pub name: String,
+    /// A file of the client's topic is downloaded from this URL, a slash and its name.
+    pub files_url: url::Url,
 }
 
 pub struct Principal {
     /// The topic decides which methods the principal can see and call.
     pub topic: String,
+    /// This budget lasts as long as the principal does.
     pub budget: BudgetLimits,
     /// Files that tools write for the principal go below this folder.
     pub folder: PathBuf,
+    pub remote: Option<RemoteClient>,
+    period_budgets: Mutex<Arc<[PeriodBudget]>>,
     state: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Principal {
-    pub fn new(topic: String, budget: BudgetLimits, folder: PathBuf) -> Self {
+    pub fn new(
+        topic: String,
+        budget: BudgetLimits,
+        folder: PathBuf,
+        remote: Option<RemoteClient>,
+    ) -> Self {
         Self {
             topic,
             budget,
             folder,
+            remote,
+            period_budgets: Mutex::default(),
             state: Mutex::default(),
         }
+    }
+
+    pub fn client_name(&self) -> Option<&str> {
+        self.remote.as_ref().map(|remote| remote.name.as_str())
+    }
+
+    pub fn period_budgets(&self) -> Arc<[PeriodBudget]> {
+        lock(&self.period_budgets).clone()
+    }
+
+    /// The gate sets these before each call, from the config in force.
+    pub fn set_period_budgets(&self, budgets: Arc<[PeriodBudget]>) {
+        *lock(&self.period_budgets) = budgets;
     }
 
     /// The principal's one value of type `T`, which is made on first use. A provider keeps here

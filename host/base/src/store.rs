@@ -1,5 +1,7 @@
 //! A plan's own documents, as the sandbox sees them. `wit/plugin.wit` describes each operation.
 
+use std::path::Path;
+
 use async_trait::async_trait;
 
 use crate::Failure;
@@ -15,8 +17,8 @@ pub struct Document {
 
 #[async_trait]
 pub trait Store: Send + Sync {
-    /// Waits until the plan's earlier calls have ended.
-    async fn begin(&self, may_write: bool) -> Box<dyn Transaction>;
+    /// Waits until the plan's earlier calls on the store below this principal's folder have ended.
+    async fn begin(&self, folder: &Path, may_write: bool) -> Box<dyn Transaction>;
 }
 
 /// One call's use of a store. Dropping it undoes the call's writes.

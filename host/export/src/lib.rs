@@ -26,7 +26,7 @@ pub use format::{Format, undefuse};
 pub use provider::WithExport;
 pub use query_list::parse as parse_query_list;
 pub use sink::write_stdout;
-pub use tool::{agent_file_name, agent_folder};
+pub use tool::{AGENT_FOLDER, agent_file_name, agent_folder};
 pub use xlsx::{MAX_SHEET_ROWS, Workbook};
 
 pub const DEFAULT_LIMIT: u64 = 10_000;

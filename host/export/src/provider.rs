@@ -61,10 +61,10 @@ impl Provider for WithExport {
         let _slot = self.0.take_slot()?;
         let job = match call.attachment::<Job>() {
             Some(job) => job,
-            None => &tool::job(arguments, &call.principal().folder)?,
+            None => &tool::job(arguments, call.principal())?,
         };
         let mut answer = run::run(job, &self.0, call).await?;
-        answer.budget = Some(self.0.budget(call.principal()));
+        answer.budget = Some(self.0.budget(call.principal()).await);
         Ok(answer)
     }
 }

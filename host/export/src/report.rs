@@ -96,8 +96,9 @@ impl Notes {
             }),
             warnings: self.warnings.into_list(),
             data: Data::Tree(self.sample.into()),
+            file: job.path.clone(),
             ..Answer::with_details(json!({
-                "path": job.path.as_ref().map(|path| path.to_string_lossy()),
+                "path": null,
                 "format": job.format.extension(),
                 "fields": columns,
             }))

@@ -5,6 +5,7 @@ use std::io;
 use std::time::Duration;
 
 use fofa_api::{Bulk, BulkPage, FofaProvider, Place, Spent};
+use fofa_base::sync::blocking_in_place;
 use fofa_base::{Answer, Call, Failure, Progress, text};
 use serde_json::Value;
 
@@ -34,13 +35,15 @@ pub async fn run(job: &Job, fofa: &FofaProvider, call: &Call) -> Result<Answer, 
         checkpoint.counts.fpoints > 0,
     );
     let bulk = unless_stopped(job, asked).await?;
-    let sink = Sink::open(
-        job,
-        claim,
-        plan.columns.clone(),
-        &mut checkpoint,
-        &mut dedupe,
-    )
+    let sink = blocking_in_place(|| {
+        Sink::open(
+            job,
+            claim,
+            plan.columns.clone(),
+            &mut checkpoint,
+            &mut dedupe,
+        )
+    })
     .map_err(storage_failure)?;
 
     let mut export = Export {
@@ -107,7 +110,9 @@ impl Export<'_> {
                 () = out_of_grace => Err(Stop::Interrupted),
             };
             self.count_cost();
-            let stored = fetched.and_then(|page| self.store(page, query.line).map_err(stop_for));
+            let stored = fetched.and_then(|page| {
+                blocking_in_place(|| self.store(page, query.line)).map_err(stop_for)
+            });
             if let Err(stop) = stored {
                 return stop;
             }
@@ -123,6 +128,7 @@ impl Export<'_> {
         counts.fpoints = counts.fpoints.saturating_add(spent.fpoints);
         self.unanswered += spent.unanswered;
         self.call.note(|trace| {
+            trace.rows.get_or_insert(0);
             trace.account = Some(self.bulk.account().to_owned());
             trace.fpoints = trace.fpoints.saturating_add(spent.fpoints);
         });
@@ -153,6 +159,8 @@ impl Export<'_> {
         for warning in page.output.warnings {
             warnings.add_from_policy(warning, line);
         }
+        self.call
+            .note(|trace| *trace.rows.get_or_insert(0) += page.fetched);
         self.notes.sample(self.sink.columns(), &rows);
         self.call.report(Progress {
             done: next.counts.fetched,

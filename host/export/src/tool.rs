@@ -5,8 +5,9 @@ use std::time::SystemTime;
 
 use anyhow::Context;
 use fofa_arguments::Arguments;
+use fofa_base::sync::blocking_in_place;
 use fofa_base::tool::EXPORT;
-use fofa_base::{ErrorKind, Failure, ToolDefinition};
+use fofa_base::{ErrorKind, Failure, Principal, ToolDefinition};
 use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -14,6 +15,12 @@ use super::{DEFAULT_LIMIT, DEFAULT_PAGE_SIZE, Existing, Format, Job, Query, stor
 
 /// With `.resume` after it, still well within what file systems allow.
 const MAX_FILE_NAME_CHARS: usize = 100;
+
+/// An agent's files are in this folder, below its principal's.
+pub const AGENT_FOLDER: &str = "exports";
+
+/// A report costs no budget, so without this bound one client could fill the whole team's disk.
+const MAX_REMOTE_FOLDER_BYTES: u64 = 4 << 30;
 
 pub fn definition() -> ToolDefinition {
     let list = |description| json!({"type": "array", "items": {"type": "string"}, "description": description});
@@ -40,7 +47,7 @@ pub fn definition() -> ToolDefinition {
     .writing()
 }
 
-pub fn job(arguments: Map<String, Value>, callers_folder: &Path) -> Result<Job, Failure> {
+pub fn job(arguments: Map<String, Value>, principal: &Principal) -> Result<Job, Failure> {
     let arguments = Arguments::new(arguments);
     let parameters = &definition().listing["inputSchema"]["properties"];
     if let Some(name) = arguments.unknown(|name| parameters.get(name).is_some()) {
@@ -67,17 +74,33 @@ pub fn job(arguments: Map<String, Value>, callers_folder: &Path) -> Result<Job, 
         },
         stop: CancellationToken::new(),
     };
-    job.path = Some(agent_folder(callers_folder)?.join(name));
+    job.path = Some(agent_folder(principal)?.join(name));
     Ok(job)
 }
 
 /// The folder for the files that an agent has written. It is made if need be.
-pub fn agent_folder(callers_folder: &Path) -> Result<PathBuf, Failure> {
-    let folder = callers_folder.join("exports");
+pub fn agent_folder(principal: &Principal) -> Result<PathBuf, Failure> {
+    let folder = principal.folder.join(AGENT_FOLDER);
+    if principal.remote.is_some()
+        && blocking_in_place(|| bytes_in(&folder)) >= MAX_REMOTE_FOLDER_BYTES
+    {
+        return Err(ErrorKind::Storage.because(format!(
+            "This topic's exports and reports fill their {} GiB. The operator can delete some.",
+            MAX_REMOTE_FOLDER_BYTES >> 30
+        )));
+    }
     let made = std::fs::create_dir_all(&folder);
     made.with_context(|| format!("cannot make {}", folder.display()))
         .map_err(storage_failure)?;
     Ok(folder)
+}
+
+fn bytes_in(folder: &Path) -> u64 {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter_map(|entry| entry.metadata().ok())
+        .map(|file| file.len())
+        .sum()
 }
 
 /// Checks the name that an agent gave a file, or makes one up that starts with `stem`.

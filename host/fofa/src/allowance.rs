@@ -112,7 +112,7 @@ impl Session {
             account: Some(account.to_owned()),
             ..Request::Account.into()
         };
-        let asked = self.fofa.deliver(&outgoing, &|| Ok(()));
+        let asked = self.deliver(&outgoing, None);
         let info = match within(self.fofa.settings.call_timeout, asked).await {
             Ok(delivered) => serde_json::from_str(&delivered.reply.body).unwrap_or_default(),
             Err(failure) if failure.kind.is_retryable() || is_account_fault(failure.kind) => {

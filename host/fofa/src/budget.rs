@@ -1,44 +1,55 @@
-//! A principal's budget of requests, rows and F-points. Each request reserves its worst case
-//! before it is sent, so calls made at once cannot overshoot.
+//! A principal's budgets of requests, rows and F-points: its own, which this process counts, and those
+//! of a day or a month, which the ledger does. Each request reserves its worst case before it is sent,
+//! so calls made at once cannot overshoot.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use fofa_base::sync::lock;
-use fofa_base::{BudgetLimits, BudgetReport, Cause, ErrorKind, Failure};
+use fofa_base::{BudgetLimits, BudgetReport, Failure, Period, PeriodBudget};
+use fofa_store::ledger::{Entry, HOLD_RENEWAL, Usage};
 
+use crate::Fofa;
 use crate::features::Features;
-use crate::pricing::{Doubt, Pricing};
+use crate::limits::Tally;
+use crate::pricing::Charge;
+
+/// The first charge for a feature cannot be foreseen, and may pass a budget. After this many such
+/// charges every request is priced, so that varying a query cannot spend without end.
+const MAX_OVERSHOOTS: u64 = 2;
 
 pub struct Budget {
+    fofa: Arc<Fofa>,
     limits: BudgetLimits,
-    ledger: Mutex<Ledger>,
+    /// A remote client's results tell of its daily budget.
+    client: Option<String>,
+    state: Mutex<State>,
 }
 
 #[derive(Default)]
-struct Ledger {
+struct State {
     spent: Usage,
     reserved: Usage,
-    /// What FOFA said it charged. `spent` also has estimates for requests that went unanswered.
-    charged_fpoints: u64,
-    pricing: Pricing,
+    periods: Arc<[PeriodBudget]>,
+    /// What was taken of each of `periods`, when the ledger was last read.
+    taken: Vec<Usage>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Usage {
-    requests: u64,
-    rows: u64,
-    saved_rows: u64,
-    fpoints: u64,
-}
-
-impl Usage {
-    fn combined(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
-        Self {
-            requests: combine(self.requests, other.requests),
-            rows: combine(self.rows, other.rows),
-            saved_rows: combine(self.saved_rows, other.saved_rows),
-            fpoints: combine(self.fpoints, other.fpoints),
+impl State {
+    /// `own` is the principal's reservation for the request in hand, which does not count against it.
+    fn own_tally(&self, limits: BudgetLimits, own: Usage) -> Tally<'_> {
+        let others = self.reserved.combined(own, u64::saturating_sub);
+        let taken = self.spent.combined(others, u64::saturating_add);
+        Tally {
+            limits,
+            taken,
+            period: None,
         }
+    }
+
+    fn tallies(&self, limits: BudgetLimits) -> impl Iterator<Item = Tally<'_>> {
+        let periods = Tally::of_periods(&self.periods, &self.taken);
+        periods.chain([self.own_tally(limits, Usage::default())])
     }
 }
 
@@ -60,156 +71,133 @@ pub struct Demand {
     pub features: Features,
 }
 
+impl Demand {
+    fn usage(&self, rows: u64, fpoints: u64) -> Usage {
+        let (rows, saved_rows) = if self.is_saved { (0, rows) } else { (rows, 0) };
+        Usage {
+            requests: 1,
+            rows,
+            saved_rows,
+            fpoints,
+            ..Usage::default()
+        }
+    }
+}
+
 impl Budget {
-    pub fn new(limits: BudgetLimits) -> Self {
+    pub fn new(fofa: Arc<Fofa>, limits: BudgetLimits, client: Option<String>) -> Self {
         Self {
+            fofa,
             limits,
-            ledger: Mutex::default(),
+            client,
+            state: Mutex::default(),
         }
     }
 
+    pub async fn catch_up(&self) {
+        let periods = lock(&self.state).periods.clone();
+        self.catch_up_under(periods).await;
+    }
+
+    /// Reads the ledger, and has `periods` apply from now on.
+    pub async fn catch_up_under(&self, periods: Arc<[PeriodBudget]>) {
+        let taken = self.fofa.catch_up(periods.clone()).await;
+        let mut state = lock(&self.state);
+        state.taken = taken.unwrap_or_else(|| vec![Usage::default(); periods.len()]);
+        state.periods = periods;
+    }
+
+    /// The ledger has the last word, once the request's turn has come. This spares it a hopeless wait.
     pub fn reserve(&self, demand: Demand) -> Result<Reservation<'_>, Failure> {
-        let reserved = self.book(&demand, Usage::default())?;
+        let wanted = self.price(&demand);
+        let mut state = lock(&self.state);
+        state
+            .tallies(self.limits)
+            .try_for_each(|tally| tally.check(wanted))?;
+        state.reserved = state.reserved.combined(wanted, u64::saturating_add);
+        let booking = Booking {
+            reserved: wanted,
+            ..Booking::default()
+        };
         Ok(Reservation {
             budget: self,
             demand,
-            booking: Mutex::new(Booking {
-                reserved,
-                ..Booking::default()
-            }),
+            booking: booking.into(),
         })
     }
 
-    /// Reserves one request at today's price, in place of `earlier`.
-    fn book(&self, demand: &Demand, earlier: Usage) -> Result<Usage, Failure> {
-        let mut ledger = lock(&self.ledger);
-        let wanted = Usage {
-            requests: 1,
-            fpoints: match ledger.pricing.is_priced(&demand.features) {
-                // FOFA's list price is a point a row.
-                true => demand.rows.max(1),
-                false => demand.fpoints,
-            },
-            ..self.rows_used(demand, demand.rows)
+    fn price(&self, demand: &Demand) -> Usage {
+        let fpoints = match self.is_priced(&demand.features) {
+            // FOFA's list price is a point a row.
+            true => demand.rows.max(1),
+            false => demand.fpoints,
         };
-        let others = ledger.reserved.combined(earlier, u64::saturating_sub);
-        self.check(ledger.spent.combined(others, u64::saturating_add), wanted)?;
-        ledger.reserved = others.combined(wanted, u64::saturating_add);
-        Ok(wanted)
-    }
-
-    /// `rows`, under the budget that `demand` draws on.
-    fn rows_used(&self, demand: &Demand, rows: u64) -> Usage {
-        match demand.is_saved && self.limits.saved_rows.is_some() {
-            true => Usage {
-                saved_rows: rows,
-                ..Usage::default()
-            },
-            false => Usage {
-                rows,
-                ..Usage::default()
-            },
-        }
-    }
-
-    fn check(&self, taken: Usage, wanted: Usage) -> Result<(), Failure> {
-        let limits = self.limits;
-        let rows_left = limits.rows.saturating_sub(taken.rows);
-        let fpoints_left = limits.fpoints.saturating_sub(taken.fpoints);
-        let fitting_size = match wanted.fpoints {
-            0 => rows_left,
-            _ => rows_left.min(fpoints_left),
-        };
-        let refusal = |setting: &str, unit: &str, taken: u64, limit: u64, fitting_size: u64| {
-            let advice = match fitting_size {
-                0 => "The operator can raise that setting or restart the server.".to_owned(),
-                size => format!("A search with size {size} or less would still fit."),
-            };
-            ErrorKind::PolicyDenied.because(format!(
-                "This would pass the budget: {taken} of {limit} {unit} are used or reserved \
-                 ({setting}). {advice}"
-            ))
-        };
-        if taken.requests >= limits.requests {
-            let setting = "FOFA_MAX_REQUESTS_PER_SESSION";
-            Err(refusal(
-                setting,
-                "requests",
-                taken.requests,
-                limits.requests,
-                0,
-            ))
-        } else if wanted.fpoints > fpoints_left {
-            let setting = "FOFA_MAX_ESTIMATED_FPOINTS";
-            let refusal = refusal(
-                setting,
-                "F-points",
-                taken.fpoints,
-                limits.fpoints,
-                fitting_size,
-            );
-            Err(refusal.caused_by(Cause::FpointBudget))
-        } else if wanted.rows > rows_left {
-            let setting = "FOFA_MAX_TOTAL_RESULTS";
-            Err(refusal(
-                setting,
-                "rows",
-                taken.rows,
-                limits.rows,
-                fitting_size,
-            ))
-        } else if let Some(limit) = limits.saved_rows
-            && wanted.saved_rows > limit.saturating_sub(taken.saved_rows)
-        {
-            Err(refusal(
-                "FOFA_MAX_SAVED_ROWS",
-                "saved rows",
-                taken.saved_rows,
-                limit,
-                0,
-            ))
-        } else {
-            Ok(())
-        }
+        demand.usage(demand.rows, fpoints)
     }
 
     pub fn left(&self) -> Left {
-        let ledger = lock(&self.ledger);
-        let taken = ledger.spent.combined(ledger.reserved, u64::saturating_add);
+        let state = lock(&self.state);
+        let least =
+            |left: fn(&Tally) -> u64| state.tallies(self.limits).map(|tally| left(&tally)).min();
         Left {
-            rows: match self.limits.saved_rows {
-                Some(limit) => limit.saturating_sub(taken.saved_rows),
-                None => self.limits.rows.saturating_sub(taken.rows),
-            },
-            fpoints: self.limits.fpoints.saturating_sub(taken.fpoints),
+            rows: least(|tally| tally.saved_rows_left()).unwrap_or(0),
+            fpoints: least(|tally| tally.fpoints_left()).unwrap_or(0),
         }
     }
 
+    /// Refuses F-points that a budget of a day or a month lacks, in that budget's own words.
+    pub fn check_periods_for(&self, fpoints: u64) -> Result<(), Failure> {
+        let (state, wanted) = (
+            lock(&self.state),
+            Usage {
+                fpoints,
+                ..Usage::default()
+            },
+        );
+        Tally::of_periods(&state.periods, &state.taken).try_for_each(|tally| tally.check(wanted))
+    }
+
+    fn prices_everything(&self) -> bool {
+        let state = lock(&self.state);
+        state
+            .tallies(self.limits)
+            .any(|tally| tally.taken.overshoots >= MAX_OVERSHOOTS)
+    }
+
     pub fn is_priced(&self, features: &Features) -> bool {
-        lock(&self.ledger).pricing.is_priced(features)
+        self.prices_everything() || self.fofa.pricing.is_priced(features)
     }
 
-    pub fn doubt_about(&self, features: &Features) -> Option<Doubt> {
-        lock(&self.ledger).pricing.doubt_about(features)
-    }
-
-    pub fn dispel(&self, doubt: &Doubt) {
-        lock(&self.ledger).pricing.dispel(doubt);
+    /// The charge whose doubt alone puts a price on `features`, if there is one.
+    pub fn doubt_about(&self, features: &Features) -> Option<Charge> {
+        let pricing = &self.fofa.pricing;
+        pricing
+            .doubt()
+            .filter(|_| !self.prices_everything() && !pricing.was_charged_for(features))
     }
 
     pub fn report(&self) -> BudgetReport {
-        let ledger = lock(&self.ledger);
-        let rows_saved = Some(ledger.spent.saved_rows).filter(|&rows| rows > 0);
+        let state = lock(&self.state);
+        let is_clients_day = |budget: &PeriodBudget| {
+            budget.period == Period::Day && Some(&budget.holder) == self.client.as_ref()
+        };
+        let daily = state
+            .tallies(self.limits)
+            .find(|tally| tally.period.is_some_and(is_clients_day));
+        let tally = daily.unwrap_or_else(|| state.own_tally(self.limits, state.reserved));
+        let (limits, spent) = (tally.limits, tally.taken.under(tally.limits));
+        let rows_saved = Some(spent.saved_rows).filter(|&rows| rows > 0);
         BudgetReport {
-            requests_used: ledger.spent.requests,
-            max_requests: self.limits.requests,
-            estimated_fpoints_used: ledger.spent.fpoints,
-            actual_fpoints_used: ledger.charged_fpoints,
-            max_estimated_fpoints: self.limits.fpoints,
-            results_seen: ledger.spent.rows,
-            max_total_results: self.limits.rows,
+            requests_used: spent.requests,
+            max_requests: limits.requests,
+            estimated_fpoints_used: spent.fpoints,
+            actual_fpoints_used: spent.charged_fpoints,
+            max_estimated_fpoints: limits.fpoints,
+            results_seen: spent.rows,
+            max_total_results: limits.rows,
             rows_saved,
-            max_saved_rows: rows_saved.and(self.limits.saved_rows),
+            max_saved_rows: rows_saved.and(limits.saved_rows),
+            renews_at: tally.renewal(),
         }
     }
 }
@@ -224,18 +212,75 @@ pub struct Reservation<'a> {
 #[derive(Default)]
 struct Booking {
     reserved: Usage,
+    /// The request's entry in the ledger, and the F-points that were entered with it.
+    entry: Option<(Entry, u64)>,
     is_sent: bool,
     answered: Option<Usage>,
     charged_account: Option<String>,
 }
 
 impl Reservation<'_> {
-    /// Checks the price again: FOFA may have begun to charge while this waited its turn.
-    pub fn before_sending(&self) -> Result<(), Failure> {
-        let mut booking = lock(&self.booking);
-        booking.reserved = self.budget.book(&self.demand, booking.reserved)?;
-        booking.is_sent = true;
+    /// Checks the price again, since FOFA may have begun to charge while this waited its turn, and
+    /// enters the request in the ledger.
+    pub async fn before_sending(&self) -> Result<(), Failure> {
+        let (budget, wanted) = (self.budget, self.budget.price(&self.demand));
+        let (budgets, is_retry) = {
+            let (mut booking, mut state) = (lock(&self.booking), lock(&budget.state));
+            state
+                .own_tally(budget.limits, booking.reserved)
+                .check(wanted)?;
+            let others = state
+                .reserved
+                .combined(booking.reserved, u64::saturating_sub);
+            (state.reserved, booking.reserved) =
+                (others.combined(wanted, u64::saturating_add), wanted);
+            (state.periods.clone(), booking.is_sent)
+        };
+        // With no pace and no such budget to keep, a request need not wait for the disk.
+        let is_recorded = !budgets.is_empty() || budget.fofa.settings.request_gap.is_some();
+        if is_recorded && !is_retry {
+            self.enter(budgets, wanted).await?;
+        }
+        lock(&self.booking).is_sent = true;
         Ok(())
+    }
+
+    async fn enter(&self, budgets: Arc<[PeriodBudget]>, wanted: Usage) -> Result<(), Failure> {
+        let (shared, is_optional) = (&self.budget.fofa.shared, budgets.is_empty());
+        let entry = Entry {
+            id: uuid::Uuid::new_v4().to_string(),
+            time: SystemTime::now(),
+            budgets: budgets.clone(),
+        };
+        lock(&self.booking).entry = Some((entry.clone(), wanted.fpoints));
+        let check = move |taken: &[Usage]| {
+            Tally::of_periods(&budgets, taken).try_for_each(|tally| tally.check(wanted))
+        };
+        let booked = shared.ledger.book(entry, wanted, check);
+        if is_optional {
+            shared.optional(booked).await;
+            return Ok(());
+        }
+        booked.await.map_err(|mut failure| {
+            failure
+                .message
+                .insert_str(0, "Nothing was sent, since the budget cannot be kept. ");
+            failure
+        })?
+    }
+
+    /// Tells the ledger, for as long as it is polled, that this process still lives.
+    pub async fn keep_alive(&self) -> std::convert::Infallible {
+        loop {
+            tokio::time::sleep(HOLD_RENEWAL).await;
+            if let Some((entry, _)) = &lock(&self.booking).entry {
+                self.budget.fofa.shared.ledger.renew(entry);
+            }
+        }
+    }
+
+    pub fn is_priced(&self) -> bool {
+        lock(&self.booking).reserved.fpoints > 0
     }
 
     pub fn is_sent(&self) -> bool {
@@ -245,43 +290,57 @@ impl Reservation<'_> {
     pub fn settle(&self, rows: u64, fpoints: u64, account: &str) {
         let mut booking = lock(&self.booking);
         booking.answered = Some(Usage {
-            requests: 1,
-            fpoints,
-            ..self.budget.rows_used(&self.demand, rows)
+            charged_fpoints: fpoints,
+            ..self.demand.usage(rows, fpoints)
         });
         booking.charged_account = (fpoints > 0).then(|| account.to_owned());
     }
 
     pub fn settle_as_refused(&self) {
-        lock(&self.booking).answered = Some(Usage {
-            requests: 1,
-            ..Usage::default()
-        });
+        lock(&self.booking).answered = Some(self.demand.usage(0, 0));
+    }
+
+    /// Returns once the ledger has the outcome, so that no row is seen before it is counted.
+    pub async fn close(self) {
+        let budget = self.budget;
+        drop(self);
+        budget.catch_up().await;
     }
 }
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
+        let (budget, features) = (self.budget, &self.demand.features);
         let booking = std::mem::take(&mut *lock(&self.booking));
-        let mut ledger = lock(&self.budget.ledger);
-        ledger.reserved = ledger
+        let mut used = match booking.is_sent {
+            // Without an answer no row was seen, but FOFA may well have charged.
+            true => booking
+                .answered
+                .unwrap_or(self.demand.usage(0, booking.reserved.fpoints)),
+            false => Usage::default(),
+        };
+        let was_foreseen =
+            booking.charged_account.is_none() || budget.fofa.pricing.was_charged_for(features);
+        let mut state = lock(&budget.state);
+        state.reserved = state
             .reserved
             .combined(booking.reserved, u64::saturating_sub);
-        if !booking.is_sent {
-            return;
+        let is_overshot = |tally: &Tally| !was_foreseen && used.fpoints > tally.fpoints_left();
+        if let Some((entry, estimate)) = booking.entry {
+            let overshot = Tally::of_periods(&state.periods, &state.taken).filter(is_overshot);
+            let overshot = overshot
+                .filter_map(|tally| Some(tally.period?.holder.clone()))
+                .collect();
+            budget
+                .fofa
+                .shared
+                .ledger
+                .settle(entry, estimate, used, overshot);
         }
-        // Without an answer no row was seen, but FOFA may well have charged.
-        let used = booking.answered.unwrap_or(Usage {
-            rows: 0,
-            saved_rows: 0,
-            ..booking.reserved
-        });
-        ledger.spent = ledger.spent.combined(used, u64::saturating_add);
+        used.overshoots = is_overshot(&state.own_tally(budget.limits, state.reserved)).into();
+        state.spent = state.spent.combined(used, u64::saturating_add);
         if let Some(account) = booking.charged_account {
-            ledger.charged_fpoints = ledger.charged_fpoints.saturating_add(used.fpoints);
-            let is_over_budget = ledger.spent.fpoints > self.budget.limits.fpoints;
-            let pricing = &mut ledger.pricing;
-            pricing.record_charge(&self.demand.features, account, is_over_budget);
+            budget.fofa.record_charge(&account, features);
         }
     }
 }
@@ -290,17 +349,19 @@ impl Drop for Reservation<'_> {
 mod tests {
     use std::time::Duration;
 
+    use fofa_base::Cause;
     use tokio::time::{sleep, timeout};
 
     use super::*;
 
     fn budget(requests: u64, rows: u64, fpoints: u64) -> Budget {
-        Budget::new(BudgetLimits {
+        let limits = BudgetLimits {
             requests,
             rows,
             saved_rows: None,
             fpoints,
-        })
+        };
+        Budget::new(Fofa::without_accounts(), limits, None)
     }
 
     /// A request for `rows` that is sent after a second, and answered a second later.
@@ -310,7 +371,7 @@ mod tests {
             ..Demand::default()
         })?;
         sleep(Duration::from_secs(1)).await;
-        reservation.before_sending()?;
+        reservation.before_sending().await?;
         sleep(Duration::from_secs(1)).await;
         reservation.settle(rows, charged, "primary");
         Ok(())

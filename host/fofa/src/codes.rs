@@ -79,6 +79,10 @@ fn by_code(code: i32) -> Option<Meaning> {
     })
 }
 
+pub fn advice(code: i32) -> Option<&'static str> {
+    by_code(code).map(|(_, advice)| advice)
+}
+
 /// Older servers and some relays send no number.
 fn by_wording(message: &str) -> Option<Meaning> {
     const WORDINGS: [(&str, Meaning); 9] = [
@@ -132,7 +136,10 @@ fn code_in(message: &str) -> Option<i32> {
 }
 
 pub fn from_message(status: StatusCode, message: &str) -> Failure {
-    let message = text::one_line(&fofa_keys::scrub::without_keys(message.trim()), MAX_MESSAGE_CHARS);
+    let message = text::one_line(
+        &fofa_keys::scrub::without_keys(message.trim()),
+        MAX_MESSAGE_CHARS,
+    );
     let code = code_in(&message);
     let (kind, advice) = code
         .and_then(by_code)

@@ -6,11 +6,12 @@ use fofa_base::{ErrorKind, Failure};
 use fofa_sandbox::Request;
 use tokio::time::{Instant, sleep};
 
-use super::Fofa;
 use super::accounts::{Account, is_account_fault};
+use super::budget::Reservation;
 use super::client::{self, retry_after};
 use super::outgoing::Outgoing;
 use super::reply::Reply;
+use super::session::Session;
 
 #[derive(Debug)]
 pub struct Delivered {
@@ -20,19 +21,25 @@ pub struct Delivered {
     pub tried: Vec<String>,
 }
 
-/// This is called just before each attempt leaves, and can stop it.
-type OnSend<'a> = &'a (dyn Fn() -> Result<(), Failure> + Sync);
-
-impl Fofa {
+impl Session {
+    /// Account info is free, and needs no reservation.
     pub(crate) async fn deliver(
         &self,
         outgoing: &Outgoing,
-        on_send: OnSend<'_>,
+        reservation: Option<&Reservation<'_>>,
     ) -> Result<Delivered, Failure> {
-        let deadline = Instant::now() + self.settings.call_timeout;
+        let deadline = Instant::now() + self.fofa.settings.call_timeout;
         let mut tried = Vec::new();
         let mut last_failure = None;
         let candidates = self.candidates(outgoing);
+        if candidates
+            .iter()
+            .all(|account| obstacle(account, outgoing).is_some())
+        {
+            candidates
+                .iter()
+                .for_each(|account| account.waive_inherited_cooling());
+        }
         for (place, account) in candidates.iter().enumerate() {
             if let Some(obstacle) = obstacle(account, outgoing) {
                 // A fresh error says more than a remembered one.
@@ -46,7 +53,7 @@ impl Fofa {
             let time_left = deadline.saturating_duration_since(Instant::now());
             let share = time_left.div_f64((candidates.len() - place) as f64);
             match self
-                .ask(account, outgoing, on_send, Instant::now() + share)
+                .ask(account, outgoing, reservation, Instant::now() + share)
                 .await
             {
                 Ok(reply) => {
@@ -61,6 +68,7 @@ impl Fofa {
                 Err(failure) if !failure.kind.is_retryable() && !is_account_fault(failure.kind) => {
                     return Err(failure);
                 }
+                Err(failure) if may_have_cost(reservation, &failure) => return Err(failure),
                 Err(failure) => last_failure = Some(failure),
             }
         }
@@ -70,7 +78,7 @@ impl Fofa {
     }
 
     fn candidates(&self, outgoing: &Outgoing) -> Vec<&Account> {
-        let mut accounts: Vec<_> = self.accounts.iter().collect();
+        let mut accounts: Vec<_> = self.fofa.accounts.iter().collect();
         if let Some(only) = &outgoing.account {
             accounts.retain(|account| account.label() == only);
         }
@@ -87,20 +95,34 @@ impl Fofa {
         &self,
         account: &Account,
         outgoing: &Outgoing,
-        on_send: OnSend<'_>,
+        reservation: Option<&Reservation<'_>>,
         deadline: Instant,
     ) -> Result<Reply, Failure> {
-        let settings = &self.settings;
+        let settings = &self.fofa.settings;
         let mut retries = 0;
         loop {
             let started = Instant::now();
-            // Another call may have cooled the account while this one waited its turn.
-            let may_leave = || obstacle(account, outgoing).map_or_else(on_send, Err);
+            let may_leave = async {
+                // Another call, here or elsewhere, may have cooled the account or been charged meanwhile.
+                if account.pacer.is_some() || retries > 0 {
+                    self.budget.catch_up().await;
+                }
+                match (obstacle(account, outgoing), reservation) {
+                    (Some(obstacle), _) => Err(obstacle),
+                    (None, Some(reservation)) => reservation.before_sending().await,
+                    (None, None) => Ok(()),
+                }
+            };
             let send = client::send(outgoing, &account.credentials, settings);
             let sent = match &account.pacer {
-                Some(pacer) => pacer.pace(&outgoing.request, may_leave, send).await?,
+                Some(pacer) => {
+                    let shared = Some((&self.fofa.shared, account.id.as_str()));
+                    pacer
+                        .pace(&self.queue, shared, &outgoing.request, may_leave, send)
+                        .await?
+                }
                 None => {
-                    may_leave()?;
+                    may_leave.await?;
                     send.await
                 }
             };
@@ -122,12 +144,21 @@ impl Fofa {
             let wait = backoff.max(asked_to_wait.unwrap_or(Duration::ZERO));
             let time_left = deadline.saturating_duration_since(Instant::now());
             let is_too_late = wait.saturating_add(started.elapsed()) >= time_left;
-            if !failure.kind.is_retryable() || retries == settings.max_retries || is_too_late {
+            if !failure.kind.is_retryable()
+                || retries == settings.max_retries
+                || is_too_late
+                || may_have_cost(reservation, &failure)
+            {
                 failure.account = Some(account.label().to_owned());
                 if let Some(asked) = asked_to_wait {
                     failure.message += &format!(" FOFA asks for a wait of {} s.", asked.as_secs());
                 }
-                account.record_failure(outgoing, &failure, asked_to_wait);
+                let cooling =
+                    account.record_failure(outgoing, &failure, asked_to_wait, self.is_remote);
+                if let Some(cooling) = cooling {
+                    let shared = &self.fofa.shared;
+                    shared.optional(shared.ledger.record_cooling(cooling)).await;
+                }
                 return Err(failure);
             }
             sleep(wait).await;
@@ -141,4 +172,11 @@ fn obstacle(account: &Account, outgoing: &Outgoing) -> Option<Failure> {
     account
         .obstacle(outgoing)
         .filter(|_| outgoing.request != Request::Account)
+}
+
+/// FOFA may have charged for an attempt whose answer was lost, and the budget covers only one.
+fn may_have_cost(reservation: Option<&Reservation>, failure: &Failure) -> bool {
+    let is_lost = failure.rejection.is_none()
+        && matches!(failure.kind, ErrorKind::Network | ErrorKind::RemoteApi);
+    is_lost && reservation.is_some_and(Reservation::is_priced)
 }

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 
 use fofa_dsl::{Expr, Operator};
 use fofa_sandbox::{Paging, Request};
+use serde::{Deserialize, Serialize};
 
 /// By page number, FOFA charges points for rows past this, whatever the allowance.
 pub const FREE_NUMBERED_ROWS: u64 = 10_000;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+/// The ledger keeps these for a day. A process ignores a charge that it cannot read.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Feature {
     Search,
     Stats,
@@ -22,7 +24,7 @@ enum Feature {
     DeepPage,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Features(BTreeSet<Feature>);
 
 impl Features {

@@ -1,7 +1,8 @@
 //! Everything between a typed request and FOFA's reply.
 //!
-//! [`Fofa`] is what all callers share: the accounts, their pacing and their cooling. A `Session` is
-//! what each principal has alone: a budget, paging tokens and a cache. [`FofaProvider`] joins them
+//! [`Fofa`] is what all callers share: the accounts, their pacing, cooling and prices, which the
+//! ledger shares with other processes too. A `Session` is what each principal has alone:
+//! a budget, paging tokens and a cache. [`FofaProvider`] joins them
 //! to the policy in force.
 
 mod accounts;
@@ -13,6 +14,7 @@ mod client;
 mod codes;
 mod dispatch;
 mod features;
+mod limits;
 mod outgoing;
 mod pacing;
 mod paging;
@@ -20,8 +22,10 @@ mod pricing;
 mod provider;
 mod reply;
 mod session;
+mod sharing;
 mod tokens;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,10 +40,13 @@ pub use paging::Position;
 pub use provider::FofaProvider;
 
 use accounts::Account;
+use pricing::Pricing;
 use session::Session;
+use sharing::SharedLedger;
 
 /// `docs/configuration.md` describes each setting.
 #[derive(Clone)]
+#[cfg_attr(test, derive(Default))]
 pub struct Settings {
     pub request_timeout: Duration,
     pub call_timeout: Duration,
@@ -58,29 +65,53 @@ pub struct Settings {
 pub struct Fofa {
     settings: Settings,
     accounts: Vec<Account>,
+    pricing: Pricing,
+    shared: SharedLedger,
     slots: Slots,
 }
 
 impl Fofa {
-    pub fn new(settings: Settings, accounts: &Accounts) -> Arc<Self> {
+    pub fn new(settings: Settings, accounts: &Accounts, ledger: PathBuf) -> Arc<Self> {
         let account = |credentials| Account::new(credentials, settings.request_gap);
         Arc::new(Self {
             accounts: accounts.list().iter().cloned().map(account).collect(),
+            pricing: Pricing::default(),
+            shared: SharedLedger::new(ledger),
             slots: Slots::default(),
             settings,
         })
     }
 
     /// Each account's label, availability and last error, for `fofa_health`.
-    pub fn account_states(&self) -> Value {
+    pub async fn account_states(&self) -> Value {
+        self.catch_up(Arc::default()).await;
         self.accounts.iter().map(Account::report).collect()
     }
 
-    pub fn budget(self: &Arc<Self>, principal: &Principal) -> BudgetReport {
-        self.session(principal).budget.report()
+    pub async fn budget(self: &Arc<Self>, principal: &Principal) -> BudgetReport {
+        self.session(principal).await.budget.report()
     }
 
-    fn session(self: &Arc<Self>, principal: &Principal) -> Arc<Session> {
-        principal.state(|| Session::new(self.clone(), principal.budget))
+    /// The principal's session, up to date with the ledger.
+    async fn session(self: &Arc<Self>, principal: &Principal) -> Arc<Session> {
+        let session = principal.state(|| Session::new(self.clone(), principal));
+        session
+            .budget
+            .catch_up_under(principal.period_budgets())
+            .await;
+        session
+    }
+}
+
+#[cfg(test)]
+impl Fofa {
+    /// With no account and no pace, nothing touches the ledger.
+    fn without_accounts() -> Arc<Self> {
+        let settings = Settings::default();
+        Self::new(
+            settings,
+            &Accounts::parse(&Default::default()).unwrap(),
+            PathBuf::new(),
+        )
     }
 }

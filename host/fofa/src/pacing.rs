@@ -1,11 +1,16 @@
-//! Spaces one account's requests, so that FOFA never has to refuse one.
+//! Spaces one account's requests, so that FOFA never has to refuse one. A request queues three times:
+//! behind its principal's own, then among the principals, then among the processes. So each principal
+//! and each process gets its turn, however many requests another has waiting.
 
 use std::pin::pin;
 use std::time::Duration;
 
 use fofa_sandbox::Request;
+use fofa_store::ledger::Ticket;
 use tokio::sync::{Mutex, MutexGuard};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use crate::sharing::SharedLedger;
 
 /// FOFA's limits on two endpoints, on top of the general one.
 const STATS_GAP: Duration = Duration::from_secs(5);
@@ -15,51 +20,82 @@ const LOOKUP_GAP: Duration = Duration::from_secs(1);
 /// one does not hold up the rest.
 const LONGEST_TRANSIT: Duration = Duration::from_secs(1);
 
-pub struct Pacer {
-    general: Lane,
-    stats: Lane,
-    lookups: Lane,
-}
+/// Other processes wait this long for a turn to end, in case its process was killed.
+const LONGEST_TURN: Duration = Duration::from_secs(2);
+
+/// Another process's turn may end at any moment, so the ledger is asked again within these bounds.
+const SHORTEST_POLL: Duration = Duration::from_millis(5);
+const LONGEST_POLL: Duration = Duration::from_millis(50);
+
+/// The lanes, by their places. Every request passes the first.
+const LANES: [&str; 3] = ["general", "stats", "lookups"];
+
+pub struct Pacer([Lane; 3]);
+
+/// One principal's waiting requests, by lane. Only the first of each waits for the account.
+#[derive(Default)]
+pub struct Queue([Mutex<()>; 3]);
 
 impl Pacer {
     pub fn new(gap: Duration) -> Self {
-        Self {
-            general: Lane::new(gap),
-            stats: Lane::new(STATS_GAP),
-            lookups: Lane::new(LOOKUP_GAP),
-        }
+        Self([gap, STATS_GAP, LOOKUP_GAP].map(|gap| Lane {
+            gap,
+            opens_at: Mutex::new(Instant::now()),
+        }))
     }
 
     /// Runs `send` in its turn. The next gap starts with the answer, not with the sending: FOFA
     /// counts arrivals, and a request that must first connect arrives late.
     ///
-    /// `may_leave` has the last word after the wait. A request that it stops starts no gap.
+    /// `shared` is the ledger, and the account's id in it. `may_leave` has the last word after the wait.
+    /// A request that it stops starts no gap.
     pub async fn pace<T, E>(
         &self,
+        queue: &Queue,
+        shared: Option<(&SharedLedger, &str)>,
         request: &Request,
-        may_leave: impl FnOnce() -> Result<(), E>,
+        may_leave: impl Future<Output = Result<(), E>>,
         send: impl Future<Output = T>,
     ) -> Result<T, E> {
         // The endpoint's lane comes first, so that waiting stats do not block searches.
-        let endpoint_lane = match request {
-            Request::Stats(_) => Some(&self.stats),
-            Request::Lookup(_) => Some(&self.lookups),
-            Request::Search(_) | Request::Account => None,
+        let places: &[usize] = match request {
+            Request::Stats(_) => &[1, 0],
+            Request::Lookup(_) => &[2, 0],
+            Request::Search(_) | Request::Account => &[0],
         };
-        let mut lanes = Vec::new();
-        for lane in endpoint_lane.into_iter().chain([&self.general]) {
-            let opens_at = lane.opens_at.lock().await;
+        let first_in_line = queue.0[places[0]].lock().await;
+        let mut turn = Turn::default();
+        for &place in places {
+            let opens_at = self.0[place].opens_at.lock().await;
             sleep_until(*opens_at).await;
-            lanes.push((opens_at, lane.gap));
+            turn.lanes.push((opens_at, self.0[place].gap));
         }
-        may_leave()?;
-        let turn = Turn(lanes);
+        if let Some((shared, account)) = shared {
+            let ticket = Ticket {
+                id: uuid::Uuid::new_v4().to_string(),
+                account: account.to_owned(),
+                lanes: places
+                    .iter()
+                    .map(|&place| (LANES[place], self.0[place].gap))
+                    .collect(),
+            };
+            turn.ticket = Some((shared, ticket.clone()));
+            while let Some(Err(wait)) = shared
+                .optional(shared.ledger.take_turn(ticket.clone(), LONGEST_TURN))
+                .await
+            {
+                sleep(wait.clamp(SHORTEST_POLL, LONGEST_POLL)).await;
+            }
+        }
+        may_leave.await?;
+        turn.has_left = true;
         let mut send = pin!(send);
-        if let Ok(answer) = timeout(LONGEST_TRANSIT, &mut send).await {
-            return Ok(answer);
-        }
-        drop(turn);
-        Ok(send.await)
+        let early_answer = timeout(LONGEST_TRANSIT, &mut send).await;
+        drop((turn, first_in_line));
+        Ok(match early_answer {
+            Ok(answer) => answer,
+            Err(_) => send.await,
+        })
     }
 }
 
@@ -69,21 +105,20 @@ struct Lane {
     opens_at: Mutex<Instant>,
 }
 
-impl Lane {
-    fn new(gap: Duration) -> Self {
-        Self {
-            gap,
-            opens_at: Mutex::new(Instant::now()),
-        }
-    }
-}
-
 /// The lanes that a request holds. Their gaps start when it is dropped, also by a cancelled call.
-struct Turn<'a>(Vec<(MutexGuard<'a, Instant>, Duration)>);
+#[derive(Default)]
+struct Turn<'a> {
+    lanes: Vec<(MutexGuard<'a, Instant>, Duration)>,
+    ticket: Option<(&'a SharedLedger, Ticket)>,
+    has_left: bool,
+}
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        for (opens_at, gap) in &mut self.0 {
+        if let Some((shared, ticket)) = self.ticket.take() {
+            shared.ledger.end_turn(ticket, self.has_left);
+        }
+        for (opens_at, gap) in self.lanes.iter_mut().filter(|_| self.has_left) {
             **opens_at = Instant::now() + *gap;
         }
     }
@@ -93,7 +128,6 @@ impl Drop for Turn<'_> {
 mod tests {
     use fofa_sandbox::Stats;
     use futures_util::future::join_all;
-    use tokio::time::sleep;
 
     use super::*;
 
@@ -110,15 +144,25 @@ mod tests {
     /// When each request leaves, in milliseconds, if all come at once. Each is given with the
     /// milliseconds that its answer takes.
     async fn departures(requests: &[(Request, u64)]) -> Vec<u128> {
+        departures_from(&vec![&Queue::default(); requests.len()], requests).await
+    }
+
+    async fn departures_from(queues: &[&Queue], requests: &[(Request, u64)]) -> Vec<u128> {
         let (pacer, start) = (&Pacer::new(GAP), Instant::now());
-        let paced = requests.iter().map(|(request, answer_ms)| async move {
-            let send = async {
-                let left = start.elapsed();
-                sleep(Duration::from_millis(*answer_ms)).await;
-                left.as_millis()
-            };
-            pacer.pace(request, || Ok::<_, ()>(()), send).await.unwrap()
-        });
+        let paced = requests
+            .iter()
+            .zip(queues)
+            .map(|((request, answer_ms), queue)| async move {
+                let send = async {
+                    let left = start.elapsed();
+                    sleep(Duration::from_millis(*answer_ms)).await;
+                    left.as_millis()
+                };
+                pacer
+                    .pace(queue, None, request, async { Ok::<_, ()>(()) }, send)
+                    .await
+                    .unwrap()
+            });
         join_all(paced).await
     }
 
@@ -143,12 +187,19 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_request_that_may_not_leave_starts_no_gap() {
         let (pacer, start) = (Pacer::new(GAP), Instant::now());
-        let request = Request::Account;
-        assert_eq!(pacer.pace(&request, || Err(()), async {}).await, Err(()));
-        assert_eq!(
-            pacer.pace(&request, || Ok::<_, ()>(()), async {}).await,
-            Ok(())
-        );
+        let (queue, request) = (Queue::default(), Request::Account);
+        for verdict in [Err(()), Ok(())] {
+            let paced = pacer.pace(&queue, None, &request, async { verdict }, async {});
+            assert_eq!(paced.await, verdict);
+        }
         assert_eq!(start.elapsed(), Duration::ZERO);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_principal_with_many_requests_takes_turns_with_the_others() {
+        let (busy, other) = (&Queue::default(), &Queue::default());
+        let requests = [10; 5].map(|ms| (Request::Account, ms));
+        let left = departures_from(&[busy, busy, busy, other, other], &requests).await;
+        assert_eq!(left, [0, 1020, 2040, 510, 1530]);
     }
 }

@@ -33,8 +33,8 @@ impl FofaProvider {
         &self.policy
     }
 
-    pub fn budget(&self, principal: &Principal) -> BudgetReport {
-        self.fofa.budget(principal)
+    pub async fn budget(&self, principal: &Principal) -> BudgetReport {
+        self.fofa.budget(principal).await
     }
 }
 
@@ -87,7 +87,7 @@ impl Provider for FofaProvider {
             false => (None, arguments.without(&[])),
         };
         let run = ToolRun {
-            session: self.fofa.session(call.principal()),
+            session: self.fofa.session(call.principal()).await,
             policy: self.policy.call(&tool.name, &arguments),
             call,
         };
@@ -252,6 +252,7 @@ fn answer_from(output: Output) -> Answer {
             required_fpoints: Some(0),
         }),
         budget: None,
+        file: None,
         warnings: output.warnings,
         data: Data::Text(output.data),
         columns: output.columns,

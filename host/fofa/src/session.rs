@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use fofa_base::{BudgetLimits, ErrorKind, Failure};
+use fofa_base::{ErrorKind, Failure, Principal};
 use fofa_sandbox::Request;
 
 use crate::Fofa;
@@ -12,6 +12,7 @@ use crate::cache::{Cache, Origin};
 use crate::dispatch::Delivered;
 use crate::features::Features;
 use crate::outgoing::Outgoing;
+use crate::pacing::Queue;
 use crate::tokens::Tokens;
 
 pub struct Session {
@@ -19,12 +20,20 @@ pub struct Session {
     pub budget: Budget,
     pub tokens: Tokens,
     pub cache: Cache,
+    pub queue: Queue,
+    pub is_remote: bool,
 }
 
 impl Session {
-    pub fn new(fofa: Arc<Fofa>, limits: BudgetLimits) -> Self {
+    pub fn new(fofa: Arc<Fofa>, principal: &Principal) -> Self {
         Self {
-            budget: Budget::new(limits),
+            budget: Budget::new(
+                fofa.clone(),
+                principal.budget,
+                principal.client_name().map(String::from),
+            ),
+            queue: Queue::default(),
+            is_remote: principal.remote.is_some(),
             tokens: Tokens::new(fofa.settings.max_cursor_pages),
             cache: Cache::new(fofa.settings.cache_ttl),
             fofa,
@@ -59,7 +68,7 @@ impl Session {
 
     async fn fetch(&self, outgoing: &Outgoing) -> Result<Delivered, Failure> {
         if outgoing.request == Request::Account {
-            return self.fofa.deliver(outgoing, &|| Ok(())).await;
+            return self.deliver(outgoing, None).await;
         }
         let (rows, features) = (outgoing.rows(), Features::of(&outgoing.request));
         self.check_allowance(&features, rows).await;
@@ -68,7 +77,9 @@ impl Session {
             features,
             ..Demand::default()
         })?;
-        self.send(outgoing, &reservation).await
+        let result = self.send(outgoing, &reservation).await;
+        reservation.close().await;
+        result
     }
 
     /// After a charge for another kind of request, this asks FOFA whether the allowance still
@@ -79,7 +90,7 @@ impl Session {
             && allowance.is_known
             && allowance.free_rows(0) >= rows.max(1)
         {
-            self.budget.dispel(&doubt);
+            self.fofa.dispel(&doubt);
         }
     }
 
@@ -89,8 +100,10 @@ impl Session {
         outgoing: &Outgoing,
         reservation: &Reservation<'_>,
     ) -> Result<Delivered, Failure> {
-        let on_send = || reservation.before_sending();
-        let result = self.fofa.deliver(outgoing, &on_send).await;
+        let result = tokio::select! {
+            result = self.deliver(outgoing, Some(reservation)) => result,
+            never = reservation.keep_alive() => match never {},
+        };
         match &result {
             Ok(Delivered { reply, account, .. }) => {
                 reservation.settle(reply.rows, reply.consumed_fpoints, account);

@@ -19,18 +19,20 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use crate::catalog::{Catalog, Plan};
-use crate::config::{Config, ConfigFile, GuestSection, PlanSection, ServerSection};
+use crate::config::{Budgets, Config, ConfigFile, GuestSection, PlanSection, ServerSection};
+use crate::policies::{ByTopic, Policies};
 use crate::topic::{Topic, Topics};
 use crate::watch::Watched;
 
 #[derive(Clone)]
 pub struct Deployment {
-    pub policy: Arc<Policy>,
+    pub policies: Policies,
     components: BTreeMap<String, LoadedComponent>,
     servers: BTreeMap<String, LoadedServer>,
     inventory: Option<LoadedInventory>,
-    /// The catalog is made from the four fields above, and is all that a call sees of them.
-    pub catalog: Catalog,
+    /// A catalog is made from the four fields above, and is all that a call sees of them.
+    pub catalogs: ByTopic<Catalog>,
+    pub budgets: Budgets,
     pub topics: Topics,
     /// Once reloading is off, it stays off.
     reloads: bool,
@@ -76,29 +78,46 @@ impl Deployment {
         })
     }
 
+    pub fn catalog(&self, principal: &Principal) -> &Catalog {
+        self.catalogs.of(&principal.topic)
+    }
+
     /// What each topic lists.
     pub fn tool_lists(&self) -> Vec<Vec<Value>> {
         let topics = self.topics.iter();
-        topics.map(|topic| self.catalog.tools(topic)).collect()
+        topics
+            .map(|topic| self.catalogs.of(&topic.name).tools(topic))
+            .collect()
     }
 
     /// The policy's instructions to a model, and the inventory's where the principal has its tools.
     pub fn instructions(&self, principal: &Principal) -> String {
         let is_listed = self.topic_of(principal).is_ok_and(|topic| {
-            let mut visible = self.catalog.visible_in(topic);
+            let mut visible = self.catalog(principal).visible_in(topic);
             visible.any(|plan| plan.name == INVENTORY && plan.is_exposed)
         });
         let inventory = self.inventory.iter().filter(|_| is_listed);
-        let mut parts = vec![self.policy.description.instructions.as_str()];
+        let mut parts = vec![
+            self.policies
+                .of(&principal.topic)
+                .description
+                .instructions
+                .as_str(),
+        ];
         parts.extend(
             inventory.map(|inventory| inventory.component.description.instructions.as_str()),
         );
         parts.join("\n\n")
     }
 
+    fn with_catalogs(mut self, fofa: &Arc<Fofa>) -> Self {
+        self.catalogs = self.policies.map(|policy| self.catalog_under(policy, fofa));
+        self
+    }
+
     /// FOFA's plan comes first and the inventory last, so that the others' tools keep their names.
-    fn with_catalog(mut self, fofa: &Arc<Fofa>) -> Self {
-        let policy = || FofaProvider::new(fofa.clone(), self.policy.clone());
+    fn catalog_under(&self, policy: &Arc<Policy>, fofa: &Arc<Fofa>) -> Catalog {
+        let policy = || FofaProvider::new(fofa.clone(), policy.clone());
         let mut plans = vec![Plan {
             name: FOFA_PLAN.to_owned(),
             provider: Arc::new(WithExport(policy())),
@@ -123,12 +142,11 @@ impl Deployment {
                 is_exposed: inventory.is_exposed,
             })
         }));
-        self.catalog = Catalog::new(plans);
-        self
+        Catalog::new(plans)
     }
 
     pub fn policy_report(&self) -> Value {
-        let mut report = self.policy.report();
+        let mut report = self.policies.common.report();
         report["reload"] = self.reloads.into();
         report["reload_error"] = (!self.refusals.is_empty())
             .then(|| self.refusals.join("; "))
@@ -160,15 +178,13 @@ impl Loader<'_> {
         }
     }
 
-    async fn load_policy(
+    async fn load_policies(
         &mut self,
-        section: &GuestSection,
-        previous: Option<&Policy>,
-    ) -> Result<Arc<Policy>> {
-        self.watch(section);
-        let limits = self.config.settings.limits;
-        let policy = Policy::load(self.sandbox, limits, &section.spec(), previous).await?;
-        Ok(Arc::new(policy))
+        file: &ConfigFile,
+        previous: Option<&Policies>,
+    ) -> Result<Policies> {
+        self.watch(&file.policy);
+        Policies::load(self.sandbox, self.config.settings.limits, file, previous).await
     }
 
     async fn load_component(
@@ -178,11 +194,7 @@ impl Loader<'_> {
         previous: Option<&Component>,
     ) -> Result<Arc<Component>> {
         self.watch(&section.guest);
-        let folder = self.config.data_folder.join("plans");
-        let store = PlanStore::new(
-            folder.join(format!("{name}.sqlite3")),
-            section.quota_bytes(),
-        );
+        let store = PlanStore::new(name, section.quota_bytes());
         let spec = section.guest.spec();
         let component = Component::load(self.sandbox, name, &spec, Box::new(store), previous);
         Ok(Arc::new(component.await?))
@@ -212,14 +224,15 @@ impl Loader<'_> {
         changes: &watch::Sender<()>,
     ) -> Result<Deployment> {
         let mut deployment = Deployment {
-            policy: self.load_policy(&file.policy, None).await?,
+            policies: self.load_policies(file, None).await?,
+            budgets: Budgets::new(file, self.config.settings.budget),
             components: BTreeMap::new(),
             servers: BTreeMap::new(),
             inventory: match file.inventory() {
                 Some(section) => self.load_inventory(&section, None).await?,
                 None => None,
             },
-            catalog: Catalog::default(),
+            catalogs: ByTopic::default(),
             topics: Topics::new(&file.topics),
             reloads: file.policy.reload,
             is_configured: !file.is_blank,
@@ -258,7 +271,7 @@ impl Loader<'_> {
             };
             deployment.servers.insert(name.clone(), server);
         }
-        Ok(deployment.with_catalog(self.fofa))
+        Ok(deployment.with_catalogs(self.fofa))
     }
 
     /// Takes up an edit. Each part that is wrong stays as it was, and holds up no other.
@@ -276,13 +289,14 @@ impl Loader<'_> {
             Ok(file) => {
                 apply_restrictions(&mut deployment, &file);
                 if deployment.reloads {
+                    deployment.budgets = Budgets::new(&file, self.config.settings.budget);
                     errors.extend(self.swap_guests(&mut deployment, &file).await);
                 }
             }
             Err(error) => errors.push(error),
         }
         deployment.refusals = errors.iter().map(|error| format!("{error:#}")).collect();
-        deployment.with_catalog(self.fofa)
+        deployment.with_catalogs(self.fofa)
     }
 
     fn read_edited_config(&mut self, deployment: &Deployment) -> Result<ConfigFile> {
@@ -302,11 +316,10 @@ impl Loader<'_> {
         file: &ConfigFile,
     ) -> Vec<anyhow::Error> {
         let mut errors = Vec::new();
-        match self
-            .load_policy(&file.policy, Some(&deployment.policy))
-            .await
-        {
-            Ok(policy) => (deployment.policy, deployment.reloads) = (policy, file.policy.reload),
+        match self.load_policies(file, Some(&deployment.policies)).await {
+            Ok(policies) => {
+                (deployment.policies, deployment.reloads) = (policies, file.policy.reload)
+            }
             Err(error) => errors.push(error),
         }
         for (name, component) in deployment.components.iter_mut().filter(|(_, c)| c.reloads) {
@@ -341,7 +354,8 @@ impl Loader<'_> {
     }
 }
 
-/// Takes up the edits that only take something away. They hold even with `reload = false`: whoever makes such an edit gains nothing by it.
+/// Takes up the edits that only take something away. They hold even with `reload = false`: whoever
+/// makes such an edit gains nothing by it.
 fn apply_restrictions(deployment: &mut Deployment, file: &ConfigFile) {
     deployment.is_configured |= !file.is_blank;
     deployment.topics.narrow(&file.topics);

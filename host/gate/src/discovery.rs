@@ -2,7 +2,7 @@
 
 use fofa_arguments::Arguments;
 use fofa_base::tool::{DISCOVER_PLANS, MAX_NAME_CHARS};
-use fofa_base::{Answer, Data, ElicitationModes, Failure, Status, ToolDefinition, text};
+use fofa_base::{Answer, Call, Data, Failure, Status, ToolDefinition, text};
 use serde_json::{Map, Value, json};
 
 use crate::catalog::{Catalog, Plan, legal_form};
@@ -24,7 +24,7 @@ pub fn definition() -> ToolDefinition {
 pub async fn answer(
     catalog: &Catalog,
     topic: &Topic,
-    client: ElicitationModes,
+    call: &Call,
     arguments: Map<String, Value>,
 ) -> Result<Answer, Failure> {
     let arguments = Arguments::new(arguments);
@@ -34,13 +34,15 @@ pub async fn answer(
     let mut visible = catalog.visible_in(topic);
     let data = match arguments.text("plan")? {
         None => visible
-            .map(|plan| describe(plan, topic, |method| method["name"].clone()))
+            .map(|plan| describe(plan, topic, call, |method| method["name"].clone()))
             .collect(),
         Some(wanted) => {
             let plan = visible.find(|plan| plan.name == wanted);
             let plan = plan.ok_or_else(|| Failure::no_such_plan(&wanted))?;
-            plan.provider.refresh(client).await?;
-            describe(plan, topic, |method| method)
+            plan.provider
+                .refresh(call.caller.client.elicitation())
+                .await?;
+            describe(plan, topic, call, |method| method)
         }
     };
     Ok(Answer {
@@ -49,7 +51,7 @@ pub async fn answer(
     })
 }
 
-fn describe(plan: &Plan, topic: &Topic, show: impl Fn(Value) -> Value) -> Value {
+fn describe(plan: &Plan, topic: &Topic, call: &Call, show: impl Fn(Value) -> Value) -> Value {
     let profile = plan.provider.profile();
     let methods = plan.provider.methods().into_iter();
     let allowed = methods.filter(|method| plan.allows(topic, &text::cell(&method["name"])));
@@ -60,7 +62,11 @@ fn describe(plan: &Plan, topic: &Topic, show: impl Fn(Value) -> Value) -> Value 
         "description": profile.description,
         "methods": allowed.map(show).collect::<Value>(),
     });
-    if let Some(status) = plan.provider.status() {
+    if let Some(mut status) = plan.provider.status() {
+        // The cause may name a path, or have come of another client's call.
+        if let (Status::Failed(failure), Some(_)) = (&mut status, &call.principal().remote) {
+            failure.message = "the operator can see why".to_owned();
+        }
         add_status(&mut report, status, |method| plan.allows(topic, method));
     }
     report

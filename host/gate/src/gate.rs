@@ -6,29 +6,39 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use fofa_api::Fofa;
 use fofa_base::tool::HEALTH;
-use fofa_base::{Caller, ElicitationModes, Principal};
+use fofa_base::{BudgetLimits, Caller, ElicitationModes, Principal, RemoteClient, Status};
 use fofa_sandbox::Policy;
-use fofa_store::audit::{self, Audit};
+use fofa_store::audit::Audit;
 use futures_util::future::join_all;
 use serde_json::{Map, Value};
 use tokio::sync::watch;
 use tokio::time::timeout;
+use tokio_util::task::TaskTracker;
 
-use crate::Envelope;
-use crate::config::{Config, ConfigFile, DEFAULT_TOPIC};
+use crate::config::{Budgets, Config, DEFAULT_TOPIC, topic_slug};
+use crate::deployment::Deployment;
 use crate::live::Live;
 use crate::route::Route;
+use crate::{Envelope, remote};
 
 /// Health waits this long for a swap, then describes the old policy.
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(10);
 
-const DAY: Duration = Duration::from_secs(24 * 3600);
+/// The state of the whole server, for its operator.
+pub struct Overview {
+    pub policy: Value,
+    pub accounts: Value,
+    pub servers: Vec<(String, Status)>,
+    pub topics: Vec<String>,
+    pub budgets: Budgets,
+}
 
 pub struct Gate {
     pub(crate) config: Arc<Config>,
     pub(crate) fofa: Arc<Fofa>,
     pub(crate) audit: Option<Arc<Audit>>,
     live: Live,
+    calls: TaskTracker,
     /// The config names topics, but none of them is the default one.
     lacks_default_topic: bool,
 }
@@ -36,34 +46,97 @@ pub struct Gate {
 impl Gate {
     pub async fn start(config: Config) -> Result<Self> {
         let config = Arc::new(config);
-        let fofa = Fofa::new(config.settings.fofa.clone(), &config.accounts);
+        let fofa = Fofa::new(
+            config.settings.fofa.clone(),
+            &config.accounts,
+            config.ledger_path(),
+        );
         let (live, file) = Live::start(config.clone(), fofa.clone()).await?;
+        let is_audited = config.is_for_team
+            || file
+                .audit
+                .enabled
+                .unwrap_or(file.adds_plans() || file.audit.log);
         Ok(Self {
-            audit: audit_settings(&config, &file).map(Audit::new).map(Arc::new),
+            audit: is_audited.then(|| Arc::new(Audit::new(config.audit_settings(&file)))),
             lacks_default_topic: !file.topics.is_empty()
                 && !file.topics.contains_key(DEFAULT_TOPIC),
             fofa,
             live,
+            calls: TaskTracker::new(),
             config,
         })
     }
 
     /// A new caller of `topic`, with a budget, paging tokens and a cache of its own.
-    pub fn principal(&self, topic: &str) -> Result<Arc<Principal>> {
-        let is_known = self.live.last_known().topics.get(topic).is_some();
-        ensure!(is_known, "the config has no [topics.{topic}]");
-        if topic == DEFAULT_TOPIC && self.lacks_default_topic {
+    pub fn principal(&self, topic: &str, remote: Option<RemoteClient>) -> Result<Arc<Principal>> {
+        ensure!(self.has_topic(topic), "the config has no [topics.{topic}]");
+        if topic == DEFAULT_TOPIC && self.lacks_default_topic && remote.is_none() {
             tracing::warn!(
                 "no topic applies: choose one with --topic, or name one [topics.default]"
             );
         }
-        let (budget, folder) = (self.config.settings.budget, self.config.data_folder.clone());
-        Ok(Arc::new(Principal::new(topic.to_owned(), budget, folder)))
+        let budget = match remote {
+            // The ledger keeps a remote client's budget, so that no reconnecting renews it.
+            Some(_) => BudgetLimits::NONE,
+            None => self.config.settings.budget,
+        };
+        let folder = match self.config.is_for_team {
+            true => self
+                .config
+                .data_folder
+                .join("topics")
+                .join(topic_slug(topic)),
+            false => self.config.data_folder.clone(),
+        };
+        Ok(Arc::new(Principal::new(
+            topic.to_owned(),
+            budget,
+            folder,
+            remote,
+        )))
     }
 
-    /// The policy in force, after any edit of the files has been taken up.
-    pub async fn policy(&self) -> Arc<Policy> {
-        self.live.current().await.policy.clone()
+    /// Whether the config had this topic at the start.
+    pub fn has_topic(&self, topic: &str) -> bool {
+        self.live.last_known().topics.get(topic).is_some()
+    }
+
+    /// Whether the topic lets its callers use anything at all. One that was deleted does not.
+    pub async fn admits(&self, principal: &Principal) -> bool {
+        let deployment = self.live.current().await;
+        let catalog = deployment.catalog(principal);
+        deployment
+            .topic_of(principal)
+            .is_ok_and(|topic| catalog.visible_in(topic).next().is_some())
+    }
+
+    /// The policy in force for `principal`, after any edit of the files has been taken up.
+    pub async fn policy(&self, principal: &Principal) -> Arc<Policy> {
+        self.live
+            .current()
+            .await
+            .policies
+            .of(&principal.topic)
+            .clone()
+    }
+
+    pub async fn overview(&self) -> Overview {
+        let deployment = self.live.current().await;
+        let plans = deployment.catalogs.common.plans.iter();
+        Overview {
+            policy: deployment.policy_report(),
+            accounts: self.fofa.account_states().await,
+            servers: plans
+                .filter_map(|plan| Some((plan.name.clone(), plan.provider.status()?)))
+                .collect(),
+            topics: deployment
+                .topics
+                .iter()
+                .map(|topic| topic.name.clone())
+                .collect(),
+            budgets: deployment.budgets.clone(),
+        }
     }
 
     /// Takes up any edit of the files. Calls do so themselves.
@@ -87,11 +160,11 @@ impl Gate {
             return Vec::new();
         };
         let exposed = deployment
-            .catalog
+            .catalog(principal)
             .visible_in(topic)
             .filter(|plan| plan.is_exposed);
         join_all(exposed.map(|plan| plan.provider.refresh_briefly(client))).await;
-        deployment.catalog.tools(topic)
+        deployment.catalog(principal).tools(topic)
     }
 
     pub async fn call(
@@ -106,34 +179,50 @@ impl Gate {
                 .unwrap_or_else(|_| self.live.last_known()),
             _ => self.live.current().await,
         };
-        let route = Route::find(&deployment.catalog, tool, arguments);
-        self.pass(&deployment, route, caller).await
+        let route = Route::find(deployment.catalog(&caller.principal), tool, arguments);
+        self.admit(&deployment, route, caller).await
     }
 
     /// Reads a resource of another server. Only a link that the caller has been given is followed.
     pub async fn read_resource(&self, uri: &str, caller: Caller) -> Envelope {
         let deployment = self.live.current().await;
-        let route = Route::to_resource(&deployment.catalog, &caller.principal, uri);
-        self.pass(&deployment, route, caller).await
+        let route = Route::to_resource(
+            deployment.catalog(&caller.principal),
+            &caller.principal,
+            uri,
+        );
+        self.admit(&deployment, route, caller).await
+    }
+
+    /// What a front's call needs before it passes, and a provider's inner call does not.
+    async fn admit(
+        &self,
+        deployment: &Deployment,
+        mut route: Route<'_>,
+        caller: Caller,
+    ) -> Envelope {
+        let (principal, _running) = (&caller.principal, self.calls.token());
+        let budgets = deployment
+            .budgets
+            .applying_to(&principal.topic, principal.client_name());
+        principal.set_period_budgets(budgets.collect());
+        let slot = remote::take_slot(principal);
+        if let Err(refusal) = &slot {
+            route.destination = Err(refusal.clone());
+        }
+        self.pass(deployment, route, caller).await
+    }
+
+    /// Returns once no call is in flight.
+    pub async fn idle(&self) {
+        self.calls.close();
+        self.calls.wait().await;
     }
 
     /// Ends the other servers in good order. Dropping the gate kills them.
     pub async fn close(&self) {
         let deployment = self.live.last_known();
-        let plans = deployment.catalog.plans.iter();
+        let plans = deployment.catalogs.common.plans.iter();
         join_all(plans.map(|plan| plan.provider.close())).await;
     }
-}
-
-/// Gives no settings where the audit is off.
-fn audit_settings(config: &Config, file: &ConfigFile) -> Option<audit::Settings> {
-    let section = &file.audit;
-    section
-        .enabled
-        .unwrap_or(file.adds_plans())
-        .then(|| audit::Settings {
-            path: config.audit_path(file),
-            keeps_content: section.keep_content,
-            retention: (section.retention_days > 0).then(|| DAY * section.retention_days.into()),
-        })
 }

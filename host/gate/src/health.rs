@@ -9,10 +9,10 @@ use crate::envelope::RESULT_SCHEMA_VERSION;
 use crate::{Gate, config};
 
 impl Gate {
-    pub(crate) fn health(&self, deployment: &Deployment, principal: &Principal) -> Answer {
+    pub(crate) async fn health(&self, deployment: &Deployment, principal: &Principal) -> Answer {
         let config = &self.config;
         let (settings, accounts) = (&config.settings, config.accounts.list());
-        Answer::with_details(json!({
+        let mut report = json!({
             "service": SERVICE_NAME,
             "version": env!("CARGO_PKG_VERSION"),
             "tool_schema_version": TOOL_SCHEMA_VERSION,
@@ -21,8 +21,8 @@ impl Gate {
             "api_base": config.accounts.api_base().as_str().trim_end_matches('/'),
             "accounts_configured": accounts.len(),
             "accounts": accounts.iter().map(|a| a.label.as_str()).collect::<Value>(),
-            "accounts_state": self.fofa.account_states(),
-            "budget": self.fofa.budget(principal),
+            "accounts_state": self.fofa.account_states().await,
+            "budget": self.fofa.budget(principal).await,
             "configuration": {
                 "env_file": config.env_file.to_string_lossy(),
                 "env_file_exists": config.env_file.is_file(),
@@ -35,6 +35,19 @@ impl Gate {
             },
             "policy": deployment.policy_report(),
             "topic": principal.topic,
-        }))
+        });
+        if let Some(client) = principal.client_name() {
+            report["client"] = client.into();
+            for pointer in [
+                "/configuration/env_file",
+                "/policy/source",
+                "/policy/reload_error",
+            ] {
+                if let Some(with_path @ Value::String(_)) = report.pointer_mut(pointer) {
+                    *with_path = "(for the operator)".into();
+                }
+            }
+        }
+        Answer::with_details(report)
     }
 }

@@ -50,6 +50,7 @@ fn read_id(
 }
 
 pub fn key_refusal() -> Failure {
-    ErrorKind::PolicyDenied
-        .because("The call holds a FOFA key. Leave it out: the server adds the key itself.")
+    ErrorKind::PolicyDenied.because(
+        "The call holds a FOFA key or a client's token. Leave it out: the server adds the key itself.",
+    )
 }

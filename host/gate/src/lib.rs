@@ -16,11 +16,13 @@ mod links;
 mod listing;
 mod live;
 mod pipeline;
+mod policies;
 mod reentry;
 mod relay;
+mod remote;
 mod route;
 mod topic;
 mod watch;
 
 pub use envelope::{Envelope, Form};
-pub use gate::Gate;
+pub use gate::{Gate, Overview};

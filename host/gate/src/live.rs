@@ -73,8 +73,8 @@ impl Live {
         *files = loader.files;
         *lock(&self.current) = new.clone();
 
-        if !Arc::ptr_eq(&old.policy, &new.policy) {
-            tracing::info!(sha256 = new.policy.sha256, "policy swapped");
+        if !Arc::ptr_eq(&old.policies.common, &new.policies.common) {
+            tracing::info!(sha256 = new.policies.common.sha256, "policy swapped");
         }
         for cause in &new.refusals {
             tracing::warn!(cause, "refused; what was there keeps serving");

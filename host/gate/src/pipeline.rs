@@ -69,8 +69,9 @@ impl Gate {
                 .await
         };
         let result = until_cancelled(&call.caller, work).await;
-        let result = result.map_err(|failure| warn_of_effect(&call, failure));
-        let closing = log(&call, result.as_ref().err(), started);
+        let mut result = result.map_err(|failure| warn_of_effect(&call, failure));
+        self.address_files(call.principal(), &mut result);
+        let closing = log(&call, &result, started);
 
         let heading = Heading {
             request_id: &call.ids.request,
@@ -109,10 +110,10 @@ impl Gate {
             )));
         }
         match destination {
-            Destination::Health => Ok(self.health(deployment, call.principal())),
+            Destination::Health => Ok(self.health(deployment, call.principal()).await),
             Destination::Discovery => {
-                let client = call.caller.client.elicitation();
-                let answer = discovery::answer(&deployment.catalog, topic, client, arguments);
+                let answer =
+                    discovery::answer(deployment.catalog(call.principal()), topic, call, arguments);
                 within(deadline, answer).await
             }
             Destination::Method(plan) => {
@@ -167,6 +168,7 @@ fn warn_of_effect(call: &Call, mut failure: Failure) -> Failure {
 
 fn opening(call: &Call, destination: Option<&Destination>, arguments: &str) -> Opening {
     Opening {
+        client: call.principal().client_name().map(String::from),
         topic: call.principal().topic.clone(),
         request_id: call.ids.request.clone(),
         task_id: call.ids.task.clone(),
@@ -207,22 +209,28 @@ async fn until_cancelled(
             Err(ErrorKind::Internal.because("This is a bug in fofa-mcp. Please report it."))
         }),
         () = caller.cancelled.cancelled() => Err(Failure::cancelled()),
-        () = caller.closing.cancelled() => Err(ErrorKind::Cancelled.because(
-            "The server is ending. Keep its stdin open until every call has its answer.",
-        )),
+        () = caller.closing.cancelled() => Err(ErrorKind::Cancelled.because(match caller.principal.remote {
+            Some(_) => "The server is ending, or this client's token has expired or been revoked.",
+            None => "The server is ending. Keep its stdin open until every call has its answer.",
+        })),
     }
 }
 
 /// Logs how the call ended, and gives the same facts for the audit.
-fn log(call: &Call, failure: Option<&Failure>, started: Instant) -> Closing {
-    let trace = call.trace();
+fn log(call: &Call, result: &Result<Answer, Failure>, started: Instant) -> Closing {
+    let (trace, failure) = (call.trace(), result.as_ref().err());
+    let rows_given = result
+        .as_ref()
+        .map_or(0, |answer| answer.data.items() as u64);
     let closing = Closing {
         error: failure.map(|failure| failure.kind),
         duration: started.elapsed(),
         fpoints: trace.fpoints,
+        rows: trace.rows.unwrap_or(rows_given),
         account: failure.and_then(|f| f.account.clone()).or(trace.account),
     };
     tracing::info!(
+        client = call.principal().client_name(),
         plan = shown(&call.plan),
         tool = shown(&call.method),
         request_id = call.ids.request,

@@ -25,7 +25,7 @@ impl Reentry for Inner<'_> {
         caller: Caller,
     ) -> Result<(), Failure> {
         let route = Route::from_within(
-            &self.deployment.catalog,
+            self.deployment.catalog(parent.principal()),
             &parent.ids,
             plan,
             method,

@@ -113,8 +113,7 @@ impl Question {
             let closing = Closing {
                 error: answers.as_ref().err().map(|failure| failure.kind),
                 duration: started.elapsed(),
-                fpoints: 0,
-                account: None,
+                ..Closing::default()
             };
             let result = json!({"ok": answers.is_ok()});
             audit.close_record(record, closing, &result).await;

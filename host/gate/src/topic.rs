@@ -57,7 +57,12 @@ impl Topic {
         };
         let version = match sections.get(&self.name) {
             _ if self.versions.len() >= MAX_VERSIONS => nothing,
-            Some(version) => version.clone(),
+            // Budgets and settings follow the policy's reloading, and say nothing of what is allowed.
+            Some(version) => TopicSection {
+                budget: Default::default(),
+                settings: Default::default(),
+                ..version.clone()
+            },
             None if self.name == DEFAULT_TOPIC => TopicSection::default(),
             None => nothing,
         };

@@ -108,7 +108,7 @@ impl InventoryProvider {
                 collect.run().await
             }
             (Outcome::Report(content), Some(destination)) if may_write => {
-                report::write(&session, content, destination).await
+                report::write(call, &session, content, destination).await
             }
             _ => Err(fault("it tried to write what this call may not")),
         }

@@ -93,12 +93,27 @@ impl<'a> Screen<'a> {
     /// A target is a name or an address, so it is redacted as the host of its first row would be.
     async fn redacted(&self, target: String, rows: &[Vec<String>]) -> Result<String, Failure> {
         let is_host = |field: &String| field == "host";
-        let given = self.search.search.fields.iter().position(is_host).and_then(|read| self.places[read]);
-        let (Some(given), Some(shown), Some(mut row), false) = (given, self.columns.iter().position(is_host), rows.first().cloned(), target.is_empty()) else {
+        let given = self
+            .search
+            .search
+            .fields
+            .iter()
+            .position(is_host)
+            .and_then(|read| self.places[read]);
+        let (Some(given), Some(shown), Some(mut row), false) = (
+            given,
+            self.columns.iter().position(is_host),
+            rows.first().cloned(),
+            target.is_empty(),
+        ) else {
             return Ok(target);
         };
         row[given].clone_from(&target);
-        Ok(self.pass(&[row]).await?.pop().map_or(target, |mut row| row.swap_remove(shown)))
+        Ok(self
+            .pass(&[row])
+            .await?
+            .pop()
+            .map_or(target, |mut row| row.swap_remove(shown)))
     }
 
     /// Saves in `draft` what passes of the rows that `source` gives, on another thread.

@@ -30,6 +30,11 @@ pub struct Credentials {
 }
 
 impl Credentials {
+    /// Every process that has this key gives it the same id, whatever its label.
+    pub fn id(&self) -> String {
+        self.key.id()
+    }
+
     /// Sends a signed request for `path` below the API base. Returns once the headers are in.
     pub async fn get(
         &self,

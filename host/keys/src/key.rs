@@ -8,6 +8,8 @@ use fofa_base::output;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
+use crate::token;
+
 /// FOFA's keys are this many hexadecimal digits.
 const KEY_DIGITS: usize = 32;
 
@@ -25,10 +27,11 @@ const REMOVED: &[u8] = b"[key removed]";
 /// Every key that the process has read, in use or not.
 static KNOWN: RwLock<Keys> = RwLock::new(Keys::NONE);
 
-/// Whether `text` holds a known key: plain, JSON-escaped or percent-encoded, in either case.
+/// Whether `text` holds a client's token, or a known key: plain, JSON-escaped or percent-encoded, in
+/// either case.
 pub fn occur_in(text: &str) -> bool {
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
-    known.find(text.as_bytes()).is_some()
+    known.find(text.as_bytes()).is_some() || token::find_all(text.as_bytes()).next().is_some()
 }
 
 /// Lets the writers remove `word` if it has the form of a key. An MD5 digest has that form too, so
@@ -39,9 +42,9 @@ pub fn learn_if_key_shaped(word: &str) {
     }
 }
 
-fn remove_known(text: &[u8]) -> Cow<'_, [u8]> {
+pub(crate) fn remove_known(text: &[u8]) -> Cow<'_, [u8]> {
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
-    known.remove_from(text)
+    token::remove_from(known.remove_from(text))
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +72,11 @@ impl ApiKey {
     pub(crate) fn sign(&self, url: &mut Url) {
         url.query_pairs_mut()
             .append_pair("key", self.0.expose_secret());
+    }
+
+    /// Tells keys apart in the ledger, and gives nothing of this one away.
+    pub(crate) fn id(&self) -> String {
+        fofa_base::text::fingerprint(&format!("account {}", self.0.expose_secret()))
     }
 
     fn bytes(&self) -> &[u8] {
@@ -147,7 +155,7 @@ impl Keys {
 
 /// A key may begin inside a JSON escape, as `feed…` does in `\feed…`. Leaving the start of that
 /// escape behind would make the JSON around it unreadable.
-fn without_cut_escape(before: &[u8]) -> &[u8] {
+pub(crate) fn without_cut_escape(before: &[u8]) -> &[u8] {
     let digits = before.iter().rev().take(3);
     let digits = digits.take_while(|byte| byte.is_ascii_hexdigit()).count();
     let open = before[..before.len() - digits].strip_suffix(b"u");

@@ -11,6 +11,7 @@ pub mod environment;
 pub mod http;
 mod key;
 pub mod scrub;
+pub mod token;
 mod variables;
 
 pub use accounts::{Accounts, Credentials};

@@ -46,6 +46,8 @@ impl Variables {
     }
 
     fn from_process(is_wanted: impl Fn(&str) -> bool) -> Self {
+        // A process that has no key may still be shown a client's token.
+        fofa_base::output::set_key_filter(crate::key::remove_known);
         let mut variables = Self::default();
         for (name, value) in crate::environment::everything() {
             let name = name.to_string_lossy();

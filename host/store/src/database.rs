@@ -11,6 +11,9 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, TransactionBehavio
 use crate::database_files::{DatabaseFiles, OpenFile};
 use crate::parameters::Parameters;
 
+/// No database of ours has more statements in regular use.
+const CACHED_STATEMENTS: usize = 32;
+
 #[derive(Debug, thiserror::Error)]
 #[error("it is from a later fofa-mcp (schema version {0})")]
 pub struct LaterSchema(pub usize);
@@ -29,6 +32,27 @@ impl Database {
             connection: connect(main.path(), migrations)?,
             files: DatabaseFiles::around(main),
         })
+    }
+
+    /// A write then outlives the process, though perhaps not a power cut. This is for what is written
+    /// at every call, where a sync would cost too much.
+    pub fn open_unsynced(path: &Path, migrations: &[&str]) -> Result<Self> {
+        let database = Self::open(path, migrations)?;
+        database.run("PRAGMA synchronous = NORMAL")?;
+        Ok(database)
+    }
+
+    /// Does all of `work`, or none of it. The lock is taken first, so what it reads stays true.
+    pub fn in_transaction<T>(
+        &self,
+        work: impl FnOnce() -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T> {
+        self.execute("BEGIN IMMEDIATE", &[])?;
+        let done = work().and_then(|value| self.execute("COMMIT", &[]).map(|_| value));
+        if self.is_in_transaction() {
+            self.run("ROLLBACK")?;
+        }
+        done
     }
 
     /// Once the file has been deleted, moved or replaced, writes would succeed and reach nobody.
@@ -96,6 +120,7 @@ fn values(parameters: Parameters) -> impl rusqlite::Params {
 fn connect(path: &Path, migrations: &[&str]) -> Result<Connection> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(LOCK_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     // On macOS, a plain fsync leaves the data in the drive's cache.
     connection.pragma_update(None, "fullfsync", "ON")?;
     use_write_ahead_log(&connection)?;

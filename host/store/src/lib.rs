@@ -1,16 +1,20 @@
-//! What is kept in SQLite: each plan's documents, in a file of its own, the audit, and inventories. This is the
-//! only crate that knows SQLite.
+//! What is kept in SQLite: plans' documents, the audit, inventories, the ledger and the HTTP front's
+//! clients. This is the only crate that knows SQLite.
 
 pub mod audit;
+pub mod clients;
 mod database;
 mod database_files;
 mod documents;
 pub mod inventory;
+pub mod ledger;
 mod parameters;
 mod search;
 mod transaction;
+mod worker;
 
 pub use transaction::PlanStore;
+pub use worker::Queued;
 
 /// Runs a fixture's SQL on the database at `path`.
 #[cfg(feature = "fixtures")]

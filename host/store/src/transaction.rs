@@ -1,10 +1,12 @@
 //! One call's use of a plan's store: one transaction, begun on first use. SQLite blocks, so it
 //! runs off the main thread.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use fofa_base::sync::lock;
 use fofa_base::{Document, Failure, Store, StoreResult, Transaction};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::task::spawn_blocking;
@@ -12,31 +14,36 @@ use tokio::task::spawn_blocking;
 use crate::database;
 use crate::documents::{Documents, StoreError};
 
+/// There is no connection before the first use, or after a call that did not end well.
+type Idle = Arc<Mutex<Option<Documents>>>;
+
+/// One plan's stores: a file below each principal's folder.
 pub struct PlanStore {
-    path: PathBuf,
+    plan: String,
     quota_bytes: u64,
-    /// There is no connection before the first use, or after a call that did not end well.
-    idle: Arc<Mutex<Option<Documents>>>,
+    idle: std::sync::Mutex<HashMap<PathBuf, Idle>>,
 }
 
 impl PlanStore {
     /// No file is touched until a guest uses the store.
-    pub fn new(path: PathBuf, quota_bytes: u64) -> Self {
+    pub fn new(plan: &str, quota_bytes: u64) -> Self {
         Self {
-            path,
+            plan: plan.to_owned(),
             quota_bytes,
-            idle: Arc::default(),
+            idle: Default::default(),
         }
     }
 }
 
 #[async_trait]
 impl Store for PlanStore {
-    async fn begin(&self, may_write: bool) -> Box<dyn Transaction> {
+    async fn begin(&self, folder: &Path, may_write: bool) -> Box<dyn Transaction> {
+        let path = folder.join("plans").join(format!("{}.sqlite3", self.plan));
+        let idle = lock(&self.idle).entry(path.clone()).or_default().clone();
         Box::new(Session {
-            path: self.path.clone(),
+            path,
             quota_bytes: self.quota_bytes,
-            idle: self.idle.clone().lock_owned().await,
+            idle: idle.lock_owned().await,
             may_write,
             active: None,
             failure: None,

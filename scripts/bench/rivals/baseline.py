@@ -2,9 +2,12 @@
 
 import base64
 import os
+import socket
+import sys
 from typing import Any
 
 import httpx2
+import uvicorn
 from mcp.server import MCPServer
 
 server = MCPServer("baseline", log_level="WARNING")
@@ -24,4 +27,12 @@ async def fofa_search(query: str, fields: str, size: int = 100) -> dict[str, Any
     return {"data": [dict(zip(names, row, strict=True)) for row in rows]}
 
 
-server.run()
+if sys.argv[1:] == ["--http"]:
+    # This is the SDK's quickest way over HTTP. The address is printed once it takes connections.
+    listener = socket.create_server(("127.0.0.1", 0))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    print(f"http://127.0.0.1:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+    app = server.streamable_http_app(json_response=True, stateless_http=True)
+    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+else:
+    server.run()

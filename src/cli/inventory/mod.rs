@@ -266,7 +266,9 @@ fn has_findings(result: &Value, least: Severity) -> Option<&'static str> {
 
 fn has_changes(result: &Value, wanted: &[Change]) -> Option<&'static str> {
     let kinds = [
-        (Change::New, "new"), (Change::New, "maybe_new"), (Change::Gone, "maybe_gone"),
+        (Change::New, "new"),
+        (Change::New, "maybe_new"),
+        (Change::Gone, "maybe_gone"),
         (Change::Gone, "gone"),
         (Change::Changed, "changed"),
     ];

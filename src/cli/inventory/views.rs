@@ -38,7 +38,10 @@ fn counts(object: &Value, keys: &[&str]) -> String {
 }
 
 fn change_counts(object: &Value) -> String {
-    counts(object, &["new", "gone", "changed", "maybe_new", "maybe_gone"])
+    counts(
+        object,
+        &["new", "gone", "changed", "maybe_new", "maybe_gone"],
+    )
 }
 
 pub fn collected(envelope: &Envelope) -> Result<()> {
@@ -48,6 +51,10 @@ pub fn collected(envelope: &Envelope) -> Result<()> {
         Value::Null => "this is the first snapshot".to_owned(),
         changes => change_counts(changes),
     };
+    let mut findings = counts(&summary["findings"], &["high", "medium", "low"]);
+    if let Some(unchecked @ 1..) = summary["not_checked"].as_u64() {
+        findings += &format!("; {unchecked} check(s) not run in full");
+    }
     let rows = [
         (
             "assets",
@@ -71,7 +78,9 @@ pub fn collected(envelope: &Envelope) -> Result<()> {
     ))?;
     if summary["complete"] == false {
         let reason = match cell(&summary["stopped_reason"]) {
-            limit if limit == "limit" => "limit, which holds for later runs too until --limit gives another".to_owned(),
+            limit if limit == "limit" => {
+                "limit, which holds for later runs too until --limit gives another".to_owned()
+            }
             other => other,
         };
         output::remark("stopped", &reason);

@@ -84,7 +84,7 @@ impl FofaProvider {
         was_charged: bool,
     ) -> Result<Bulk, Failure> {
         let is_eligible = |label: &str| account.is_none_or(|only| only == label);
-        let session = self.fofa.session(principal);
+        let session = self.fofa.session(principal).await;
         let allowance = session.allowance(is_eligible).await?;
         Ok(Bulk {
             spending: Spending::new(session, allowance, was_charged),

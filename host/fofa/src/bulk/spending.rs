@@ -114,6 +114,7 @@ impl Spending {
         // One row, so that the size, which is yet to be chosen, plays no part.
         let request = position.resized(1).request(search.search.clone()).request;
         let features = Features::of(&request);
+        self.session.budget.catch_up().await;
         self.session.check_allowance(&features, 1).await;
         let is_priced = self.session.budget.is_priced(&features)
             || self.may_be_charged(search, position, &features).await?;
@@ -156,6 +157,9 @@ impl Spending {
         funds: &Funds,
     ) -> Result<Delivered, PageFailure> {
         if rows > funds.rows() {
+            self.session
+                .budget
+                .check_periods_for(rows - funds.free_rows)?;
             return Err(funds.refusal().into());
         }
         let (session, features) = (self.session.clone(), Features::of(&outgoing.request));
@@ -179,6 +183,7 @@ impl Spending {
                     if rows > 0 && fpoints == 0 && !self.is_known_free(&features) {
                         self.free.push(features);
                     }
+                    reservation.close().await;
                     return Ok(delivered);
                 }
                 Err(failure) => failure,

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::plans::{AuditSection, PlanSection, ServerSection, TopicSection};
+use super::{BudgetSection, DEFAULT_TOPIC, HttpSection};
 
 /// Where the file is looked for.
 #[derive(Clone)]
@@ -28,6 +29,8 @@ pub struct ConfigFile {
     pub servers: BTreeMap<String, ServerSection>,
     pub topics: BTreeMap<String, TopicSection>,
     pub audit: AuditSection,
+    pub budget: BudgetSection,
+    pub http: HttpSection,
     /// There is no file, or nothing but comments in it.
     #[serde(skip)]
     pub is_blank: bool,
@@ -152,11 +155,25 @@ impl ConfigFile {
                 .with_context(|| format!("[servers.{name}]"))?;
         }
         file.audit.path = file.audit.path.map(|path| folder.join(path));
-        Ok(file)
+        let mut http = std::mem::take(&mut file.http);
+        http.resolve(folder, |topic| file.has_topic(topic))
+            .context("[http]")?;
+        Ok(Self { http, ..file })
+    }
+
+    pub fn has_topic(&self, name: &str) -> bool {
+        name == DEFAULT_TOPIC || self.topics.contains_key(name)
     }
 }
 
 impl GuestSection {
+    /// The same guest, with these keys of its settings replaced.
+    pub fn with_settings(&self, replaced: &toml::Table) -> Self {
+        let mut section = self.clone();
+        section.settings.extend(replaced.clone());
+        section
+    }
+
     fn resolve(&mut self, folder: &Path) -> Result<()> {
         self.path = self.path.take().map(|path| folder.join(path));
         if let Some(digest) = &mut self.sha256 {

@@ -1,18 +1,27 @@
 //! The environment, `.env` and `fofa-mcp.toml`, parsed once into valid types.
 
+mod budgets;
 mod file;
 pub mod home;
+mod http;
 mod plans;
 mod settings;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
+use fofa_base::text;
 use fofa_keys::{Accounts, Variables};
+use fofa_store::audit;
 use fofa_upstream::pins::LOCKFILE_NAME;
 use url::Url;
 
+use crate::catalog::legal_form;
+
+pub use budgets::{BudgetSection, Budgets};
 pub use file::{ConfigFile, ConfigPath, GuestSection, PolicyChoice};
+pub use http::{HttpSection, OidcSection, is_private};
 pub use plans::{PlanSection, ServerSection, TopicSection};
 pub use settings::Settings;
 
@@ -23,6 +32,11 @@ pub const SCHEMA_VERSION: u32 = 1;
 
 /// Every plan of FOFA's allows this pace.
 const DEFAULT_REQUESTS_PER_SEC: f64 = 1.0;
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
+
+/// This much of a topic's name lets an operator tell its folder.
+const MAX_SLUG_CHARS: usize = 40;
 
 pub struct Config {
     pub env_file: PathBuf,
@@ -35,6 +49,9 @@ pub struct Config {
     pub lockfile: PathBuf,
     /// The topic of whoever started the process.
     pub topic: String,
+    /// The process serves a team, or works on the files of one: each topic has a folder of its own, and
+    /// the audit is on.
+    pub is_for_team: bool,
     pub settings: Settings,
     pub accounts: Accounts,
     /// In the demo, this is its present in Unix time.
@@ -69,6 +86,7 @@ impl Config {
             settings: Settings::parse(variables, home, requests_per_sec)?,
             accounts: Accounts::parse(variables)?,
             demo_time: None,
+            is_for_team: false,
             warnings: Vec::new(),
         };
         for name in variables.unknown_names() {
@@ -100,6 +118,29 @@ impl Config {
         file.audit.path.clone().unwrap_or_else(default)
     }
 
+    pub fn audit_settings(&self, file: &ConfigFile) -> audit::Settings {
+        let section = &file.audit;
+        audit::Settings {
+            path: self.audit_path(file),
+            keeps_content: section.keep_content,
+            retention: (section.retention_days > 0).then(|| DAY * section.retention_days.into()),
+            logs: section.log,
+        }
+    }
+
+    /// What the demo spends must not count against real budgets.
+    pub fn ledger_path(&self) -> PathBuf {
+        self.data_folder.join(if self.is_demo() {
+            "demo-ledger.sqlite3"
+        } else {
+            "ledger.sqlite3"
+        })
+    }
+
+    pub fn clients_path(&self) -> PathBuf {
+        self.data_folder.join("clients.sqlite3")
+    }
+
     /// Narrows the config to one policy, in order to examine it by itself.
     pub fn look_only_at(&mut self, policy: PathBuf) {
         self.policy_choice = PolicyChoice::Candidate(policy);
@@ -116,6 +157,15 @@ impl Config {
         }
         Ok(())
     }
+}
+
+/// A topic's folder, and its part of a URL. The digest keeps apart names that read alike.
+pub fn topic_slug(topic: &str) -> String {
+    format!(
+        "{}-{}",
+        legal_form(topic, MAX_SLUG_CHARS),
+        text::fingerprint(topic)
+    )
 }
 
 /// Lets the writers remove whatever keys can be found, for a command that loads no [`Config`].

@@ -10,7 +10,7 @@ use fofa_upstream::ServerSettings;
 use fofa_upstream::entry::{Entry, split_command};
 use serde::Deserialize;
 
-use super::{Config, GuestSection};
+use super::{BudgetSection, Config, GuestSection};
 
 /// A name of this length leaves room for a method in a tool's name.
 const MAX_NAME_CHARS: usize = 40;
@@ -209,6 +209,9 @@ pub struct TopicSection {
     pub allow: Option<Vec<AllowPattern>>,
     pub inbound: Option<bool>,
     pub outbound: Option<bool>,
+    pub budget: BudgetSection,
+    /// These replace the keys of `[policy.settings]`.
+    pub settings: toml::Table,
 }
 
 /// `PLAN:METHOD`, with wildcards. `PLAN` alone stands for all its methods.
@@ -246,6 +249,8 @@ pub struct AuditSection {
     pub keep_content: bool,
     /// 0 keeps records for ever.
     pub retention_days: u16,
+    /// Also write each record to stderr, for a collector.
+    pub log: bool,
 }
 
 impl Default for AuditSection {
@@ -255,6 +260,7 @@ impl Default for AuditSection {
             path: None,
             keep_content: false,
             retention_days: 90,
+            log: false,
         }
     }
 }

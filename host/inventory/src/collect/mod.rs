@@ -298,7 +298,7 @@ impl Run<'_> {
                 consumed_fpoint: spent.fpoints,
                 required_fpoints: None,
             }),
-            budget: Some(session.fofa.budget(call.principal())),
+            budget: Some(session.fofa.budget(call.principal()).await),
             warnings: output.warnings,
             ..Answer::default()
         })

@@ -166,11 +166,24 @@ impl Layout {
         let is_named = self.names.iter().any(|&place| !row[place].is_empty());
         anyhow::ensure!(is_named, "line {line} has neither a host nor an address");
         let values = |place: &usize| row[*place].split(", ").filter(|value| !value.is_empty());
-        if let Some(wrong) = self.ip.iter().flat_map(values).find(|ip| ip.trim_matches(['[', ']']).parse::<IpAddr>().is_err()) {
+        if let Some(wrong) = self
+            .ip
+            .iter()
+            .flat_map(values)
+            .find(|ip| ip.trim_matches(['[', ']']).parse::<IpAddr>().is_err())
+        {
             anyhow::bail!("line {line} has `{}` for an address", shown(wrong));
         }
-        if let Some(wrong) = self.dates.iter().flat_map(values).find(|date| !starts_with_date(date)) {
-            anyhow::bail!("line {line} has `{}` for a date: write it as 2026-12-01", shown(wrong));
+        if let Some(wrong) = self
+            .dates
+            .iter()
+            .flat_map(values)
+            .find(|date| !starts_with_date(date))
+        {
+            anyhow::bail!(
+                "line {line} has `{}` for a date: write it as 2026-12-01",
+                shown(wrong)
+            );
         }
         let stated = self.ownership.map_or("", |place| &row[place]);
         let ownership = OWNERSHIPS
@@ -186,7 +199,10 @@ impl Layout {
         let label = Label {
             ownership: ownership as u32,
             evidence: "imported from a file".to_owned(),
-            target: self.target.map(|place| row[place].clone()).unwrap_or_default(),
+            target: self
+                .target
+                .map(|place| row[place].clone())
+                .unwrap_or_default(),
             route: ROUTE.to_owned(),
             ..Label::default()
         };
@@ -208,6 +224,8 @@ impl Layout {
 
 fn starts_with_date(cell: &str) -> bool {
     const FORM: &str = "0000-00-00";
-    let form = cell.chars().map(|c| if c.is_ascii_digit() { '0' } else { c });
+    let form = cell
+        .chars()
+        .map(|c| if c.is_ascii_digit() { '0' } else { c });
     form.take(FORM.len()).eq(FORM.chars())
 }

@@ -69,7 +69,7 @@ impl Destination {
             false => format!("{name}.{}", format.name()),
         };
         Ok(Self {
-            path: Some(fofa_export::agent_folder(&principal.folder)?.join(name)),
+            path: Some(fofa_export::agent_folder(principal)?.join(name)),
             format,
             replaces: false,
         })

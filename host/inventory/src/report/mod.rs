@@ -9,7 +9,7 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use fofa_base::json::members;
-use fofa_base::{Answer, ErrorKind, Failure, text};
+use fofa_base::{Answer, Call, ErrorKind, Failure, text};
 use fofa_export::{Format, MAX_SHEET_ROWS, Workbook};
 use fofa_sandbox::inventory::document::Report;
 use fofa_sandbox::inventory::fault;
@@ -70,6 +70,7 @@ impl Assets<'_> {
 }
 
 pub async fn write(
+    call: &Call,
     session: &Session,
     report: Report,
     destination: Destination,
@@ -81,8 +82,8 @@ pub async fn write(
     let warnings = warnings
         .map(|warning| text::harmless(warning, MAX_WARNING_CHARS))
         .collect();
-    let path = destination.path.as_ref().map(|path| path.to_string_lossy());
-    let details = json!({"path": path, "format": destination.format.name()});
+    let file = destination.path.clone();
+    let details = json!({"path": null, "format": destination.format.name()});
     let is_demo = session.settings.demo_time.is_some();
 
     let written = session.read(report.assets.clone(), move |snapshot, selection| {
@@ -92,8 +93,11 @@ pub async fn write(
         };
         destination.write(|out| render(out, destination.format, &report, &assets, is_demo))
     });
+    let rows = written.await?;
+    call.note(|trace| trace.rows = Some(rows));
     Ok(Answer {
-        summary: Some(members(json!({"rows_written": written.await?}))),
+        file,
+        summary: Some(members(json!({"rows_written": rows}))),
         warnings,
         ..Answer::with_details(details)
     })

@@ -104,7 +104,10 @@ impl Provider for Component {
             arguments: Value::from(arguments).to_string(),
             settings: self.settings.clone(),
         };
-        let transaction = self.store.begin(!tool.is_read_only()).await;
+        let transaction = self
+            .store
+            .begin(&call.principal().folder, !tool.is_read_only())
+            .await;
         let invoked = self.guest.invoke(&invocation, transaction).await;
         let (answered, transaction) = invoked.map_err(fault)?;
         let data = answered.map_err(refused).and_then(|text| {

@@ -78,7 +78,8 @@ impl Policy {
     pub fn reach(&self) -> String {
         match self.is_built_in {
             true => {
-                let mut settings: Map<_, _> = serde_json::from_str(&self.settings).unwrap_or_default();
+                let mut settings: Map<_, _> =
+                    serde_json::from_str(&self.settings).unwrap_or_default();
                 settings.retain(|key, _| !SETTINGS_WITHOUT_REACH.contains(&key.as_str()));
                 text::sha256(Value::from(settings).to_string())
             }

@@ -9,16 +9,19 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use fofa_base::sync::lock;
-use fofa_base::{ErrorKind, Failure};
+use fofa_base::{ErrorKind, Failure, output, text};
+use fofa_screen::hidden;
 use serde_json::Value;
 
 pub use reading::{Filter, read};
 
-use crate::database::{self, Database};
+use crate::database::Database;
 use crate::parameters::params;
+use crate::worker::Worker;
 
 /// The schema is a stored format: change it only by a new migration.
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE calls (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         time TEXT NOT NULL,
@@ -38,7 +41,12 @@ const MIGRATIONS: &[&str] = &["
         result TEXT
     );
     CREATE INDEX calls_by_time ON calls (time);
-"];
+",
+    "
+    ALTER TABLE calls ADD COLUMN client TEXT;
+    ALTER TABLE calls ADD COLUMN rows INTEGER;
+",
+];
 
 /// A server runs for days, so pruning at the start alone would not do.
 const PRUNING_INTERVAL: Duration = Duration::from_secs(3600);
@@ -53,8 +61,10 @@ pub const OUTCOMES: [&str; 7] = [
     "unfinished",
 ];
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Opening {
+    /// Whoever started the process is no client.
+    pub client: Option<String>,
     pub topic: String,
     pub request_id: String,
     pub task_id: String,
@@ -83,8 +93,8 @@ impl Entry {
         let call = &self.call;
         database.insert(
             "INSERT INTO calls \
-             (time, topic, request_id, task_id, plan, method, fingerprint, digest, arguments) \
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             (time, topic, request_id, task_id, plan, method, fingerprint, digest, arguments, client) \
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 self.time,
                 call.topic,
@@ -94,16 +104,19 @@ impl Entry {
                 call.method,
                 call.fingerprint,
                 call.digest,
-                self.arguments
+                self.arguments,
+ call.client
             ],
         )
     }
 }
 
+#[derive(Default)]
 pub struct Closing {
     pub error: Option<ErrorKind>,
     pub duration: Duration,
     pub fpoints: u64,
+    pub rows: u64,
     pub account: Option<String>,
 }
 
@@ -113,13 +126,14 @@ pub struct Settings {
     pub keeps_content: bool,
     /// Older records are pruned. Without a retention, all are kept.
     pub retention: Option<Duration>,
+    /// Whether each record is also written to stderr, once it is complete.
+    pub logs: bool,
 }
 
 pub struct Audit {
     settings: Settings,
-    /// The database, with the time of its last pruning. It is closed before the first record, and
-    /// after a failure.
-    database: Arc<Mutex<Option<(Database, Instant)>>>,
+    worker: Worker,
+    pruned_at: Mutex<Option<Instant>>,
 }
 
 /// The time in a form that sorts as text.
@@ -142,8 +156,11 @@ impl Audit {
     /// No file is touched before the first record.
     pub fn new(settings: Settings) -> Self {
         Self {
+            worker: Worker::new(settings.path.clone(), |path| {
+                Database::open_unsynced(path, MIGRATIONS)
+            }),
             settings,
-            database: Arc::default(),
+            pruned_at: Mutex::default(),
         }
     }
 
@@ -153,7 +170,14 @@ impl Audit {
             call,
             arguments: self.content(arguments),
         });
-        let opened = self.write(move |database| {
+        let cutoff = self.cutoff_if_due();
+        let opened = self.worker.run(move |database| {
+            if let Some(cutoff) = cutoff {
+                database.execute(
+                    "DELETE FROM calls WHERE time < ?",
+                    params![timestamp(cutoff)],
+                )?;
+            }
             let id = entry.insert(database)?;
             Ok(Record { id, entry })
         });
@@ -168,19 +192,19 @@ impl Audit {
     pub async fn close_record(&self, record: Record, end: Closing, result: &Value) {
         let Record { id, entry } = record;
         let result = self.content(result);
-        let whole = |number: u128| i64::try_from(number).unwrap_or(i64::MAX);
-        let closed = self.write(move |database| {
+        let logs = self.settings.logs;
+        let closed = self.worker.run(move |database| {
             // In a database that was made while the call ran, the same id is another call's.
             let complete = |id: i64| {
                 database.execute(
-                    "UPDATE calls SET \
-                     outcome = ?, error = ?, duration_ms = ?, fpoints = ?, account = ?, result = ? \
-                     WHERE id = ? AND time = ? AND request_id = ?",
+                    "UPDATE calls SET outcome = ?, error = ?, duration_ms = ?, fpoints = ?, rows = ?, \
+                     account = ?, result = ? WHERE id = ? AND time = ? AND request_id = ?",
                     params![
                         outcome(end.error),
                         end.error.map(ErrorKind::name),
-                        whole(end.duration.as_millis()),
-                        whole(end.fpoints.into()),
+                        u64::try_from(end.duration.as_millis()).unwrap_or(u64::MAX),
+                        end.fpoints,
+                        end.rows,
                         end.account,
                         result,
                         id,
@@ -189,8 +213,14 @@ impl Audit {
                     ],
                 )
             };
+            let mut id = id;
             if complete(id)? == 0 {
-                complete(entry.insert(database)?)?;
+                id = entry.insert(database)?;
+                complete(id)?;
+            }
+            if logs && let Some(record) = database.first_row("SELECT * FROM calls WHERE id = ?", params![id], reading::record)? {
+                let line = text::escape_json(&record.to_string(), hidden::is_hidden) + "\n";
+                output::stderr(line.as_bytes());
             }
             Ok(())
         });
@@ -207,42 +237,17 @@ impl Audit {
         self.keeps_content().then(|| content::redacted(value))
     }
 
-    async fn write<T: Send + 'static>(
-        &self,
-        statement: impl FnOnce(&Database) -> rusqlite::Result<T> + Send + 'static,
-    ) -> Result<T, Failure> {
-        let (kept, path, retention) = (
-            self.database.clone(),
-            self.settings.path.clone(),
-            self.settings.retention,
-        );
-        let written = tokio::task::spawn_blocking(move || {
-            let mut kept = lock(&kept);
-            let fresh = kept.take().filter(|(database, pruned)| {
-                pruned.elapsed() < PRUNING_INTERVAL && database.is_in_place()
-            });
-            let (database, pruned) = match fresh {
-                Some(fresh) => fresh,
-                None => (open_and_prune(&path, retention)?, Instant::now()),
-            };
-            let value = statement(&database)?;
-            *kept = Some((database, pruned));
-            anyhow::Ok(value)
-        });
-        let written = written.await.unwrap_or_else(|error| Err(error.into()));
-        written.map_err(|error| database::failure(&self.settings.path, &error))
+    pub fn path(&self) -> &Path {
+        &self.settings.path
     }
-}
 
-fn open_and_prune(path: &Path, retention: Option<Duration>) -> anyhow::Result<Database> {
-    let database = Database::open(path, MIGRATIONS)?;
-    // A record outlives the process, though perhaps not a power cut: two syncs a call cost too much.
-    database.run("PRAGMA synchronous = NORMAL")?;
-    if let Some(cutoff) = retention.and_then(|retention| SystemTime::now().checked_sub(retention)) {
-        database.execute(
-            "DELETE FROM calls WHERE time < ?",
-            params![timestamp(cutoff)],
-        )?;
+    /// The time before which records are to be pruned, if that is due now.
+    fn cutoff_if_due(&self) -> Option<SystemTime> {
+        let mut pruned_at = lock(&self.pruned_at);
+        if pruned_at.is_some_and(|time| time.elapsed() < PRUNING_INTERVAL) {
+            return None;
+        }
+        *pruned_at = Some(Instant::now());
+        SystemTime::now().checked_sub(self.settings.retention?)
     }
-    Ok(database)
 }

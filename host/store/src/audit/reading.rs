@@ -13,7 +13,9 @@ use crate::database::{self, Database};
 use crate::parameters::params;
 
 /// A record must match every field that is set.
+#[derive(Default)]
 pub struct Filter {
+    pub client: Option<String>,
     pub plan: Option<String>,
     /// A leading `PLAN_` may be left out.
     pub method: Option<String>,
@@ -35,6 +37,7 @@ pub fn read(path: &Path, filter: &Filter, mut each: impl FnMut(Value) -> Result<
          AND (?2 IS NULL OR method IN (?2, plan || '_' || ?2)) AND outcome = coalesce(?3, outcome) \
          AND task_id = coalesce(?4, task_id) AND request_id = coalesce(?5, request_id) \
          AND topic = coalesce(?6, topic) AND time >= coalesce(?7, '') \
+         AND (?9 IS NULL OR client = ?9) \
          ORDER BY id DESC LIMIT coalesce(?8, -1)) ORDER BY id",
         params![
             filter.plan,
@@ -44,14 +47,15 @@ pub fn read(path: &Path, filter: &Filter, mut each: impl FnMut(Value) -> Result<
             filter.request,
             filter.topic,
             filter.since.map(timestamp),
-            filter.limit
+            filter.limit,
+            filter.client
         ],
         |row| each(record(row)?),
     )?;
     Ok(())
 }
 
-fn record(row: &Row) -> Result<Value> {
+pub(super) fn record(row: &Row) -> rusqlite::Result<Value> {
     let mut record = Map::new();
     for (index, name) in row.as_ref().column_names().enumerate() {
         let is_content = name == "arguments" || name == "result";

@@ -223,7 +223,10 @@ impl Judge<'_> {
             after: new.cell(index, field),
         };
         let is_real = |found: &Difference| {
-            self.has_same_reach || ![&found.before, &found.after].iter().any(|side| side.contains(REDACTED))
+            self.has_same_reach
+                || ![&found.before, &found.after]
+                    .iter()
+                    .any(|side| side.contains(REDACTED))
         };
         differing.map(difference).filter(is_real).collect()
     }

@@ -57,9 +57,8 @@ pub struct Draft {
 
 impl Draft {
     pub fn open(path: &Path) -> Result<Self> {
-        let database = Database::open(path, MIGRATIONS)?;
         // A power cut may then cost the last steps, which are fetched again, but never the draft.
-        database.run("PRAGMA synchronous = NORMAL")?;
+        let database = Database::open_unsynced(path, MIGRATIONS)?;
         Ok(Self { database })
     }
 
@@ -75,12 +74,7 @@ impl Draft {
 
     /// Saves the whole step, or none of it.
     pub fn save(&self, step: &Step) -> Result<()> {
-        self.database.run("BEGIN IMMEDIATE")?;
-        let saved = self.write(step).and_then(|()| self.database.run("COMMIT"));
-        if self.database.is_in_transaction() {
-            self.database.run("ROLLBACK")?;
-        }
-        Ok(saved?)
+        Ok(self.database.in_transaction(|| self.write(step))?)
     }
 
     fn write(&self, step: &Step) -> rusqlite::Result<()> {
@@ -96,7 +90,7 @@ impl Draft {
                     label.evidence,
                     label.target,
                     label.route,
-                    u32::from(label.is_by_address)
+                    label.is_by_address
                 ],
                 |row| row.get(0),
             )?;

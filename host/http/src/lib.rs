@@ -1,0 +1,44 @@
+//! Serves a team over HTTP. This crate decides who comes in and as whom; it does not know MCP, and
+//! hands each client's requests to an [`Endpoint`] of that client's own.
+//!
+//! A request goes from `listener.rs` through `routes.rs`, which checks its `Host` and `Origin`
+//! (`site.rs`) and its token (`auth.rs`).
+
+mod admin;
+mod auth;
+mod connections;
+mod failed_logins;
+mod files;
+mod listener;
+mod oidc;
+mod online;
+mod response;
+mod roster;
+mod routes;
+mod site;
+mod spending;
+mod tls;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use fofa_base::Principal;
+use fofa_gate::Gate;
+use http_body_util::Full;
+use http_body_util::combinators::BoxBody;
+use hyper::body::Bytes;
+use hyper::{Request, Response};
+
+pub use listener::Listener;
+pub use online::Access;
+pub use roster::{Listed, NewClient, Roster, minute};
+pub use spending::Spending;
+
+/// MCP for one client. Its sessions are nobody else's, and end when it is dropped.
+#[async_trait]
+pub trait Endpoint: Send + Sync {
+    async fn answer(&self, request: Request<Full<Bytes>>) -> Response<BoxBody<Bytes, Infallible>>;
+}
+
+pub type OpenEndpoint = fn(Arc<Gate>, Arc<Principal>, Arc<Access>) -> Box<dyn Endpoint>;

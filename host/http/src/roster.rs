@@ -1,0 +1,267 @@
+//! Adding, revoking and listing clients, for the command line and the admin page alike. A change is
+//! recorded in the audit before it is made.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use fofa_base::{ErrorKind, Failure, Period, PeriodBudget, text};
+use fofa_gate::config::{Budgets, Config, ConfigFile};
+use fofa_keys::token;
+use fofa_screen::hidden;
+use fofa_store::audit::{Audit, Closing, Opening};
+use fofa_store::clients::{Client, Clients};
+use fofa_store::ledger::Ledger;
+use serde_json::{Value, json};
+
+use crate::spending::{Spending, Spent};
+
+/// An OIDC subject's name is this and its `sub`.
+pub const OIDC_PREFIX: &str = "oidc:";
+
+/// A name fits a table's cell.
+const MAX_NAME_CHARS: usize = 64;
+
+/// A longer life is no expiry at all, so it is a typo.
+const MAX_LIFETIME: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+
+pub struct Roster {
+    pub(crate) clients: Clients,
+    pub(crate) audit: Audit,
+    ledger: Ledger,
+}
+
+pub struct NewClient {
+    pub name: String,
+    /// The caller has checked that the config has it.
+    pub topic: String,
+    pub is_admin: bool,
+    /// A span such as `90d`.
+    pub expires: Option<String>,
+}
+
+pub struct Listed {
+    pub client: Client,
+    /// For each of [`Period::ALL`].
+    pub spending: [Spending; 2],
+}
+
+impl Roster {
+    /// No file is touched before the first use.
+    pub fn new(config: &Config, file: &ConfigFile) -> Self {
+        Self {
+            clients: Clients::new(config.clients_path()),
+            audit: Audit::new(config.audit_settings(file)),
+            ledger: Ledger::new(config.ledger_path()),
+        }
+    }
+
+    /// Gives the token, which is kept nowhere. `by` is the admin, unless it is the command line.
+    pub async fn add(&self, new: NewClient, by: Option<&Client>) -> Result<String, Failure> {
+        let NewClient {
+            name,
+            topic,
+            is_admin,
+            expires,
+        } = new;
+        if !is_plain(&name, MAX_NAME_CHARS)
+            || name.starts_with(OIDC_PREFIX)
+            || name.starts_with('(')
+        {
+            return Err(ErrorKind::InvalidArgument.because(format!(
+                "A name has 1 to {MAX_NAME_CHARS} visible characters, and starts with neither `{OIDC_PREFIX}` nor `(`."
+            )));
+        }
+        let lifetime = expires.map(|span| {
+            let span = humantime::parse_duration(&span)
+                .ok()
+                .filter(|span| !span.is_zero() && *span <= MAX_LIFETIME);
+            span.ok_or_else(|| {
+                ErrorKind::InvalidArgument.because("An expiry is a span such as 90d or 12h.")
+            })
+        });
+        let token = token::generate();
+        let client = Client {
+            name: name.clone(),
+            topic,
+            is_admin,
+            digest: Some(text::sha256(&token)),
+            expires_at: lifetime.transpose()?.map(|span| SystemTime::now() + span),
+            ..Client::default()
+        };
+        let arguments = json!({"name": name, "topic": client.topic, "admin": is_admin});
+        let add = async {
+            match self.clients.add(client).await? {
+                true => Ok(token),
+                false => Err(ErrorKind::InvalidArgument.because(format!(
+                    "`{name}` is a client already. Revoke it first, to give it a new token."
+                ))),
+            }
+        };
+        self.recorded("add", &name, &arguments, by, add).await
+    }
+
+    /// Gives the client's whole name. An OIDC subject that has never been here needs its prefix.
+    pub async fn revoke(&self, name: &str, by: Option<&Client>) -> Result<String, Failure> {
+        let name = match name.strip_prefix(OIDC_PREFIX) {
+            Some(subject) if is_plain(subject, usize::MAX) => name.to_owned(),
+            _ => self.known(name).await?,
+        };
+        self.recorded("revoke", &name, &json!({"name": name}), by, async {
+            self.clients.revoke(name.clone()).await
+        })
+        .await?;
+        Ok(name)
+    }
+
+    /// Forgets a client. Its token stays dead, but an OIDC subject may come in again.
+    pub async fn remove(&self, name: &str) -> Result<String, Failure> {
+        let name = self.known(name).await?;
+        self.recorded("remove", &name, &json!({"name": name}), None, async {
+            self.clients.remove(name.clone()).await
+        })
+        .await?;
+        Ok(name)
+    }
+
+    async fn known(&self, name: &str) -> Result<String, Failure> {
+        for whole in [name.to_owned(), format!("{OIDC_PREFIX}{name}")] {
+            if let Some(client) = self.clients.named(whole).await? {
+                return Ok(client.name);
+            }
+        }
+        Err(ErrorKind::NotFound.because(format!(
+            "There is no client `{name}`. To bar an OIDC subject that has never been here, write {OIDC_PREFIX}SUBJECT."
+        )))
+    }
+
+    /// The record's `task_id` is the client that the change is about.
+    async fn recorded<T>(
+        &self,
+        method: &str,
+        name: &str,
+        arguments: &Value,
+        by: Option<&Client>,
+        change: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let opening = Opening {
+            client: by.map(|admin| admin.name.clone()),
+            topic: by.map(|admin| admin.topic.clone()).unwrap_or_default(),
+            task_id: name.to_owned(),
+            plan: "clients".to_owned(),
+            method: method.to_owned(),
+            fingerprint: text::fingerprint(&arguments.to_string()),
+            ..Opening::default()
+        };
+        let (started, record) = (
+            Instant::now(),
+            self.audit.open_record(opening, arguments).await?,
+        );
+        let result = change.await;
+        let closing = Closing {
+            error: result.as_ref().err().map(|failure| failure.kind),
+            duration: started.elapsed(),
+            ..Closing::default()
+        };
+        self.audit
+            .close_record(record, closing, &json!({"ok": result.is_ok()}))
+            .await;
+        result
+    }
+
+    pub async fn list(&self, budgets: &Budgets) -> Result<Vec<Listed>, Failure> {
+        if !self.clients.is_in_use() {
+            return Ok(Vec::new());
+        }
+        let spent = [
+            self.spent(Period::Day).await?,
+            self.spent(Period::Month).await?,
+        ];
+        let listed = self.clients.all().await?.into_iter().map(|client| {
+            let budget = |period| budgets.of_client(&client.topic, Some(&client.name), period);
+            Listed {
+                spending: spent.each_ref().map(|spent| spent.of(&client.name, budget)),
+                client,
+            }
+        });
+        Ok(listed.collect())
+    }
+
+    /// What all processes and clients have spent together.
+    pub async fn home_spending(&self, budgets: &Budgets) -> Result<[Spending; 2], Failure> {
+        let spent = [
+            self.spent(Period::Day).await?,
+            self.spent(Period::Month).await?,
+        ];
+        Ok(spent.map(|spent| spent.of(PeriodBudget::HOME, |period| budgets.of_home(period))))
+    }
+
+    /// What the users of a topic have spent by stdio and the command line, if the topic has a budget.
+    pub async fn local_spending(
+        &self,
+        budgets: &Budgets,
+        topic: &str,
+    ) -> Result<Vec<Spending>, Failure> {
+        let mut spending = Vec::new();
+        for budget in Period::ALL
+            .into_iter()
+            .filter_map(|period| budgets.of_client(topic, None, period))
+        {
+            spending.push(
+                self.spent(budget.period)
+                    .await?
+                    .of(&budget.holder, |_| Some(budget.clone())),
+            );
+        }
+        Ok(spending)
+    }
+
+    async fn spent(&self, period: Period) -> Result<Spent, Failure> {
+        Spent::read(&self.ledger, period).await
+    }
+}
+
+impl Listed {
+    pub fn state(&self) -> &'static str {
+        match (self.client.is_active(), self.client.revoked_at) {
+            (true, _) => "active",
+            (false, Some(_)) => "revoked",
+            (false, None) => "expired",
+        }
+    }
+
+    pub fn json(&self) -> Value {
+        let (client, [daily, monthly]) = (&self.client, &self.spending);
+        let time = |time: Option<SystemTime>| {
+            time.map(|time| humantime::format_rfc3339_seconds(time).to_string())
+        };
+        json!({
+            "name": client.name,
+            "topic": client.topic,
+            "admin": client.is_admin,
+            "state": self.state(),
+            "expires_at": time(client.expires_at),
+            "last_used_at": time(client.used_at),
+            "daily": daily.json(),
+            "monthly": monthly.json(),
+        })
+    }
+}
+
+/// A time for people, in UTC, such as `2026-12-01 09:30`.
+pub fn minute(time: Option<SystemTime>) -> String {
+    let shown = time.map(|time| {
+        humantime::format_rfc3339_seconds(time)
+            .to_string()
+            .replace('T', " ")
+    });
+    shown.map_or("never".to_owned(), |shown| {
+        shown.chars().take("2026-12-01 09:30".len()).collect()
+    })
+}
+
+/// Whether `name` can stand in a log, a table and a page as it is.
+pub(crate) fn is_plain(name: &str, max_chars: usize) -> bool {
+    (1..=max_chars).contains(&name.chars().count())
+        && name.trim() == name
+        && !name.contains(|c: char| c.is_control() || hidden::is_hidden(c))
+        && !fofa_keys::occur_in(name)
+}

@@ -1,0 +1,46 @@
+//! The tokens of the HTTP front's clients. Their prefix lets the writers remove any of them, though
+//! the process holds none.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+const PREFIX: &str = "fofa_mcp_";
+const DIGITS: usize = 64;
+
+const REMOVED: &[u8] = b"[token removed]";
+
+/// A token with 244 random bits.
+pub fn generate() -> String {
+    let [first, second] = [(); 2].map(|()| uuid::Uuid::new_v4().simple());
+    format!("{PREFIX}{first}{second}")
+}
+
+pub fn is_token(text: &str) -> bool {
+    find_all(text.as_bytes()).next() == Some(0..text.len())
+}
+
+pub(crate) fn find_all(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    memchr::memmem::find_iter(text, PREFIX).filter_map(|start| {
+        let digits = text.get(start + PREFIX.len()..)?.get(..DIGITS)?;
+        digits
+            .iter()
+            .all(u8::is_ascii_hexdigit)
+            .then_some(start..start + PREFIX.len() + DIGITS)
+    })
+}
+
+pub(crate) fn remove_from(text: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
+    let (mut cleaned, mut done) = (Vec::new(), 0);
+    for token in find_all(&text) {
+        // A token's last digit may be the first letter of the next one's prefix.
+        let before = text.get(done..token.start).unwrap_or_default();
+        cleaned.extend_from_slice(crate::key::without_cut_escape(before));
+        cleaned.extend_from_slice(REMOVED);
+        done = token.end;
+    }
+    if done == 0 {
+        return text;
+    }
+    cleaned.extend_from_slice(&text[done..]);
+    Cow::Owned(cleaned)
+}
