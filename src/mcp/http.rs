@@ -14,7 +14,7 @@ use fofa_http::{Access, Endpoint};
 use http_body_util::Full;
 use http_body_util::combinators::BoxBody;
 use hyper::body::Bytes;
-use hyper::{HeaderMap, Request, Response};
+use hyper::{HeaderMap, Method, Request, Response, StatusCode};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{
     SessionId, SessionManager, StreamableHttpServerConfig, StreamableHttpService,
@@ -76,7 +76,12 @@ impl Endpoint for Service {
                 .and_then(|place| recent.remove(place));
             recent.extend(found);
         }
-        let response = self.service.handle(request).await;
+        let ends_session = request.method() == Method::DELETE;
+        let mut response = self.service.handle(request).await;
+        // The Python SDK takes rmcp's 202 for a failure.
+        if ends_session && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::OK;
+        }
         if let Some(begun) = session_id(response.headers()) {
             self.make_room_for(begun).await;
         }

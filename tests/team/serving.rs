@@ -127,6 +127,8 @@ fn the_session_that_has_gone_unused_for_longest_makes_room() {
     assert_eq!(ping(&sessions[0]), 200);
     client.in_session();
     assert_eq!([0, 1, 2].map(|n| ping(&sessions[n])), [200, 404, 200]);
+    sessions[2].http("DELETE /mcp").send().is(200);
+    assert_eq!(ping(&sessions[2]), 404);
 }
 
 #[test]

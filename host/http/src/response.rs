@@ -109,11 +109,12 @@ pub fn set(response: &mut Response, name: HeaderName, value: &str) {
 /// Keeps `guard` until the response has been sent, or given up.
 pub fn holding(response: Response, guard: impl Send + 'static) -> Response {
     response.map(|body| {
-        let hold = move |frame| {
+        let hold = move |error| {
             let _held = &guard;
-            frame
+            error
         };
-        body.map_frame(hold).boxed_unsync()
+        // Unlike `map_frame`, this keeps the body's length known.
+        body.map_err(hold).boxed_unsync()
     })
 }
 

@@ -9,7 +9,7 @@ use fofa_base::output;
 use fofa_gate::Gate;
 use fofa_gate::config::OidcSection;
 use http_body_util::{BodyExt, Full};
-use hyper::body::{Bytes, Incoming};
+use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{self, AUTHORIZATION, COOKIE};
 use hyper::{Method, Request, StatusCode};
 use serde_json::json;
@@ -202,6 +202,7 @@ impl Server {
         };
         let answered = visit.term.lapsed.run_until_cancelled(answered).await;
         let response = answered
+            .filter(|_| !visit.term.lapsed.is_cancelled())
             .ok_or_else(|| Refusal::bad_token("The token has expired, or has been revoked."))??;
         Ok(response::holding(
             response::until(response, end),
@@ -228,13 +229,16 @@ async fn mcp(visit: &Visit, request: Request<Incoming>, token: &str) -> Answered
         .endpoint
         .answer(Request::from_parts(head, Full::new(body)))
         .await;
-    // Each frame is one whole message. A key's replacement has another length, so none is announced.
-    let filtered = |body| BodyExt::map_frame(body, |frame| frame.map_data(without_keys));
-    Ok(response.map(|body| {
-        filtered(body)
-            .map_err(|never| match never {})
-            .boxed_unsync()
-    }))
+    let (head, body) = response.into_parts();
+    let body = if body.size_hint().exact().is_some() {
+        let Ok(whole) = body.collect().await;
+        Full::new(without_keys(whole.to_bytes())).boxed()
+    } else {
+        // Each frame of a stream is one whole message.
+        BodyExt::boxed(body.map_frame(|frame| frame.map_data(without_keys)))
+    };
+    let body = body.map_err(|never| match never {}).boxed_unsync();
+    Ok(Response::from_parts(head, body))
 }
 
 fn without_keys(message: Bytes) -> Bytes {
