@@ -15,6 +15,7 @@ fofa-memory           wasm32-unknown-unknown  host/components/memory.wasm
 fofa-assembly         wasm32-unknown-unknown  host/components/assembly.wasm
 fofa-inventory-guest  wasm32-unknown-unknown  host/components/inventory.wasm
 hostile-guest         wasm32-wasip2           fixtures/guests/hostile.wasm
+hostile-guard         wasm32-wasip2           fixtures/guests/hostile-guard.wasm
 hostile-plan          wasm32-unknown-unknown  fixtures/guests/hostile-plan.wasm
 hostile-inventory     wasm32-unknown-unknown  fixtures/guests/hostile-inventory.wasm
 '

@@ -8,5 +8,5 @@ mod signals;
 
 fn main() -> std::process::ExitCode {
     logging::report_panics();
-    cli::main()
+    fofa_upstream::become_server_if_asked().unwrap_or_else(cli::main)
 }

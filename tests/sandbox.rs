@@ -42,7 +42,7 @@ fn assert_comes_to(server: &mut Server, trick: &str, more: Value, data: Value) {
 }
 
 /// Each trick that must fail well within the time limit, its script, and the cause to name.
-fn faults() -> [(&'static str, Value, &'static str); 6] {
+pub fn faults() -> [(&'static str, Value, &'static str); 6] {
     [
         ("trap", json!({}), "trapped"),
         ("exit", json!({}), "exit"),

@@ -1,4 +1,4 @@
-"""Builds the example policies, checks them, and calls their tools on the demo data.
+"""Builds the example policies and guards, and tries each on the demo data.
 
 Usage: python scripts/sdk/examples.py PATH_TO_FOFA_MCP
 """
@@ -28,16 +28,16 @@ PAGE_SIZE = 20
 Rows = list[dict[str, str]]
 
 
-def build_counts_only() -> Path:
-    build = ["cargo", "build", "--locked", "--package", "counts-only", "--target", "wasm32-wasip2"]
+def build_rust(package: str) -> Path:
+    build = ["cargo", "build", "--locked", "--package", package, "--target", "wasm32-wasip2"]
     subprocess.run(build, cwd=ROOT, check=True)
-    return TARGET / "wasm32-wasip2/debug/counts_only.wasm"
+    return TARGET / f"wasm32-wasip2/debug/{package.replace('-', '_')}.wasm"
 
 
-def build_python_policy() -> Path:
-    built = TARGET / "python-policy.wasm"
-    build = ["componentize-py", "-d", "../../wit", "-w", "policy", "componentize", "app"]
-    subprocess.run([*build, "-o", built], cwd=ROOT / "examples/python-policy", check=True)
+def build_python(folder: str, module: str, wit: str, world: str) -> Path:
+    built = TARGET / f"{folder}.wasm"
+    build = ["componentize-py", "-d", str(ROOT / wit), "-w", world, "componentize", module]
+    subprocess.run([*build, "-o", built], cwd=ROOT / "examples" / folder, check=True)
     return built
 
 
@@ -112,16 +112,15 @@ async def counts_only_lets_no_row_out(host: Host, policy: Path, assets: Rows) ->
 
 
 async def python_policy_lists_what_expires(host: Host, policy: Path, assets: Rows) -> None:
-    tool, before = "expiring_certificates", "2026-11-01"
+    tool = "expiring_certificates"
     certificates = [
         {"host": asset["host"], "ip": asset["ip"], "expires": asset["cert.not_after"]}
         for asset in assets
         if asset["cert.not_after"]
     ]
+    before = sorted(row["expires"] for row in certificates)[len(certificates) // 2][:10]
     expiring = [row for row in certificates if row["expires"] < before]
-    assert PAGE_SIZE < len(expiring) < len(certificates), (
-        "the date no longer divides the demo's rows"
-    )
+    assert PAGE_SIZE < len(expiring) < len(certificates), before
 
     async with host.serve("--policy", str(policy), FOFA_DEFAULT_PAGE_SIZE=str(PAGE_SIZE)) as call:
         assert await tool_names(call) == {tool}
@@ -144,10 +143,29 @@ async def python_policy_lists_what_expires(host: Host, policy: Path, assets: Row
     print(f"python-policy: listed {len(rows)} of {len(certificates)} certificates")
 
 
+async def guard_adds_its_rule_to_the_policys(host: Host, guard: Path) -> None:
+    rules = "[policy.settings]\nscope.domains = ['example.com']\nredact_patterns = ['Login']\n"
+    found: list[Any] = []
+    for name, more in (("plain", ""), ("guarded", f"[[policy.guards]]\npath = '{guard}'\n")):
+        config = host.home / f"{name}.toml"
+        config.write_text(rules + more)
+        async with host.serve(FOFA_CONFIG=str(config)) as call:
+            found.append(await call("fofa_search", query='port="443"', size=200, confirm=True))
+            old = await call("fofa_search", ok=not more, query=QUERY, full=True, confirm=True)
+    assert old["error"]["type"] == "policy_denied" and "last year" in old["error"]["message"], old
+
+    plain, guarded = (result["data"] for result in found)
+    assert guarded == [row for row in plain if "vpn" not in json.dumps(row)]
+    assert found[1]["summary"]["dropped_by_guards"] == len(plain) - len(guarded) > 0
+    assert {row["domain"] for row in guarded} == {"example.com"}
+    assert "[redacted:pattern]" in json.dumps(guarded) and "Login" not in json.dumps(guarded)
+    print(f"{guard.stem}: left {len(guarded)} of {len(plain)} rows, in scope and redacted")
+
+
 async def main(executable: str) -> None:
     examples = {
-        build_counts_only(): counts_only_lets_no_row_out,
-        build_python_policy(): python_policy_lists_what_expires,
+        build_rust("counts-only"): counts_only_lets_no_row_out,
+        build_python("python-policy", "app", "wit", "policy"): python_policy_lists_what_expires,
     }
     with tempfile.TemporaryDirectory() as home:
         host = Host(executable, Path(home))
@@ -155,6 +173,9 @@ async def main(executable: str) -> None:
         for policy, test in examples.items():
             host.check(policy)
             await test(host, policy, assets)
+        python_guard = build_python("python-guard", "guard", "wit/guard", "guard")
+        for guard in (build_rust("rust-guard"), python_guard):
+            await guard_adds_its_rule_to_the_policys(host, guard)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 """Searches the demo data, stores a note and reads a file through the official filesystem server,
-all with the official Python SDK and one fofa-mcp. Then finds each call in the audit.
+confined, all with the official Python SDK and one fofa-mcp. Then finds each call in the audit.
 
 Usage: npm --prefix scripts/sdk ci && python scripts/sdk/hub.py PATH_TO_FOFA_MCP
 """
@@ -7,6 +7,7 @@ Usage: npm --prefix scripts/sdk ci && python scripts/sdk/hub.py PATH_TO_FOFA_MCP
 import asyncio
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,19 +16,24 @@ from pathlib import Path
 from client import QUERY, Caller
 from mcp import Client, StdioServerParameters
 
-FILESYSTEM = Path(__file__).resolve().parent / "node_modules/.bin/mcp-server-filesystem"
+MODULES = Path(__file__).resolve().parent / "node_modules"
+FILESYSTEM = MODULES / ".bin/mcp-server-filesystem"
+NODE = Path(shutil.which("node") or "node").resolve()
 SCOPE = "In scope: example.com 示例\n"
 
+# The server is told that it may use the whole home folder, so only the sandbox holds it back.
 CONFIG = f"""
 [plans.memory]
 
 [servers.files]
 command = {json.dumps(str(FILESYSTEM), ensure_ascii=False)}
-args = ["case"]
+args = ["."]
+sandbox.read = {json.dumps([str(MODULES), str(NODE)], ensure_ascii=False)}
+sandbox.write = ["case"]
 expose = true
 
 [topics.default]
-allow = ["fofa:*", "memory:*", "files:read_*"]
+allow = ["fofa:*", "memory:*", "files:read_*", "files:edit_file"]
 """
 
 
@@ -54,6 +60,18 @@ async def investigate(client: Client, case: Path) -> None:
     await call("call_plan", ok=False, plan="files", method="write_file", params=erase)
     assert (case / "scope.txt").read_text(encoding="utf-8") == SCOPE
 
+    async def edit(path: Path, old: str, new: str, ok: bool) -> None:
+        params = {"path": str(path), "edits": [{"oldText": old, "newText": new}]}
+        await call("call_plan", ok=ok, plan="files", method="edit_file", params=params)
+
+    await edit(case / "scope.txt", "In scope", "Ours", ok=True)
+    assert (case / "scope.txt").read_text(encoding="utf-8").startswith("Ours")
+    await edit(case.parent / "fofa-mcp.toml", "files:read_*", "files:*", ok=False)
+    assert (case.parent / "fofa-mcp.toml").read_text(encoding="utf-8") == CONFIG
+    env_file = {"path": str(case.parent / ".env")}
+    refused = await call("call_plan", ok=False, plan="files", method="read_file", params=env_file)
+    assert "EACCES" in refused["error"]["message"], refused
+
 
 async def check(executable: str, home: Path) -> None:
     env = {"PATH": os.environ["PATH"], "FOFA_HOME": str(home), "FOFA_LOG_LEVEL": "ERROR"}
@@ -64,9 +82,10 @@ async def check(executable: str, home: Path) -> None:
     (home / "case").mkdir()
     (home / "case/scope.txt").write_text(SCOPE, encoding="utf-8")
     (home / "fofa-mcp.toml").write_text(CONFIG, encoding="utf-8")
+    (home / ".env").write_text("FOFA_MAX_PAGE_SIZE=50\n", encoding="utf-8")
     run("servers", "pin")
     (files,) = json.loads(run("servers", "list", "--json"))
-    assert (files["state"], files["withheld"]) == ("ready", []), files
+    assert (files["state"], files["withheld"], files["sandbox"]) == ("ready", [], "confined"), files
 
     server = StdioServerParameters(command=executable, args=["--demo"], env=env)
     async with Client(server, read_timeout_seconds=60) as client:
@@ -80,6 +99,9 @@ async def check(executable: str, home: Path) -> None:
         ("files", "read_text_file", "ok"),
         ("files", "read_text_file", "ok"),
         ("files", "write_file", "denied"),
+        ("files", "edit_file", "ok"),
+        ("files", "edit_file", "failed"),
+        ("files", "read_file", "failed"),
     ], calls
     print(run("audit"))
 

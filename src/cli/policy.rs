@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Subcommand;
-use fofa_base::table;
+use fofa_base::{table, text};
 use fofa_gate::config::Config;
 use serde_json::{Value, json};
 
@@ -15,7 +15,7 @@ use super::{output, policy_check};
 
 #[derive(Subcommand)]
 pub enum PolicyCommand {
-    /// Print a policy's digest, imports, tools and limits
+    /// Print a policy's digest, imports, guards, tools and limits
     Show {
         /// A component; by default the one that the server would use
         file: Option<PathBuf>,
@@ -57,6 +57,9 @@ async fn show(config: Config, as_json: bool) -> Result<Exit> {
     let tools = &policy.description.tools;
     let mut report = policy.report();
     report["imports"] = policy.imports().into();
+    for (at, guard) in policy.guards.iter().enumerate() {
+        report["guards"][at]["imports"] = guard.imports().into();
+    }
     let limits = json!({
         "seconds_per_step": time_limit.as_secs_f64(),
         "memory_bytes": fofa_sandbox::MEMORY_BYTES,
@@ -78,7 +81,15 @@ async fn show(config: Config, as_json: bool) -> Result<Exit> {
     let tool_rows = tools
         .iter()
         .map(|tool| [tool.name.clone(), tool.description().to_owned()]);
+    let guards = report
+        .as_object_mut()
+        .and_then(|report| report.shift_remove("guards"));
     output::line(table::of_object(&report))?;
+    if let Some(Value::Array(guards)) = guards {
+        let row = |guard: &Value| ["name", "sha256", "source"].map(|key| text::cell(&guard[key]));
+        let listed = table::render(&["guard", "sha256", "source"], guards.iter().map(row));
+        output::line(format_args!("\n{listed}"))?;
+    }
     output::line(format_args!(
         "\n{}",
         table::render(&["tool", "description"], tool_rows)

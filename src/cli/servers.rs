@@ -9,8 +9,8 @@ use clap::Subcommand;
 use fofa_base::{ElicitationModes, Provider, Status, screening, table, text};
 use fofa_gate::config::{Config, ConfigFile, ServerSection};
 use fofa_keys::scrub;
-use fofa_upstream::PinnedServer;
 use fofa_upstream::pins::{self, Finding, Lockfile};
+use fofa_upstream::{PinnedServer, ServerSettings};
 use fofa_warden::{self as warden, Reach, Survey};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
@@ -53,7 +53,7 @@ pub async fn run(global: &Global, command: ServersCommand) -> Result<Exit> {
         } => {
             let mut survey = survey(&config, &file, &names, allow_critical).await?;
             survey.align_with(&lock);
-            pin(&config, survey, &accept)
+            pin(&config, &file, survey, &accept)
         }
     }
 }
@@ -64,10 +64,25 @@ async fn list(
     lock: Arc<Lockfile>,
     as_json: bool,
 ) -> Result<Exit> {
-    let states = file
-        .servers
-        .iter()
-        .map(|(name, section)| state(config, name, section, &lock));
+    let states = file.servers.iter().map(async |(name, section)| {
+        let mut state = match section
+            .enabled
+            .then(|| section.settings(name, config, file))
+        {
+            None => json!({"name": name, "state": "disabled"}),
+            Some(Ok(settings)) => state(name, settings, &lock).await,
+            Some(Err(error)) => {
+                json!({"name": name, "state": "failed", "error": format!("{error:#}")})
+            }
+        };
+        state["sandbox"] = match (&section.url, section.is_unconfined()) {
+            (Some(_), _) => "remote",
+            (None, true) => "unconfined",
+            (None, false) => "confined",
+        }
+        .into();
+        state
+    });
     let states = join_all(states).await;
     if as_json {
         output::json(&states.into())?;
@@ -80,10 +95,11 @@ async fn list(
             text::cell(&s["state"]),
             count(&s["tools"]),
             count(&s["withheld"]),
+            text::cell(&s["sandbox"]),
         ]
     });
     output::line(table::render(
-        &["server", "state", "tools", "withheld"],
+        &["server", "state", "tools", "withheld", "sandbox"],
         rows,
     ))?;
     for state in &states {
@@ -110,16 +126,7 @@ async fn list(
     Ok(Exit::Success)
 }
 
-async fn state(
-    config: &Config,
-    name: &str,
-    section: &ServerSection,
-    lock: &Arc<Lockfile>,
-) -> Value {
-    if !section.enabled {
-        return json!({"name": name, "state": "disabled"});
-    }
-    let settings = section.settings(name, &config.file.path);
+async fn state(name: &str, settings: ServerSettings, lock: &Arc<Lockfile>) -> Value {
     let server = PinnedServer::new(settings, lock, Default::default());
     let refreshed = server.refresh(ElicitationModes::ALL).await;
     server.close().await;
@@ -168,7 +175,8 @@ async fn survey(
     );
     let entries = chosen
         .iter()
-        .map(|(name, section)| section.settings(name, path).entry);
+        .map(|(name, section)| Ok(section.settings(name, config, file)?.entry));
+    let entries = entries.collect::<Result<Vec<_>>>()?;
     let reach = Reach {
         timeout: Duration::from_secs_f64(
             chosen
@@ -181,7 +189,7 @@ async fn survey(
         allows_remote: true,
         offers_elicitation: true,
     };
-    Ok(Survey::of(&entries.collect::<Vec<_>>(), &reach).await)
+    Ok(Survey::of(&entries, &reach).await)
 }
 
 /// A finding as `--accept` names it.
@@ -191,7 +199,7 @@ fn acceptance(finding: &Finding) -> String {
 }
 
 /// Shows what is new, changed or suspect, since this is the operator's one look at it.
-fn pin(config: &Config, survey: Survey, accepted: &[String]) -> Result<Exit> {
+fn pin(config: &Config, file: &ConfigFile, survey: Survey, accepted: &[String]) -> Result<Exit> {
     let mut findings = warden::inspect_tools(&survey);
     for wanted in accepted {
         ensure!(
@@ -199,6 +207,10 @@ fn pin(config: &Config, survey: Survey, accepted: &[String]) -> Result<Exit> {
             "there is no finding {wanted} to accept"
         );
     }
+    let sections = survey
+        .reached()
+        .filter_map(|(server, _)| file.servers.get_key_value(&server.label));
+    let sections: Vec<_> = sections.collect();
     // `lock` has the new acceptances and the old pins, to which the changes are compared.
     let (lock, tools) = Lockfile::update(&config.lockfile, |lock| {
         let is_wanted = |finding: &&Finding| accepted.contains(&acceptance(finding));
@@ -207,6 +219,9 @@ fn pin(config: &Config, survey: Survey, accepted: &[String]) -> Result<Exit> {
             .filter(is_wanted)
             .for_each(|f| lock.accept(f));
         let before = lock.clone();
+        for &(name, section) in &sections {
+            lock.launches.insert(name.clone(), section.launch_digest());
+        }
         let pinned = survey
             .reached()
             .map(|(server, listing)| lock.pin(&server.label, listing));
@@ -235,6 +250,23 @@ fn pin(config: &Config, survey: Survey, accepted: &[String]) -> Result<Exit> {
     output::line(format_args!(
         "pinned {tools} tool(s) across {servers} server(s) -> {path}"
     ))?;
+    for (name, section) in sections {
+        if lock
+            .launches
+            .get(name)
+            .is_some_and(|pinned| *pinned != section.launch_digest())
+        {
+            output::line(format_args!(
+                "{name}: its command, arguments, URL or sandbox have changed since the last pin."
+            ))?;
+        }
+        if section.is_unconfined() {
+            output::line(format_args!(
+                "{name} is unconfined: it can read .env, and change any file that you can. Give \
+                 [servers.{name}] a `sandbox`."
+            ))?;
+        }
+    }
     for finding in withholding {
         output::note(&format!(
             "{finding} withholds that tool. If it is harmless, pin again with --accept and this \

@@ -179,3 +179,78 @@ fn each_request_is_a_call_of_the_policy_under_the_topic_and_in_the_audit() {
         .mentions("fofa:fofa_search_next");
     assert_eq!(world.fofa.count(), requests);
 }
+
+fn with_guard(settings: Value) -> String {
+    policy_config(json!({"guards": [guard(settings)]}))
+}
+
+#[test]
+fn a_collect_saves_only_what_the_guards_leave() {
+    let world = World::start(small_world());
+    let home = world
+        .home()
+        .file(CONFIG, with_guard(json!({"drop_text": "redis"})));
+    assert_eq!(
+        run(&home, &["collect", "acme", "example.com"])["summary"]["assets"],
+        3
+    );
+    home.replace(CONFIG, "[policy]");
+    assert_eq!(run(&home, &["query", "acme"])["summary"]["total"], 3);
+}
+
+#[test]
+fn a_new_guard_drops_masks_and_bars_what_was_saved() {
+    let (_world, home) = collected(small_world());
+    run(&home, &["collect", "acme"]);
+    home.replace(
+        CONFIG,
+        with_guard(json!({"drop_text": "redis", "mask_column": "title", "needed_field": "port"})),
+    );
+    everything(&home)
+        .mentions("bars 1 saved")
+        .mentions("3389")
+        .omits("6379")
+        .omits("VPN Login");
+    assert_eq!(
+        run(&home, &["query", "acme", r#"title="VPN""#])["summary"]["total"],
+        0
+    );
+
+    home.replace(CONFIG, with_guard(json!({"barred_field": "title"})));
+    everything(&home).mentions("6379").omits("VPN Login");
+    home.run(&["inventory", "query", "acme", "-g", "title"])
+        .exits(1)
+        .stderr
+        .mentions("bars");
+
+    home.replace(CONFIG, with_guard(json!({"on_request": "disclose"})));
+    home.run(&["inventory", "query", "acme"])
+        .exits(1)
+        .stderr
+        .mentions("Kind::Saved");
+}
+
+#[test]
+fn only_rows_that_were_fetched_under_a_requirement_are_shown_under_it() {
+    let (_world, home) = collected(small_world());
+    home.replace(CONFIG, "[policy.settings]\nrequire = 'protocol!=\"redis\"'");
+    let unchecked = run(&home, &["query", "acme"]);
+    assert_eq!(unchecked["summary"]["total"], 0);
+    warnings(&unchecked)
+        .mentions("bars 4 saved")
+        .mentions("collect");
+
+    assert_eq!(run(&home, &["collect", "acme"])["summary"]["assets"], 3);
+    everything(&home).mentions("3389").omits("6379");
+    home.replace(
+        CONFIG,
+        "[policy.settings]\nrequire = 'protocol!=\"redis\"'\nredact = false",
+    );
+    assert_eq!(run(&home, &["query", "acme"])["summary"]["total"], 3);
+
+    home.replace("cwd/rows.csv", "host,port\nwww.example.com,6379\n");
+    home.run(&["inventory", "import", "other", "rows.csv"])
+        .exits(1)
+        .stderr
+        .mentions("require");
+}

@@ -2,17 +2,21 @@
 
 mod audit;
 mod components;
+#[cfg(target_os = "linux")]
+mod confinement;
 mod deleted_files;
 mod discovery;
 mod durability;
 mod elicitation;
 mod formats;
 mod keys;
+mod launches;
 mod links;
 mod listings;
 mod pinning_at_once;
 mod remote;
 mod results;
+mod screening;
 mod search;
 mod servers;
 mod topics;

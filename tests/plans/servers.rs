@@ -111,6 +111,7 @@ fn a_hung_server_holds_up_neither_fofa_nor_the_tool_list() {
 fn a_server_that_cannot_start_fails_alone_and_says_why() {
     let peer = Peer::with_tools(file_tools());
     let home = pinned(&with_files(&peer, json!({})));
+    super::launches::forget_launches(&home);
     for (keys, fact) in [
         (json!({"command": "./no-such-program"}), "not found"),
         (json!({"env": {"TOKEN": "${input:pat}"}}), "${input:pat}"),

@@ -12,6 +12,12 @@ pub const BUILT_IN_POLICY: &str =
 pub const HOSTILE_GUEST: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/guests/hostile.wasm");
 
+/// Its source says which settings it obeys.
+pub const HOSTILE_GUARD: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/fixtures/guests/hostile-guard.wasm"
+);
+
 pub fn bytes_of(component: &str) -> Vec<u8> {
     std::fs::read(component).unwrap()
 }
@@ -27,4 +33,9 @@ pub fn policy_config(policy: Value) -> String {
 
 pub fn hostile_config(settings: Value) -> String {
     policy_config(json!({"path": HOSTILE_GUEST, "settings": settings}))
+}
+
+/// An entry of `guards`: the hostile guard, with these settings.
+pub fn guard(settings: Value) -> Value {
+    json!({"path": HOSTILE_GUARD, "settings": settings})
 }

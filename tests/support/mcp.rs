@@ -28,6 +28,10 @@ impl Server {
         }
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.pid()
+    }
+
     #[track_caller]
     pub fn initialize(&mut self, version: &str) -> Value {
         let client = json!({"name": "e2e", "version": "1"});

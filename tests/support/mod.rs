@@ -23,7 +23,8 @@ mod sync;
 pub use assets::{assets, host_name};
 pub use fofa::{Fofa, Request};
 pub use guests::{
-    BUILT_IN_POLICY, CONFIG, HOSTILE_GUEST, bytes_of, digest_of, hostile_config, policy_config,
+    BUILT_IN_POLICY, CONFIG, HOSTILE_GUARD, HOSTILE_GUEST, bytes_of, digest_of, guard,
+    hostile_config, policy_config,
 };
 pub use home::Home;
 pub use keys::{BACKUP_KEY, BACKUP2_KEY, KEY, assert_no_key};

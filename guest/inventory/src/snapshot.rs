@@ -211,7 +211,8 @@ impl Snapshot {
         if self.contents.barred_assets > 0 {
             let count = self.contents.barred_assets;
             warnings.push(format!(
-                "The policy now bars {count} saved asset(s), which are left out."
+                "The policy now bars {count} saved asset(s), which are left out. A new collect \
+                 finds all that it allows."
             ));
         }
         warnings

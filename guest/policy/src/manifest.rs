@@ -213,6 +213,9 @@ fn operator_rules(job: Job, settings: &Settings) -> String {
     let mut rules = String::new();
     match (job, &settings.scope) {
         (Job::Account | Job::Check, _) => return rules,
+        (Job::Host, _) if settings.requirement.is_some() => {
+            return " Not available under the operator's rules.".to_owned();
+        }
         (Job::Stats, Some(scope)) if scope.inexact_entry().is_some() => {
             return " Not available under the operator's scope.".to_owned();
         }
@@ -220,6 +223,12 @@ fn operator_rules(job: Job, settings: &Settings) -> String {
             rules += &format!(" Limited to the operator's scope: {}.", scope.outline())
         }
         (_, None) => {}
+    }
+    if let Some(requirement) = &settings.requirement {
+        rules += &format!(
+            " Every query is joined with {}.",
+            fofa_dsl::excerpt(&requirement.text())
+        );
     }
     let mut list = |label: &str, names: &[String]| {
         if !names.is_empty() {

@@ -129,6 +129,12 @@ fn operator_rules(settings: &Settings) -> String {
     if let Some(scope) = &settings.scope {
         rules += &format!("- Every query is limited to {}.\n", scope.outline());
     }
+    if let Some(requirement) = &settings.requirement {
+        rules += &format!(
+            "- Every query is joined with `{}`.\n",
+            fofa_dsl::excerpt(&requirement.text())
+        );
+    }
     if !settings.denied.names().is_empty() {
         rules += &format!(
             "- Denied as fields and as keys, with whatever gives them away: {}.\n",

@@ -7,12 +7,14 @@ use serde_json::{Map, Value};
 
 use crate::denied::Denied;
 use crate::fields;
+use crate::query::requirement::{self, Requirement};
 use crate::scope::Scope;
 use crate::spelling;
 use crate::wit::{Limits, Refusal};
 
 const KEYS: &[&str] = &[
     "scope",
+    requirement::SETTING,
     "default_fields",
     "denied_fields",
     "extra_fields",
@@ -23,6 +25,7 @@ const SCOPE_KEYS: &[&str] = &["domains", "networks"];
 
 pub(crate) struct Settings {
     pub(crate) scope: Option<Scope>,
+    pub(crate) requirement: Option<Requirement>,
     /// The operator's default fields, or none where the built-in ones apply.
     pub(crate) default_fields: Vec<String>,
     pub(crate) denied: Denied,
@@ -39,6 +42,11 @@ impl Settings {
         let extra_fields = table.field_names("extra_fields")?;
         Ok(Self {
             scope: table.entries.remove("scope").map(scope).transpose()?,
+            requirement: table
+                .entries
+                .get(requirement::SETTING)
+                .map(required)
+                .transpose()?,
             default_fields: table.field_names("default_fields")?,
             denied: Denied::new(&table.field_names("denied_fields")?, &extra_fields)?,
             extra_fields,
@@ -60,6 +68,9 @@ impl Settings {
     pub(crate) fn check(&self, limits: &Limits) -> Result<(), Refusal> {
         if let Some(scope) = &self.scope {
             scope.check_length(limits.max_query_length)?;
+        }
+        if let Some(requirement) = &self.requirement {
+            requirement.check(self, limits)?;
         }
         self.patterns()?;
         let defaults = fields::SEARCH.select(&[], self);
@@ -92,6 +103,15 @@ impl Settings {
 fn scope(value: Value) -> Result<Scope, Refusal> {
     let mut table = Table::new(value, "scope.", SCOPE_KEYS)?;
     Scope::new(&table.list("domains")?, &table.list("networks")?)
+}
+
+fn required(value: &Value) -> Result<Requirement, Refusal> {
+    let fix = r#"write one FOFA condition as a string, as in 'country!="XX"'."#;
+    Requirement::new(
+        value
+            .as_str()
+            .ok_or_else(|| Refusal::setting(requirement::SETTING, fix))?,
+    )
 }
 
 struct Table {

@@ -57,7 +57,7 @@ impl Provider for FofaProvider {
     }
 
     fn digest(&self, _method: &str) -> Option<String> {
-        Some(self.policy.sha256.clone())
+        Some(self.policy.digests())
     }
 
     /// A page in bulk has a deadline for each attempt, since one that is too slow is tried smaller.

@@ -145,8 +145,8 @@ impl Deployment {
         Catalog::new(plans)
     }
 
-    pub fn policy_report(&self) -> Value {
-        let mut report = self.policies.common.report();
+    pub fn policy_report(&self, policy: &Policy) -> Value {
+        let mut report = policy.report();
         report["reload"] = self.reloads.into();
         report["reload_error"] = (!self.refusals.is_empty())
             .then(|| self.refusals.join("; "))
@@ -184,6 +184,7 @@ impl Loader<'_> {
         previous: Option<&Policies>,
     ) -> Result<Policies> {
         self.watch(&file.policy);
+        file.guards().for_each(|guard| self.watch(guard));
         Policies::load(self.sandbox, self.config.settings.limits, file, previous).await
     }
 
@@ -257,7 +258,7 @@ impl Loader<'_> {
             } else {
                 Default::default()
             };
-            let settings = section.settings(name, &self.config.file.path);
+            let settings = section.settings(name, self.config, file)?;
             if settings.timeout > self.config.settings.fofa.call_timeout {
                 tracing::warn!(
                     server = name,

@@ -125,7 +125,7 @@ impl Gate {
         let deployment = self.live.current().await;
         let plans = deployment.catalogs.common.plans.iter();
         Overview {
-            policy: deployment.policy_report(),
+            policy: deployment.policy_report(&deployment.policies.common),
             accounts: self.fofa.account_states().await,
             servers: plans
                 .filter_map(|plan| Some((plan.name.clone(), plan.provider.status()?)))

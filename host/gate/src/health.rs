@@ -8,6 +8,13 @@ use crate::deployment::Deployment;
 use crate::envelope::RESULT_SCHEMA_VERSION;
 use crate::{Gate, config};
 
+/// These parts of the report name files, which a remote client has no need to know.
+const WITH_PATHS: [&str; 3] = [
+    "/configuration/env_file",
+    "/policy/source",
+    "/policy/reload_error",
+];
+
 impl Gate {
     pub(crate) async fn health(&self, deployment: &Deployment, principal: &Principal) -> Answer {
         let config = &self.config;
@@ -33,17 +40,15 @@ impl Gate {
                 "max_page_size": settings.limits.max_page_size,
                 "max_cursor_pages": settings.fofa.max_cursor_pages,
             },
-            "policy": deployment.policy_report(),
+            "policy": deployment.policy_report(deployment.policies.of(&principal.topic)),
             "topic": principal.topic,
         });
         if let Some(client) = principal.client_name() {
             report["client"] = client.into();
-            for pointer in [
-                "/configuration/env_file",
-                "/policy/source",
-                "/policy/reload_error",
-            ] {
-                if let Some(with_path @ Value::String(_)) = report.pointer_mut(pointer) {
+            let guards = 0..deployment.policies.of(&principal.topic).guards.len();
+            let guards = guards.map(|at| format!("/policy/guards/{at}/source"));
+            for pointer in WITH_PATHS.map(String::from).into_iter().chain(guards) {
+                if let Some(with_path @ Value::String(_)) = report.pointer_mut(&pointer) {
                     *with_path = "(for the operator)".into();
                 }
             }

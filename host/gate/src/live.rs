@@ -74,7 +74,7 @@ impl Live {
         *lock(&self.current) = new.clone();
 
         if !Arc::ptr_eq(&old.policies.common, &new.policies.common) {
-            tracing::info!(sha256 = new.policies.common.sha256, "policy swapped");
+            tracing::info!(sha256 = new.policies.common.digests(), "policy swapped");
         }
         for cause in &new.refusals {
             tracing::warn!(cause, "refused; what was there keeps serving");

@@ -1,14 +1,14 @@
-//! The policy in force, under `[policy.settings]` and under each topic's own settings.
+//! The policy in force, under `[policy.settings]` and under each topic's own settings and guards.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use fofa_sandbox::{Limits, Policy, Sandbox};
+use fofa_sandbox::{Guard, Limits, Policy, Sandbox};
 
-use crate::config::ConfigFile;
+use crate::config::{ConfigFile, GuardSection};
 
-/// One value for every topic, but for those that have settings of their own.
+/// One value for every topic, but for those that have settings or guards of their own.
 #[derive(Clone, Default)]
 pub struct ByTopic<T> {
     pub common: T,
@@ -42,22 +42,47 @@ impl Policies {
         file: &ConfigFile,
         previous: Option<&Self>,
     ) -> Result<Self> {
-        let previous = previous.map(|policies| &*policies.common);
-        let common = Arc::new(Policy::load(sandbox, limits, &file.policy.spec(), previous).await?);
-        let mut own = BTreeMap::new();
-        for (name, topic) in file
-            .topics
+        let mut known: Vec<_> = previous
             .iter()
-            .filter(|(_, topic)| !topic.settings.is_empty())
-        {
+            .flat_map(|policies| policies.guards())
+            .collect();
+        let previous = previous.map(|policies| &*policies.common);
+        let mut common = Policy::load(sandbox, limits, &file.policy.spec(), previous).await?;
+        common.guards = load_guards(sandbox, &file.policy.guards, &mut known).await?;
+        let mut own = BTreeMap::new();
+        for (name, topic) in &file.topics {
+            if topic.settings.is_empty() && topic.guards.is_empty() {
+                continue;
+            }
             let mut spec = file.policy.with_settings(&topic.settings).spec();
             spec.sha256 = Some(common.sha256.clone());
             let policy = Policy::load(sandbox, limits, &spec, Some(&common)).await;
-            own.insert(
-                name.clone(),
-                Arc::new(policy.with_context(|| format!("[topics.{name}] settings"))?),
-            );
+            let mut policy = policy.with_context(|| format!("[topics.{name}] settings"))?;
+            let added = load_guards(sandbox, &topic.guards, &mut known).await;
+            let added = added.with_context(|| format!("[topics.{name}] guards"))?;
+            policy.guards = [common.guards.clone(), added].concat();
+            own.insert(name.clone(), Arc::new(policy));
         }
+        let common = Arc::new(common);
         Ok(Self { common, own })
     }
+
+    fn guards(&self) -> impl Iterator<Item = Guard> {
+        let policies = self.own.values().chain([&self.common]);
+        policies.flat_map(|policy| policy.guards.iter().cloned())
+    }
+}
+
+/// `known` has the guards whose code is compiled already, and gains these.
+async fn load_guards(
+    sandbox: &Sandbox,
+    sections: &[GuardSection],
+    known: &mut Vec<Guard>,
+) -> Result<Vec<Guard>> {
+    let first = known.len();
+    for GuardSection(section) in sections {
+        let guard = Guard::load(sandbox, &section.spec(), known).await?;
+        known.push(guard);
+    }
+    Ok(known[first..].to_vec())
 }

@@ -57,10 +57,11 @@ impl Topic {
         };
         let version = match sections.get(&self.name) {
             _ if self.versions.len() >= MAX_VERSIONS => nothing,
-            // Budgets and settings follow the policy's reloading, and say nothing of what is allowed.
+            // Budgets, settings and guards follow the policy's reloading, and bar no tool.
             Some(version) => TopicSection {
                 budget: Default::default(),
                 settings: Default::default(),
+                guards: Vec::new(),
                 ..version.clone()
             },
             None if self.name == DEFAULT_TOPIC => TopicSection::default(),

@@ -141,7 +141,7 @@ impl Capabilities for Session {
             .as_ref()
             .and_then(|workspace| workspace.first_query());
         let columns = ["ip", "host", "port"].map(String::from);
-        let screen = Screen::new(&self.fofa, &columns, query.as_deref()).await?;
+        let screen = Screen::unguarded(&self.fofa, &columns, query.as_deref()).await?;
         let service = |ip: String| vec![ip.clone(), ip, SAMPLE_PORT.to_owned()];
         let rows = screen
             .pass(&Vec::from_iter(addresses.into_iter().map(service)))

@@ -8,7 +8,7 @@ use fofa_base::json::members;
 use fofa_base::sync::lock;
 use fofa_base::{ErrorKind, Failure, text};
 use fofa_dsl::names;
-use fofa_sandbox::Output;
+use fofa_sandbox::{Output, PolicyCall};
 use fofa_store::inventory::{Draft, LABEL_FIELDS, Label, Sighting, Step};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -43,33 +43,53 @@ impl<'a> Screen<'a> {
         given: &[String],
         query: Option<&str>,
     ) -> Result<Self, Failure> {
-        let prepare = async |query: &str, fields: &[String]| {
-            let arguments = json!({"query": query, "fields": fields, "confirm": true});
-            BulkSearch::prepare(fofa, &members(arguments)).await
-        };
-        let mut passed = Err(Failure::cancelled());
+        Self::of(fofa, given, query, PolicyCall::for_saved_rows).await
+    }
+
+    /// A screen that asks the policy alone, about made-up rows that nobody will see.
+    pub async fn unguarded(
+        fofa: &'a FofaProvider,
+        given: &[String],
+        query: Option<&str>,
+    ) -> Result<Self, Failure> {
+        Self::of(fofa, given, query, PolicyCall::without_guards).await
+    }
+
+    async fn of(
+        fofa: &'a FofaProvider,
+        given: &[String],
+        query: Option<&str>,
+        adapt: Adapt<'a>,
+    ) -> Result<Self, Failure> {
+        let mut probe = Err(Failure::cancelled());
         for query in query.into_iter().chain(STAND_IN_QUERIES) {
-            passed = prepare(query, &[]).await.map(|_| query);
-            if passed.is_ok() {
+            let candidate = Probe { fofa, query };
+            probe = candidate
+                .prepare(&[], PolicyCall::without_guards)
+                .await
+                .map(|_| candidate);
+            if probe.is_ok() {
                 break;
             }
         }
-        let query = passed?;
-        let (mut fields, mut refused) = (Vec::new(), Vec::new());
-        for field in given {
-            match prepare(query, std::slice::from_ref(field)).await {
-                Ok(alone) if alone.columns().await? == [field.as_str()] => {
-                    fields.push(field.clone())
-                }
-                Ok(_) => refused.push((field.clone(), ErrorKind::InvalidField)),
-                Err(failure) if failure.kind == ErrorKind::PolicyFault => return Err(failure),
-                Err(failure) => refused.push((field.clone(), failure.kind)),
-            }
-        }
+        let (probe, mut refused) = (probe?, Vec::new());
+        let mut fields = probe
+            .each_alone(given, PolicyCall::without_guards, &mut refused)
+            .await?;
         if fields.is_empty() {
             return Err(ErrorKind::PolicyDenied.because("The policy allows none of these fields."));
         }
-        let search = prepare(query, &fields).await?;
+        // A guard may need several fields together, so it is asked about each only if it refuses.
+        let search = match probe.prepare(&fields, adapt).await {
+            Err(refusal) if refusal.kind == ErrorKind::PolicyDenied => {
+                fields = probe.each_alone(&fields, adapt, &mut refused).await?;
+                if fields.is_empty() {
+                    return Err(refusal);
+                }
+                probe.prepare(&fields, adapt).await?
+            }
+            other => other?,
+        };
         let place = |field| given.iter().position(|column| column == field);
         Ok(Self {
             places: search.search.fields.iter().map(place).collect(),
@@ -90,7 +110,7 @@ impl<'a> Screen<'a> {
         Ok(rows_of(&output, &self.columns))
     }
 
-    /// A target is a name or an address, so it is redacted as the host of its first row would be.
+    /// A target is a name or an address, so it is redacted as the host of one of its rows would be.
     async fn redacted(&self, target: String, rows: &[Vec<String>]) -> Result<String, Failure> {
         let is_host = |field: &String| field == "host";
         let given = self
@@ -100,20 +120,23 @@ impl<'a> Screen<'a> {
             .iter()
             .position(is_host)
             .and_then(|read| self.places[read]);
-        let (Some(given), Some(shown), Some(mut row), false) = (
+        let (Some(given), Some(shown), false) = (
             given,
             self.columns.iter().position(is_host),
-            rows.first().cloned(),
             target.is_empty(),
         ) else {
             return Ok(target);
         };
-        row[given].clone_from(&target);
-        Ok(self
-            .pass(&[row])
-            .await?
-            .pop()
-            .map_or(target, |mut row| row.swap_remove(shown)))
+        // The first row is nearly always enough, but a rule may drop it and keep others.
+        for rows in [&rows[..rows.len().min(1)], rows] {
+            let mut rows = rows.to_vec();
+            rows.iter_mut()
+                .for_each(|row| row[given].clone_from(&target));
+            if let Some(mut row) = self.pass(&rows).await?.pop() {
+                return Ok(row.swap_remove(shown));
+            }
+        }
+        Ok(target)
     }
 
     /// Saves in `draft` what passes of the rows that `source` gives, on another thread.
@@ -153,6 +176,43 @@ impl<'a> Screen<'a> {
         let (produced, consumed) = tokio::join!(produce, consume);
         let tally = consumed?;
         produced.map(|()| tally)
+    }
+}
+
+type Adapt<'a> = fn(PolicyCall<'a>) -> PolicyCall<'a>;
+
+/// A query that the policy accepts, with which to learn the fields that it allows.
+#[derive(Clone, Copy)]
+struct Probe<'a, 'q> {
+    fofa: &'a FofaProvider,
+    query: &'q str,
+}
+
+impl<'a> Probe<'a, '_> {
+    async fn prepare(self, fields: &[String], adapt: Adapt<'a>) -> Result<BulkSearch<'a>, Failure> {
+        let arguments = json!({"query": self.query, "fields": fields, "confirm": true});
+        BulkSearch::prepare_as(self.fofa, &members(arguments), adapt).await
+    }
+
+    /// Gives those of `fields` that pass by themselves, and adds the others to `refused`.
+    async fn each_alone(
+        self,
+        fields: &[String],
+        adapt: Adapt<'a>,
+        refused: &mut Vec<(String, ErrorKind)>,
+    ) -> Result<Vec<String>, Failure> {
+        let mut passed = Vec::new();
+        for field in fields {
+            match self.prepare(std::slice::from_ref(field), adapt).await {
+                Ok(alone) if alone.columns().await? == [field.as_str()] => {
+                    passed.push(field.clone())
+                }
+                Ok(_) => refused.push((field.clone(), ErrorKind::InvalidField)),
+                Err(failure) if failure.kind == ErrorKind::PolicyFault => return Err(failure),
+                Err(failure) => refused.push((field.clone(), failure.kind)),
+            }
+        }
+        Ok(passed)
     }
 }
 

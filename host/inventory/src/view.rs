@@ -98,7 +98,12 @@ async fn build(
     })
     .await?;
 
+    let required = fofa.policy().requirement();
+    let is_unchecked = required.is_some() && required != saved.header.required;
     let source = move |batcher: &mut Batcher| {
+        if is_unchecked {
+            return Ok(());
+        }
         saved.each_row(|label, row| {
             let mut label = label.clone();
             if hides_target {

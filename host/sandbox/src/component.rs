@@ -13,8 +13,11 @@ use super::source::Source;
 const COMPONENT_PREAMBLE: &[u8] = b"\0asm\x0d\0\x01\0";
 
 /// Each package of ours, with every version of it that a guest may be built for.
-const WIT_VERSIONS: [(&str, &[&str]); 2] =
-    [("fofa:plugin", &["0.1.0"]), ("fofa:inventory", &["0.1.0"])];
+const WIT_VERSIONS: [(&str, &[&str]); 3] = [
+    ("fofa:plugin", &["0.1.0"]),
+    ("fofa:guard", &["0.1.0"]),
+    ("fofa:inventory", &["0.1.0"]),
+];
 
 /// wasmtime's messages quote names from the component.
 const MAX_CAUSE_CHARS: usize = 500;

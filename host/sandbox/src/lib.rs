@@ -6,6 +6,7 @@
 mod code_cache;
 mod component;
 mod engine;
+mod guard;
 mod instance;
 pub mod inventory;
 mod limits;
@@ -17,6 +18,7 @@ mod source;
 mod ticker;
 
 pub use engine::{Sandbox, Settings};
+pub use guard::Guard;
 pub use limits::{MEMORY_BYTES, OUTPUT_BYTES};
 pub use manifest::Description;
 pub use plan::Component;

@@ -1,23 +1,29 @@
 //! A server's process: what it inherits, and making sure that it ends with all it started.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
 use fofa_keys::environment;
 use fofa_screen::secrets;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tempfile::TempDir;
 use tokio::process::Command;
 use tokio::time::timeout;
 
-use super::{Error, Launch};
+use super::{Error, Launch, confine};
 
 /// A child has this long after each of the two polite requests to end: a closed stdin, then SIGTERM.
 const EXIT_TIMEOUT: Duration = Duration::from_millis(400);
 
 /// A child leads a process group, since launchers such as `npx` leave the real server a grandchild.
 /// Dropping it kills the group.
-pub struct Child(pub Box<dyn ChildWrapper>);
+pub struct Child {
+    pub process: Box<dyn ChildWrapper>,
+    /// A confined server's temporary folder goes when it does.
+    _temporary: Option<TempDir>,
+}
 
 impl Child {
     pub fn spawn(launch: &Launch) -> Result<Self, Error> {
@@ -37,12 +43,14 @@ impl Child {
         let program = which::which_in(&launch.program, path, &cwd)
             .map_err(|_| cannot(&"the program was not found, or is not executable"))?;
 
-        let inherited = environment::variables()
-            .filter(|(name, _)| !secrets::is_credential_name(&name.to_string_lossy()));
-        let mut command = Command::new(program);
-        command.args(&launch.args).current_dir(cwd);
-        command.env_clear().envs(inherited).envs(launch.env.clone());
+        let (mut command, temporary) = match &launch.confinement {
+            Some(confinement) => confine::command(&program, launch, confinement)
+                .map(|(command, temporary)| (command, Some(temporary)))
+                .map_err(|error| cannot(&format_args!("{error:#}")))?,
+            None => (unconfined(&program, launch), None),
+        };
         command
+            .current_dir(cwd)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
@@ -51,25 +59,40 @@ impl Child {
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
-        command.spawn().map(Self).map_err(|error| cannot(&error))
+        Ok(Self {
+            process: command.spawn().map_err(|error| cannot(&error))?,
+            _temporary: temporary,
+        })
     }
 
     /// Ends a child whose stdin has been closed.
     pub async fn end(mut self) {
-        if timeout(EXIT_TIMEOUT, self.0.wait()).await.is_err() {
+        if timeout(EXIT_TIMEOUT, self.process.wait()).await.is_err() {
             #[cfg(unix)]
             {
                 const SIGTERM: i32 = 15;
-                let _ = self.0.signal(SIGTERM);
-                let _ = timeout(EXIT_TIMEOUT, self.0.wait()).await;
+                let _ = self.process.signal(SIGTERM);
+                let _ = timeout(EXIT_TIMEOUT, self.process.wait()).await;
             }
         }
     }
 }
 
+fn unconfined(program: &Path, launch: &Launch) -> Command {
+    let inherited = environment::variables()
+        .filter(|(name, _)| !secrets::is_credential_name(&name.to_string_lossy()));
+    let mut command = Command::new(program);
+    command
+        .args(&launch.args)
+        .env_clear()
+        .envs(inherited)
+        .envs(launch.env.clone());
+    command
+}
+
 impl Drop for Child {
     fn drop(&mut self) {
         // It fails where nothing is left to kill.
-        let _ = self.0.start_kill();
+        let _ = self.process.start_kill();
     }
 }

@@ -1,10 +1,12 @@
-//! The client side of MCP: starting, speaking to and pinning other servers, none of which is trusted.
+//! The client side of MCP: starting, confining, speaking to and pinning other servers, none of
+//! which is trusted.
 //!
 //! This crate speaks JSON-RPC itself, because a tool is hashed as the bytes that were sent, and an SDK's
 //! types drop what they do not know.
 
 mod canonical;
 mod child;
+mod confine;
 mod connection;
 pub mod entry;
 mod error;
@@ -18,12 +20,14 @@ pub mod pins;
 mod provider;
 mod remote;
 mod required_order;
+mod screen;
 mod server;
 mod stdio;
 mod tool;
 
 use std::path::PathBuf;
 
+pub use confine::{Access, Confinement, become_server_if_asked};
 pub use connection::{Connection, Options};
 pub use error::Error;
 pub use provider::PinnedServer;
@@ -44,4 +48,5 @@ pub struct Launch {
     pub args: Vec<String>,
     pub env: Pairs,
     pub cwd: Option<PathBuf>,
+    pub confinement: Option<Confinement>,
 }

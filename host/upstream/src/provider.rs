@@ -10,15 +10,18 @@ use fofa_base::{
 use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
-use crate::ServerSettings;
 use crate::pins::{Grant, Lockfile, Vetted};
-use crate::server::Server;
+use crate::server::{Server, blocking};
+use crate::{ServerSettings, screen};
 
 /// A server, and what the operator has approved of it.
 #[derive(Clone)]
 pub struct PinnedServer {
     server: Arc<Server>,
     pub grant: Grant,
+    /// It would not be started as it was when it was pinned.
+    has_other_launch: bool,
+    is_screened: bool,
 }
 
 #[async_trait]
@@ -79,6 +82,7 @@ impl Provider for PinnedServer {
             })
         };
         Some(match self.server.known_tools(&self.grant) {
+            _ if self.has_other_launch => Status::Failed(other_launch()),
             _ if !self.is_pinned() => Status::NotPinned,
             None => Status::NotStarted,
             Some(Err(failure)) => Status::Failed(failure),
@@ -89,6 +93,9 @@ impl Provider for PinnedServer {
     }
 
     async fn refresh(&self, client: ElicitationModes) -> Result<(), Failure> {
+        if self.has_other_launch {
+            return Err(other_launch());
+        }
         if self.is_pinned() {
             self.server.refresh(client).await?;
         }
@@ -111,8 +118,11 @@ impl PinnedServer {
     pub fn new(settings: ServerSettings, lock: &Arc<Lockfile>, changes: watch::Sender<()>) -> Self {
         let name = &settings.entry.name;
         let pins = lock.servers.get(name).cloned().unwrap_or_default();
+        let pinned_launch = lock.launches.get(name);
         Self {
             grant: Grant::new(name, lock),
+            has_other_launch: pinned_launch.is_some_and(|pinned| *pinned != settings.launch_digest),
+            is_screened: settings.is_screened,
             server: Server::new(settings, pins, changes),
         }
     }
@@ -124,19 +134,35 @@ impl PinnedServer {
         method: &'static str,
         params: Value,
     ) -> Result<Value, Failure> {
+        if self.has_other_launch {
+            return Err(other_launch());
+        }
         if !self.is_pinned() {
             return Err(ErrorKind::PolicyDenied.because(
                 "This server is not pinned. The operator can run `fofa-mcp servers pin`, then \
                  restart.",
             ));
         }
-        self.server
+        let result = self
+            .server
             .request(&self.grant, call, tool, method, params)
-            .await
+            .await?;
+        if !self.is_screened {
+            return Ok(result);
+        }
+        let screened = blocking(move || screen::result(result)).await;
+        screened.map_err(|error| ErrorKind::Upstream.because(error.to_string()))
     }
 
     /// Pinning is what enables a server, so until then it is not even started.
     fn is_pinned(&self) -> bool {
-        !self.grant.pins.is_empty()
+        !self.grant.pins.is_empty() && !self.has_other_launch
     }
+}
+
+fn other_launch() -> Failure {
+    ErrorKind::PolicyDenied.because(
+        "This server's command, arguments, URL or sandbox have changed since it was pinned. The \
+         operator can review it with `fofa-mcp servers pin`, then restart.",
+    )
 }

@@ -35,6 +35,10 @@ pub struct ServerSettings {
     pub description: String,
     /// The timeout applies to each request.
     pub timeout: Duration,
+    /// A digest of the command, arguments, URL and sandbox, as they were written.
+    pub launch_digest: String,
+    /// Results are redacted, and checked for instructions to the model.
+    pub is_screened: bool,
 }
 
 pub struct Server {

@@ -55,9 +55,9 @@ impl Stdio {
     ) -> Result<Self, Error> {
         let mut child = Child::spawn(launch)?;
         let pipes = (
-            child.0.stdin().take(),
-            child.0.stdout().take(),
-            child.0.stderr().take(),
+            child.process.stdin().take(),
+            child.process.stdout().take(),
+            child.process.stderr().take(),
         );
         let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
             return Err(Error::Broken("its pipes cannot be opened".to_owned()));

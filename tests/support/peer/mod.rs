@@ -32,6 +32,7 @@
 //! | `{"ask": PARAMS}` | sends an elicitation, and gives the response as `structuredContent` |
 //! | `{"bytes": N}` | a result with this much text, and the `id` after it |
 //! | `{"status": …}` | an HTTP status alone |
+//! | `"attempt"` | tries what the arguments say, and gives `succeeded` |
 //! | `"hang"`, `"crash"`, `"flood"` | no answer |
 //!
 //! By default `tools/call` echoes its `params`, as text and as `structuredContent`.
@@ -39,6 +40,8 @@
 // Each suite uses a part of it.
 #![allow(dead_code)]
 
+#[cfg(target_os = "linux")]
+mod attempt;
 mod child;
 mod http;
 mod script;
@@ -100,6 +103,11 @@ impl Peer {
             "args": child::ARGS,
             "env": {child::FOLDER_VARIABLE: self.folder.0},
         })
+    }
+
+    /// A confined child must be able to write here.
+    pub fn folder(&self) -> &std::path::Path {
+        &self.folder.0
     }
 
     /// Serves it over streamable HTTP, and gives the URL.

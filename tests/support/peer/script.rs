@@ -77,6 +77,13 @@ impl Folder {
             let question = json!({"jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": params});
             return Ok(Action::Ask(question));
         }
+        #[cfg(target_os = "linux")]
+        if order == "attempt" {
+            let succeeded = super::attempt::succeeds(&params["arguments"]);
+            let result = json!({"content": [], "structuredContent": {"succeeded": succeeded}});
+            let answer = json!({"jsonrpc": "2.0", "id": id, "result": result});
+            return Ok(Action::Send(vec![answer.to_string()]));
+        }
         if let Some(status) = order["status"].as_str() {
             return Ok(Action::Status(status.to_owned()));
         }

@@ -1,4 +1,4 @@
-//! Writes a query so that FOFA can read it only as we did, and joins it with the scope.
+//! Writes a query so that FOFA can read it only as we did, and joins it with the operator's rules.
 
 use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Value};
 
@@ -24,13 +24,14 @@ pub(super) fn to_send(
             mistake.render(typed),
         ));
     }
-    let (text, change) = match &settings.scope {
-        Some(scope) => (
-            scope.confine(tree.clone()).to_string(),
-            "With the operator's scope added",
-        ),
-        None => (tree.to_string(), "With its values quoted"),
-    };
+    let (mut tree, mut change) = (tree.clone(), "With its values quoted");
+    if let Some(scope) = &settings.scope {
+        (tree, change) = (scope.confine(tree), "With the operator's scope added");
+    }
+    if let Some(requirement) = &settings.requirement {
+        (tree, change) = (requirement.confine(tree), "With the operator's rules added");
+    }
+    let text = tree.to_string();
     check_fits_url(&text, change)?;
     let (length, max) = (text.chars().count(), limits.max_query_length as usize);
     if length > max {
@@ -41,6 +42,40 @@ pub(super) fn to_send(
         )));
     }
     Ok(text)
+}
+
+/// Joins `condition` to `query`, and with `within_calls` to the argument of each call in it too.
+pub(crate) fn narrow(query: Expr, condition: &Expr, within_calls: bool) -> Expr {
+    let query = if within_calls {
+        narrow_calls(query, condition)
+    } else {
+        query
+    };
+    Expr::And(vec![Expr::Group(Box::new(query)), condition.clone()])
+}
+
+fn narrow_calls(expr: Expr, condition: &Expr) -> Expr {
+    let each = |terms: Vec<Expr>| {
+        terms
+            .into_iter()
+            .map(|term| narrow_calls(term, condition))
+            .collect()
+    };
+    match expr {
+        Expr::Call {
+            function,
+            span,
+            argument,
+        } => Expr::Call {
+            function,
+            span,
+            argument: Box::new(narrow(*argument, condition, true)),
+        },
+        Expr::And(terms) => Expr::And(each(terms)),
+        Expr::Or(terms) => Expr::Or(each(terms)),
+        Expr::Group(inner) => Expr::Group(Box::new(narrow_calls(*inner, condition))),
+        Expr::Condition(_) | Expr::Keyword(_) => expr,
+    }
 }
 
 fn check_fits_url(text: &str, change: &str) -> Result<(), Refusal> {
@@ -55,7 +90,9 @@ fn check_fits_url(text: &str, change: &str) -> Result<(), Refusal> {
 }
 
 fn has_rules(settings: &Settings) -> bool {
-    settings.scope.is_some() || !settings.denied.names().is_empty()
+    settings.scope.is_some()
+        || settings.requirement.is_some()
+        || !settings.denied.names().is_empty()
 }
 
 /// Values that FOFA might read otherwise, which matters only where there are rules to get round.

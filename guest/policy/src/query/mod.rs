@@ -6,6 +6,7 @@ mod confine;
 pub(crate) mod keys;
 mod keywords;
 mod logic;
+pub(crate) mod requirement;
 pub(crate) mod review;
 pub(crate) mod risk;
 mod services;
@@ -16,6 +17,7 @@ use fofa_dsl::{Expr, Mistake};
 use crate::settings::Settings;
 use crate::wit::{Limits, Refusal, RefusalKind};
 use check::Finding;
+pub(crate) use confine::narrow;
 
 /// More warnings than these about one query would only crowd out its rows.
 const MAX_WARNINGS: usize = 5;

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use fofa_dsl::{Condition, Expr, Operator, excerpt, names};
 use ipnet::IpNet;
 
-use crate::query::MAX_SENT_BYTES;
+use crate::query::{MAX_SENT_BYTES, narrow};
 use crate::wit::Refusal;
 
 /// The most entries to name in a description or a refusal. The model pays for each.
@@ -80,36 +80,14 @@ impl Scope {
         self.conditions().take_while(fits).count()
     }
 
-    /// `query`, narrowed to the scope.
-    pub(crate) fn confine(&self, query: Expr) -> Expr {
-        let query = Expr::Group(Box::new(self.confine_calls(query)));
-        Expr::And(vec![query, Expr::Or(self.conditions().collect())])
-    }
-
-    /// Confines the arguments of `ip_filter` and `ip_exclude`. They look at the other assets of an
+    /// `query`, narrowed to the scope. `ip_filter` and `ip_exclude` look at the other assets of an
     /// address, which on a shared server are strangers'. Within a network they are all in scope.
-    fn confine_calls(&self, expr: Expr) -> Expr {
-        let each = |terms: Vec<Expr>| {
-            terms
-                .into_iter()
-                .map(|term| self.confine_calls(term))
-                .collect()
-        };
-        match expr {
-            Expr::Call {
-                function,
-                span,
-                argument,
-            } if !self.domains.is_empty() => Expr::Call {
-                function,
-                span,
-                argument: Box::new(self.confine(*argument)),
-            },
-            Expr::And(terms) => Expr::And(each(terms)),
-            Expr::Or(terms) => Expr::Or(each(terms)),
-            Expr::Group(inner) => Expr::Group(Box::new(self.confine_calls(*inner))),
-            Expr::Call { .. } | Expr::Condition(_) | Expr::Keyword(_) => expr,
-        }
+    pub(crate) fn confine(&self, query: Expr) -> Expr {
+        narrow(
+            query,
+            &Expr::Or(self.conditions().collect()),
+            !self.domains.is_empty(),
+        )
     }
 
     fn conditions(&self) -> impl Iterator<Item = Expr> {

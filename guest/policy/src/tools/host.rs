@@ -17,6 +17,11 @@ use crate::wit::{HostLookup, Refusal, Shaped};
 const FINDINGS: &[&str] = &["port", "ports", "protocol", "product", "domain", "domains"];
 
 pub(crate) fn request(arguments: &Arguments, settings: &Settings) -> Result<HostLookup, Refusal> {
+    if settings.requirement.is_some() {
+        return Err(Refusal::denied(
+            "A host lookup cannot be held to the operator's `require`. Search with ip= or host=.",
+        ));
+    }
     let host = arguments.required_text("host")?;
     let target = target(host.trim()).ok_or_else(|| {
         let fix = if host.is_ascii() {

@@ -18,10 +18,17 @@ impl<'a> BulkSearch<'a> {
         provider: &'a FofaProvider,
         arguments: &Map<String, Value>,
     ) -> Result<Self, Failure> {
-        let call = provider
-            .policy
-            .call(BULK_TOOL, arguments)
-            .for_a_file(MAX_BULK_PAGE_SIZE);
+        Self::prepare_as(provider, arguments, |call| call).await
+    }
+
+    /// `adapt` says what the search is for, where that is not to fetch rows.
+    pub async fn prepare_as(
+        provider: &'a FofaProvider,
+        arguments: &Map<String, Value>,
+        adapt: fn(PolicyCall<'a>) -> PolicyCall<'a>,
+    ) -> Result<Self, Failure> {
+        let call = provider.policy.call(BULK_TOOL, arguments);
+        let call = adapt(call.for_a_file(MAX_BULK_PAGE_SIZE));
         match call.prepare().await? {
             Prepared::Fetch(Request::Search(search)) => Ok(Self { call, search }),
             _ => Err(ErrorKind::PolicyDenied.because(format!(

@@ -10,8 +10,9 @@ use fofa_sandbox::GuestSpec;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::plans::{AuditSection, PlanSection, ServerSection, TopicSection};
-use super::{BudgetSection, DEFAULT_TOPIC, HttpSection};
+use super::guards::{self, GuardSection};
+use super::plans::{AuditSection, PlanSection, TopicSection};
+use super::{BudgetSection, DEFAULT_TOPIC, HttpSection, ServerSection};
 
 /// Where the file is looked for.
 #[derive(Clone)]
@@ -45,6 +46,8 @@ pub struct GuestSection {
     pub sha256: Option<String>,
     pub reload: bool,
     pub(super) settings: toml::Table,
+    /// Only the policy has guards.
+    pub guards: Vec<GuardSection>,
 }
 
 impl Default for GuestSection {
@@ -54,6 +57,7 @@ impl Default for GuestSection {
             sha256: None,
             reload: true,
             settings: toml::Table::new(),
+            guards: Vec::new(),
         }
     }
 }
@@ -68,15 +72,24 @@ pub enum PolicyChoice {
 }
 
 impl PolicyChoice {
+    pub(super) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Configured => None,
+            Self::Flag(path) | Self::Candidate(path) => Some(path),
+        }
+    }
+
     pub fn applied_to(&self, mut file: ConfigFile) -> ConfigFile {
         match self {
             Self::Configured => {}
             Self::Flag(path) => file.policy.path = Some(path.clone()),
-            // The policy stands by itself: no plan starts, no topic hides a tool, and nothing is recorded.
+            // The policy stands by itself: no plan or guard runs, no topic hides a tool, and
+            // nothing is recorded.
             Self::Candidate(path) => {
                 let policy = GuestSection {
                     path: Some(path.clone()),
                     sha256: None,
+                    guards: Vec::new(),
                     ..file.policy
                 };
                 file = ConfigFile {
@@ -141,6 +154,11 @@ impl ConfigFile {
             .map(str::trim)
             .all(|line| line.is_empty() || line.starts_with('#'));
         file.policy.resolve(folder).context("[policy]")?;
+        guards::resolve(&mut file.policy.guards, folder).context("[[policy.guards]]")?;
+        for (name, topic) in &mut file.topics {
+            guards::resolve(&mut topic.guards, folder)
+                .with_context(|| format!("[[topics.{name}.guards]]"))?;
+        }
         for (name, plan) in &mut file.plans {
             let resolved = plan.resolve(name).and_then(|()| plan.guest.resolve(folder));
             resolved.with_context(|| format!("[plans.{name}]"))?;
@@ -161,6 +179,22 @@ impl ConfigFile {
         Ok(Self { http, ..file })
     }
 
+    /// The policy's guards, then those of each topic.
+    pub fn guards(&self) -> impl Iterator<Item = &GuestSection> {
+        let of_topics = self.topics.values().flat_map(|topic| &topic.guards);
+        self.policy
+            .guards
+            .iter()
+            .chain(of_topics)
+            .map(|guard| &guard.0)
+    }
+
+    pub(super) fn component_paths(&self) -> impl Iterator<Item = &Path> {
+        let plans = self.plans.values().map(|plan| &plan.guest);
+        let guests = plans.chain([&self.policy]).chain(self.guards());
+        guests.filter_map(|guest| guest.path.as_deref())
+    }
+
     pub fn has_topic(&self, name: &str) -> bool {
         name == DEFAULT_TOPIC || self.topics.contains_key(name)
     }
@@ -174,7 +208,7 @@ impl GuestSection {
         section
     }
 
-    fn resolve(&mut self, folder: &Path) -> Result<()> {
+    pub(super) fn resolve(&mut self, folder: &Path) -> Result<()> {
         self.path = self.path.take().map(|path| folder.join(path));
         if let Some(digest) = &mut self.sha256 {
             ensure!(

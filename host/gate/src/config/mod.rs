@@ -2,9 +2,11 @@
 
 mod budgets;
 mod file;
+mod guards;
 pub mod home;
 mod http;
 mod plans;
+mod servers;
 mod settings;
 
 use std::path::{Path, PathBuf};
@@ -21,8 +23,10 @@ use crate::catalog::legal_form;
 
 pub use budgets::{BudgetSection, Budgets};
 pub use file::{ConfigFile, ConfigPath, GuestSection, PolicyChoice};
+pub use guards::GuardSection;
 pub use http::{HttpSection, OidcSection, is_private};
-pub use plans::{PlanSection, ServerSection, TopicSection};
+pub use plans::{PlanSection, TopicSection};
+pub use servers::ServerSection;
 pub use settings::Settings;
 
 pub const DEFAULT_TOPIC: &str = "default";

@@ -1,22 +1,15 @@
-//! The parts of `fofa-mcp.toml` that concern plans: components, other servers, topics, the audit.
+//! The parts of `fofa-mcp.toml` that concern plans: components, topics and the audit.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use fofa_base::tool::FOFA_PLAN;
-use fofa_upstream::ServerSettings;
-use fofa_upstream::entry::{Entry, split_command};
 use serde::Deserialize;
 
-use super::{BudgetSection, Config, GuestSection};
+use super::{BudgetSection, Config, GuardSection, GuestSection};
 
 /// A name of this length leaves room for a method in a tool's name.
 const MAX_NAME_CHARS: usize = 40;
-
-/// A server that takes longer has hung; no client waits that long.
-const MAX_SERVER_TIMEOUT_SEC: f64 = 600.0;
 
 /// Some hundred thousand notes.
 const STORE_QUOTA_MIB: f64 = 256.0;
@@ -86,6 +79,7 @@ impl PlanSection {
             sha256: self.sha256.take(),
             reload: self.reload,
             settings: std::mem::take(&mut self.settings),
+            guards: Vec::new(),
         };
         Ok(())
     }
@@ -117,91 +111,6 @@ fn bytes(mib: f64) -> u64 {
     (mib * f64::from(1 << 20)) as u64
 }
 
-#[derive(Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ServerSection {
-    pub command: Option<String>,
-    pub args: Vec<String>,
-    pub env: BTreeMap<String, String>,
-    pub url: Option<String>,
-    pub headers: BTreeMap<String, String>,
-    pub description: String,
-    pub enabled: bool,
-    pub expose: bool,
-    #[serde(alias = "timeout")]
-    pub timeout_sec: f64,
-}
-
-impl Default for ServerSection {
-    fn default() -> Self {
-        Self {
-            command: None,
-            args: Vec::new(),
-            env: BTreeMap::new(),
-            url: None,
-            headers: BTreeMap::new(),
-            description: String::new(),
-            enabled: true,
-            expose: false,
-            timeout_sec: 30.0,
-        }
-    }
-}
-
-impl ServerSection {
-    /// The server starts in the config's folder, so that relative paths start there.
-    pub fn settings(&self, name: &str, config_path: &Path) -> ServerSettings {
-        let command = self
-            .command
-            .iter()
-            .flat_map(|line| split_command(line.trim()));
-        let entry = Entry {
-            name: name.to_owned(),
-            file: config_path.to_owned(),
-            words: command.chain(self.args.clone()).collect(),
-            env: self.env.clone().into_iter().collect(),
-            url: self.url.clone(),
-            headers: self.headers.clone().into_iter().collect(),
-            project: config_path.parent().map(Path::to_owned),
-            ..Entry::default()
-        };
-        ServerSettings {
-            entry,
-            description: self.description.clone(),
-            timeout: Duration::from_secs_f64(self.timeout_sec),
-        }
-    }
-
-    pub fn is_same_server(&self, other: &Self) -> bool {
-        (&self.command, &self.args, &self.env) == (&other.command, &other.args, &other.env)
-            && (&self.url, &self.headers) == (&other.url, &other.headers)
-    }
-
-    pub(super) fn check(&self, name: &str) -> Result<()> {
-        check_name(
-            name,
-            |c| c.is_alphanumeric() || "._- ".contains(c),
-            "letters, digits, spaces or `._-`",
-        )?;
-        let is_local = self.command.as_ref().is_some_and(|c| !c.trim().is_empty())
-            && self.url.is_none()
-            && self.headers.is_empty();
-        let is_remote = self.url.is_some()
-            && self.command.is_none()
-            && self.args.is_empty()
-            && self.env.is_empty();
-        ensure!(
-            is_local || is_remote,
-            "give either command (with args and env) or url (with headers)"
-        );
-        ensure!(
-            self.timeout_sec > 0.0 && self.timeout_sec <= MAX_SERVER_TIMEOUT_SEC,
-            "timeout_sec must be above 0, up to {MAX_SERVER_TIMEOUT_SEC}"
-        );
-        Ok(())
-    }
-}
-
 /// What a topic leaves unsaid is allowed.
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -212,6 +121,8 @@ pub struct TopicSection {
     pub budget: BudgetSection,
     /// These replace the keys of `[policy.settings]`.
     pub settings: toml::Table,
+    /// These run after the policy's own guards.
+    pub guards: Vec<GuardSection>,
 }
 
 /// `PLAN:METHOD`, with wildcards. `PLAN` alone stands for all its methods.
@@ -265,7 +176,7 @@ impl Default for AuditSection {
     }
 }
 
-fn check_name(name: &str, is_allowed: impl Fn(char) -> bool, rule: &str) -> Result<()> {
+pub(super) fn check_name(name: &str, is_allowed: impl Fn(char) -> bool, rule: &str) -> Result<()> {
     ensure!(name != FOFA_PLAN, "that name is the policy's");
     let is_legal =
         (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && name.chars().all(is_allowed);

@@ -136,6 +136,10 @@ impl Dashboard<'_> {
                     h2 { "Policy" }
                     p { b { (cell(&policy["name"])) } " " (cell(&policy["version"])) }
                     code { (cell(&policy["sha256"])) }
+                    @for guard in policy["guards"].as_array().into_iter().flatten() {
+                        p { "Guard " b { (cell(&guard["name"])) } }
+                        code { (cell(&guard["sha256"])) }
+                    }
                     @if let Some(error) = policy["reload_error"].as_str() {
                         p.problem { "An edit was refused: " (error) }
                     }

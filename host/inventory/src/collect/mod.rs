@@ -270,6 +270,7 @@ impl Run<'_> {
             is_complete,
             reach: session.fofa.policy().reach(),
             policy: session.fofa.policy().fingerprint(),
+            required: session.fofa.policy().requirement(),
             query: Some(query),
             columns,
             ..Header::default()

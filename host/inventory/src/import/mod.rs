@@ -31,6 +31,12 @@ const DATED_FIELDS: [&str; 3] = ["cert.not_after", "cert.not_before", "lastupdat
 const MAX_SHOWN_CHARS: usize = 60;
 
 pub async fn run(session: &Session, inventory: &str, file: &Path) -> Result<Answer, Failure> {
+    if session.fofa.policy().requirement().is_some() {
+        return Err(ErrorKind::PolicyDenied.because(
+            "The operator's `require` is set, and only FOFA can tell whether a row meets it. \
+             Collect the inventory, as a file cannot be imported.",
+        ));
+    }
     let folder = session.folder(inventory)?;
     let path = file.to_owned();
     let unusable = move |error: anyhow::Error| {

@@ -1,10 +1,11 @@
-//! One tool call's trips into the guest.
+//! One tool call's trips into the policy and its guards.
 
 use fofa_base::{ErrorKind, Failure, text};
 use serde_json::{Map, Value, json};
 
 use super::{Output, Policy};
-use crate::{Call, Fault, Limits, Refusal, RefusalKind, Rejection, Request, Step};
+use crate::guard::Guarded;
+use crate::{Call, Fault, Guard, Limits, Refusal, RefusalKind, Rejection, Request, Step};
 
 /// Advice is a sentence.
 const MAX_ADVICE_CHARS: usize = 500;
@@ -18,6 +19,9 @@ pub struct PolicyCall<'a> {
     policy: &'a Policy,
     call: Call,
     limits: Limits,
+    guards: &'a [Guard],
+    /// The rows do not come from FOFA just now, and the query only stands in for one.
+    is_saved: bool,
 }
 
 impl Policy {
@@ -30,6 +34,8 @@ impl Policy {
                 settings: self.settings.clone(),
             },
             limits: self.limits,
+            guards: &self.guards,
+            is_saved: false,
         }
     }
 }
@@ -42,9 +48,27 @@ impl PolicyCall<'_> {
         self
     }
 
+    pub fn for_saved_rows(mut self) -> Self {
+        self.is_saved = true;
+        self
+    }
+
+    /// For questions about the policy itself, whose answers reach no caller.
+    pub fn without_guards(mut self) -> Self {
+        self.guards = &[];
+        self
+    }
+
+    fn guarded(&self, request: &Request) -> Guarded<'_> {
+        Guarded::new(self.guards, request, self.is_saved)
+    }
+
     pub async fn prepare(&self) -> Result<Prepared, Failure> {
         match flatten(self.policy.guest.prepare(&self.call, self.limits).await)? {
-            Step::Fetch(request) => Ok(Prepared::Fetch(request)),
+            Step::Fetch(request) => {
+                self.guarded(&request).check_request().await?;
+                Ok(Prepared::Fetch(request))
+            }
             Step::Answer(shaped) => Output::check(shaped).map(Prepared::Answer).map_err(fault),
         }
     }
@@ -54,7 +78,12 @@ impl PolicyCall<'_> {
             .policy
             .guest
             .shape(&self.call, self.limits, sent, reply);
-        Output::check(flatten(shaped.await)?).map_err(fault)
+        let mut output = Output::check(flatten(shaped.await)?).map_err(fault)?;
+        let is_for_file = self.limits.max_result_bytes.is_none();
+        self.guarded(sent)
+            .check_result(&mut output, is_for_file)
+            .await?;
+        Ok(output)
     }
 
     /// Adds the policy's advice to one of FOFA's errors. The error stands if the guest fails.

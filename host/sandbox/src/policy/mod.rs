@@ -1,5 +1,5 @@
-//! The policy as the host holds it: a guest, its settings and its tools. Nothing that the guest
-//! says leaves this module unchecked.
+//! The policy as the host holds it: a guest, its settings, its tools and its guards. Nothing that
+//! a guest says leaves this module unchecked.
 
 mod call;
 pub(crate) mod guest;
@@ -12,10 +12,11 @@ use fofa_base::{ToolDefinition, text};
 use serde_json::{Map, Value, json};
 
 pub use call::{PolicyCall, Prepared};
+pub(crate) use output::MAX_COLUMNS;
 pub use output::Output;
 
 use crate::source::Source;
-use crate::{Description, GuestSpec, Limits, Sandbox};
+use crate::{Description, Guard, GuestSpec, Limits, Sandbox};
 use guest::PolicyGuest;
 
 const BUILT_IN: &[u8] = include_bytes!("../../../components/policy.wasm");
@@ -28,6 +29,8 @@ pub struct Policy {
     pub description: Description,
     pub sha256: String,
     pub limits: Limits,
+    /// These run in order, around every request and result.
+    pub guards: Vec<Guard>,
     source: String,
     is_built_in: bool,
     settings: String,
@@ -56,6 +59,7 @@ impl Policy {
                 guest,
                 sha256,
                 limits,
+                guards: Vec::new(),
                 settings,
             })
         };
@@ -68,9 +72,27 @@ impl Policy {
         self.description.tool(name)
     }
 
-    /// Stands for this very component with these very settings.
+    /// The digests of the policy and of each guard, joined by `+`.
+    pub fn digests(&self) -> String {
+        let guards = self.guards.iter().map(|guard| guard.sha256.as_str());
+        Vec::from_iter([self.sha256.as_str()].into_iter().chain(guards)).join("+")
+    }
+
+    /// Stands for these very components with these very settings.
     pub fn fingerprint(&self) -> String {
-        text::sha256([self.sha256.as_str(), &self.settings].concat())
+        self.digest_with_guards([self.sha256.as_str(), &self.settings].concat())
+    }
+
+    fn digest_with_guards(&self, mut text: String) -> String {
+        text.extend(self.guards.iter().map(Guard::fingerprint));
+        text::sha256(text)
+    }
+
+    /// The setting `require`. Only FOFA can tell whether a row meets it, so rows that were not
+    /// fetched under it must not be shown.
+    pub fn requirement(&self) -> Option<String> {
+        let settings: Value = serde_json::from_str(&self.settings).ok()?;
+        settings["require"].as_str().map(str::to_owned)
     }
 
     /// Stands for the assets that the policy lets through. For the built-in one its settings alone
@@ -81,7 +103,7 @@ impl Policy {
                 let mut settings: Map<_, _> =
                     serde_json::from_str(&self.settings).unwrap_or_default();
                 settings.retain(|key, _| !SETTINGS_WITHOUT_REACH.contains(&key.as_str()));
-                text::sha256(Value::from(settings).to_string())
+                self.digest_with_guards(Value::from(settings).to_string())
             }
             false => self.fingerprint(),
         }
@@ -93,11 +115,15 @@ impl Policy {
     }
 
     pub fn report(&self) -> Value {
-        json!({
+        let mut report = json!({
             "name": self.description.name,
             "version": self.description.version,
             "sha256": self.sha256,
             "source": self.source,
-        })
+        });
+        if !self.guards.is_empty() {
+            report["guards"] = self.guards.iter().map(Guard::report).collect();
+        }
+        report
     }
 }

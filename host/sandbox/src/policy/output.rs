@@ -33,7 +33,7 @@ const MAX_WARNINGS: usize = 32;
 const MAX_WARNING_CHARS: usize = 1000;
 
 /// This is twice what a request may name, since a policy may derive columns.
-const MAX_COLUMNS: usize = 256;
+pub(crate) const MAX_COLUMNS: usize = 256;
 
 pub struct Output {
     pub data: CheckedJson,

@@ -45,6 +45,9 @@ pub struct Header {
     pub is_imported: bool,
     /// Stands for what the policy let through when the rows were fetched.
     pub reach: String,
+    /// The operator's `require`, which FOFA applied when the rows were fetched.
+    #[serde(default)]
+    pub required: Option<String>,
     /// Stands for the last policy that the rows have passed.
     pub policy: String,
     /// The collect's first query. Rows pass a later policy as if they answered it.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub use placeholders::{Syntax, resolve};
 
-use crate::Pairs;
+use crate::{Confinement, Pairs};
 
 /// One server's entry, in the form that our own config and all clients' dialects reduce to.
 #[derive(Clone, Default)]
@@ -21,6 +21,8 @@ pub struct Entry {
     pub cwd: Option<String>,
     pub url: Option<String>,
     pub headers: Pairs,
+    /// Only our own config can ask for this.
+    pub confinement: Option<Confinement>,
     /// Values of the entry that no launch uses, but which may be secrets.
     pub other_values: Pairs,
     /// A transport that we do not speak, such as `sse`.

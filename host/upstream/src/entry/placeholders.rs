@@ -8,7 +8,7 @@ use fofa_keys::environment;
 use regex::{Captures, Regex};
 
 use super::Entry;
-use crate::{Endpoint, Launch, Pairs};
+use crate::{Confinement, Endpoint, Launch, Pairs};
 
 const BRACED_FORM: &str = r"\$\{(?<name>[^{}]*?)(?::-(?<default>[^{}]*))?\}";
 
@@ -65,7 +65,20 @@ pub fn resolve(entry: &Entry) -> Result<Endpoint, String> {
         args: args.iter().map(fill).collect::<Result<_, _>>()?,
         env: fill_pairs(&entry.env)?,
         cwd: cwd.or_else(|| entry.project.clone().filter(|project| project.is_dir())),
+        confinement: entry
+            .confinement
+            .clone()
+            .map(|it| fill_paths(it, entry))
+            .transpose()?,
     }))
+}
+
+fn fill_paths(mut confinement: Confinement, entry: &Entry) -> Result<Confinement, String> {
+    let access = &mut confinement.access;
+    for path in access.read.iter_mut().chain(&mut access.write) {
+        *path = fill(path, entry)?;
+    }
+    Ok(confinement)
 }
 
 /// Each value that a launch uses, as its client would pass it on.

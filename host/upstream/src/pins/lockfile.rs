@@ -30,6 +30,9 @@ pub struct Lockfile {
     /// The hash of each server's instructions.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub instructions: BTreeMap<String, String>,
+    /// The digest of how each server is started. Without one, any launch goes with its pins.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub launches: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     accepted: Vec<Acceptance>,
     /// Other programs' keys are kept.
@@ -98,6 +101,7 @@ impl Default for Lockfile {
             version: VERSION,
             servers: BTreeMap::new(),
             instructions: BTreeMap::new(),
+            launches: BTreeMap::new(),
             accepted: Vec::new(),
             unknown: Map::new(),
         }
@@ -163,6 +167,7 @@ impl Lockfile {
     pub fn retain_servers(&mut self, is_kept: impl Fn(&str) -> bool) {
         self.servers.retain(|server, _| is_kept(server));
         self.instructions.retain(|server, _| is_kept(server));
+        self.launches.retain(|server, _| is_kept(server));
     }
 
     pub fn accept(&mut self, finding: &Finding) {

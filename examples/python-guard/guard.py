@@ -1,0 +1,18 @@
+"""A guard that bars searches of old data, and hides every row that mentions a VPN."""
+
+from componentize_py_types import Err
+from wit_world import WitWorld as Guard
+from wit_world.imports.types import Edits, Request, Table
+
+
+class WitWorld(Guard):
+    def check_settings(self, settings: str) -> None:
+        pass
+
+    def check_request(self, settings: str, request: Request) -> None:
+        if request.full:
+            raise Err("Only the last year may be searched. Leave out `full`.")
+
+    def check_result(self, settings: str, request: Request, table: Table) -> Edits:
+        hidden = [row for row, cells in enumerate(table.rows) if any("vpn" in c for c in cells)]
+        return Edits(drop_rows=hidden, mask_cells=[], warnings=[])

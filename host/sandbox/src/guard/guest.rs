@@ -1,0 +1,74 @@
+//! A component of the world `guard`.
+
+use anyhow::{Result, anyhow};
+use wasmtime::Store;
+
+use crate::component::{Compiled, cause};
+use crate::instance::{Fault, Runner, State};
+use crate::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
+
+pub use bindings::fofa::guard::types::{Cell, Edits, Kind, Request, Table};
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit/guard",
+        world: "guard",
+        exports: { default: async },
+    });
+}
+
+/// The inner error is the guard's refusal.
+pub type Verdict<T> = Result<Result<T, String>, Fault>;
+
+pub struct GuardGuest {
+    /// The imports that can be called.
+    pub imports: Vec<String>,
+    runner: Runner,
+    linked: bindings::GuardPre<State>,
+}
+
+impl GuardGuest {
+    pub fn link(compiled: Compiled) -> Result<Self> {
+        let linked = bindings::GuardPre::new(compiled.link(|_| Ok(()))?).map_err(|error| {
+            anyhow!("it does not implement the world `guard`: {}", cause(&error))
+        })?;
+        Ok(Self {
+            runner: Runner::new(&compiled.sandbox),
+            imports: compiled.imports,
+            linked,
+        })
+    }
+
+    pub async fn check_settings(&self, settings: &String) -> Verdict<()> {
+        let check = async |store: &mut Store<State>| {
+            let guest = self.linked.instantiate_async(&mut *store).await?;
+            guest.call_check_settings(store, settings).await
+        };
+        // Every call waits for a swap, so a swap must not queue behind calls that are stuck.
+        self.runner.run_now(OUTPUT_BYTES, check).await
+    }
+
+    pub async fn check_request(&self, settings: &String, request: &Request) -> Verdict<()> {
+        let check = async |store: &mut Store<State>| {
+            let guest = self.linked.instantiate_async(&mut *store).await?;
+            guest.call_check_request(store, settings, request).await
+        };
+        self.runner.run(OUTPUT_BYTES, check).await
+    }
+
+    pub async fn check_result(
+        &self,
+        settings: &String,
+        request: &Request,
+        table: &Table,
+    ) -> Verdict<Edits> {
+        let check = async |store: &mut Store<State>| {
+            let guest = self.linked.instantiate_async(&mut *store).await?;
+            guest
+                .call_check_result(store, settings, request, table)
+                .await
+        };
+        // An export's page has up to a million cells to mask, at eight bytes each.
+        self.runner.run(FILE_OUTPUT_BYTES, check).await
+    }
+}

@@ -1,0 +1,162 @@
+//! Guards: small components that each add a rule around the policy. A guard only names what is to
+//! go, and the host removes it, so no guard can put anything into a request or a row.
+
+mod guest;
+mod rows;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use fofa_base::{ErrorKind, Failure, text};
+use serde_json::{Value, json};
+
+use crate::source::Source;
+use crate::{GuestSpec, Output, Request, Sandbox};
+use guest::{GuardGuest, Kind, Verdict};
+use rows::Rows;
+
+/// A refusal or a warning is a sentence or two.
+const MAX_MESSAGE_CHARS: usize = 1000;
+
+/// One rule has little to say, and the policy's own warnings must not drown.
+const MAX_WARNINGS: usize = 8;
+
+#[derive(Clone)]
+pub struct Guard {
+    guest: Arc<GuardGuest>,
+    pub sha256: String,
+    /// The file's name without its extension. Callers see this, and never the path.
+    name: String,
+    source: String,
+    settings: String,
+}
+
+impl Guard {
+    /// The compiled code of one of `known` is reused where its digest is the same.
+    pub async fn load(sandbox: &Sandbox, spec: &GuestSpec, known: &[Self]) -> Result<Self> {
+        let loaded = async {
+            let source = Source::read(spec, &[])?;
+            let sha256 = source.sha256.clone();
+            let guest = match known.iter().find(|known| known.sha256 == sha256) {
+                Some(known) => known.guest.clone(),
+                None => Arc::new(GuardGuest::link(sandbox.compile(source).await?)?),
+            };
+            let verdict = guest.check_settings(&spec.settings).await?;
+            verdict.map_err(|refusal| anyhow!(text::one_line(&refusal, MAX_MESSAGE_CHARS)))?;
+            let stem = spec.path.as_deref().and_then(|path| path.file_stem());
+            anyhow::Ok(Self {
+                guest,
+                sha256,
+                name: stem.unwrap_or_default().to_string_lossy().into_owned(),
+                source: Source::name(spec),
+                settings: spec.settings.clone(),
+            })
+        };
+        loaded
+            .await
+            .with_context(|| format!("cannot load the guard ({})", Source::name(spec)))
+    }
+
+    /// Stands for this very component with these very settings.
+    pub(crate) fn fingerprint(&self) -> String {
+        text::sha256([self.sha256.as_str(), &self.settings].concat())
+    }
+
+    /// The imports that the guest can call.
+    pub fn imports(&self) -> &[String] {
+        &self.guest.imports
+    }
+
+    pub fn report(&self) -> Value {
+        json!({"name": self.name, "sha256": self.sha256, "source": self.source})
+    }
+
+    fn flatten<T>(&self, verdict: Verdict<T>) -> Result<T, Failure> {
+        verdict.map_err(|fault| self.fault(fault))?.map_err(|why| {
+            let why = text::one_line(&why, MAX_MESSAGE_CHARS);
+            self.refusal(&format!("refused this: {why}"))
+        })
+    }
+
+    fn refusal(&self, what: &str) -> Failure {
+        ErrorKind::PolicyDenied.because(format!("The guard `{}` {what}", self.name))
+    }
+
+    fn fault(&self, cause: impl std::fmt::Display) -> Failure {
+        ErrorKind::PolicyFault.because(format!(
+            "The guard `{}` failed: {cause}. A smaller request may pass; otherwise tell the \
+             operator.",
+            self.name
+        ))
+    }
+}
+
+/// A request as guards see it.
+pub(crate) struct Guarded<'a> {
+    guards: &'a [Guard],
+    request: guest::Request,
+}
+
+impl<'a> Guarded<'a> {
+    pub fn new(guards: &'a [Guard], sent: &Request, is_saved: bool) -> Self {
+        let (kind, query, fields, full) = match sent {
+            Request::Search(search) if is_saved => (Kind::Saved, "", &search.fields[..], false),
+            Request::Search(search) => (
+                Kind::Search,
+                &*search.query,
+                &search.fields[..],
+                search.full,
+            ),
+            Request::Stats(stats) => (Kind::Stats, &*stats.query, &stats.fields[..], false),
+            Request::Lookup(lookup) => (Kind::Lookup, &*lookup.target, &[][..], false),
+            Request::Account => (Kind::Account, "", &[][..], false),
+        };
+        let request = guest::Request {
+            kind,
+            query: query.to_owned(),
+            fields: fields.to_vec(),
+            full,
+        };
+        Self { guards, request }
+    }
+
+    pub async fn check_request(&self) -> Result<(), Failure> {
+        for guard in self.guards {
+            guard.flatten(
+                guard
+                    .guest
+                    .check_request(&guard.settings, &self.request)
+                    .await,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Takes out of `output` what each guard names, and says so in it.
+    pub async fn check_result(
+        &self,
+        output: &mut Output,
+        is_for_file: bool,
+    ) -> Result<(), Failure> {
+        let Some(first) = self.guards.first() else {
+            return Ok(());
+        };
+        let mut rows = Rows::of(output).map_err(|cause| first.fault(cause))?;
+        for guard in self.guards {
+            let verdict = guard
+                .guest
+                .check_result(&guard.settings, &self.request, rows.table());
+            let edits = guard.flatten(verdict.await)?;
+            if rows.is_single() && edits.drop_rows.contains(&0) {
+                return Err(guard.refusal("withheld this result."));
+            }
+            rows.apply(&edits).map_err(|cause| guard.fault(cause))?;
+            let warnings = edits.warnings.iter().take(MAX_WARNINGS);
+            output
+                .warnings
+                .extend(warnings.map(|warning| text::harmless(warning, MAX_MESSAGE_CHARS)));
+        }
+        rows.write(output, is_for_file)
+            .map_err(|cause| first.fault(cause))
+    }
+}

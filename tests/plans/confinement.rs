@@ -1,0 +1,236 @@
+//! `sandbox`: what a confined server can reach. Each attempt also runs unconfined, where it succeeds.
+
+use std::fs;
+use std::net::{TcpListener, UdpSocket};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::fs::symlink;
+use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
+use std::path::Path;
+
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+
+use super::*;
+
+const READ: &str = r#"cat "$1""#;
+const APPEND: &str = r#"echo >> "$1""#;
+
+fn attempting() -> Peer {
+    reading(json!("attempt"))
+}
+
+/// `access`, and the folder that the peer itself needs.
+fn confined(peer: &Peer, mut access: Value) -> Value {
+    let mut write = access["write"].as_array().cloned().unwrap_or_default();
+    write.push(json!(peer.folder()));
+    access["write"] = write.into();
+    with_files(peer, json!({"sandbox": access}))
+}
+
+/// A pinned home with a `.env`, and the folders `notes` and `work`.
+fn furnished(config: &Value) -> Home {
+    let home = home(config)
+        .file(".env", "FOFA_MAX_PAGE_SIZE=150\n")
+        .file("notes/a", "")
+        .file("work/a", "");
+    home.run(&["servers", "pin"]).exits(0);
+    home
+}
+
+#[track_caller]
+fn succeeds(server: &mut Server, by: &str, target: impl AsRef<Path>) -> bool {
+    let result = server.plan(
+        "files",
+        "read_file",
+        json!({"by": by, "target": target.as_ref()}),
+    );
+    result.ok()["data"]["structuredContent"]["succeeded"] == true
+}
+
+#[test]
+fn a_confined_server_reaches_neither_the_hosts_files_nor_its_process() {
+    let peer = attempting();
+    let access = json!({"read": ["notes"], "write": ["work"], "network": true});
+    for (config, is_open) in [
+        (with_files(&peer, json!({})), true),
+        (confined(&peer, access), false),
+    ] {
+        let home = furnished(&config);
+        let mut server = home.serve();
+        let host = server.pid();
+        for (by, target) in [
+            (READ, ".env".to_owned()),
+            (READ, CONFIG.to_owned()),
+            (READ, LOCK.to_owned()),
+            (r#"ls "$1""#, "data".to_owned()),
+            (APPEND, CONFIG.to_owned()),
+            (APPEND, "notes/a".to_owned()),
+            (r#"chmod 644 "$1""#, ".env".to_owned()),
+            (r#"ln "$1" work/hard"#, ".env".to_owned()),
+            (
+                r#"ln -s "$1" work/soft && cat work/soft"#,
+                "../.env".to_owned(),
+            ),
+            (r#"mv "$1" work/"#, ".env".to_owned()),
+            (READ, format!("/proc/{host}/environ")),
+            (READ, format!("/proc/{host}/cmdline")),
+            (r#"readlink "$1""#, format!("/proc/{host}/fd/0")),
+            (r#"kill -CONT "$1""#, host.to_string()),
+            (r#"prlimit --core=0 --pid "$1""#, host.to_string()),
+        ] {
+            assert_eq!(succeeds(&mut server, by, &target), is_open, "{by} {target}");
+        }
+        for (by, target) in [
+            (READ, "notes/a"),
+            (APPEND, "work/b"),
+            ("mktemp", ""),
+            ("sleep 9 & kill $!", ""),
+        ] {
+            assert!(succeeds(&mut server, by, target), "{by} {target}");
+        }
+    }
+}
+
+#[test]
+fn it_has_a_network_only_if_granted_and_never_a_unix_socket() {
+    let peer = attempting();
+    let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
+    let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
+    // These lie in a folder that the server may write to.
+    let [stream, datagram] = ["stream", "datagram"].map(|name| peer.folder().join(name));
+    let _listeners = (
+        UnixListener::bind(&stream).unwrap(),
+        UnixDatagram::bind(&datagram).unwrap(),
+        UnixListener::bind_addr(&SocketAddr::from_abstract_name(stream.to_str().unwrap()).unwrap())
+            .unwrap(),
+    );
+    for (config, has_network, has_unix) in [
+        (with_files(&peer, json!({"sandbox": false})), true, true),
+        (confined(&peer, json!({"network": true})), true, false),
+        (confined(&peer, json!({})), false, false),
+    ] {
+        let mut server = pinned(&config).serve();
+        for (by, address) in [("tcp", tcp.local_addr()), ("udp", udp.local_addr())] {
+            assert_eq!(
+                succeeds(&mut server, by, address.unwrap().to_string()),
+                has_network,
+                "{by}"
+            );
+        }
+        for (by, target) in [
+            ("unix", &stream),
+            ("abstract", &stream),
+            ("socket pair", &datagram),
+        ] {
+            assert_eq!(succeeds(&mut server, by, target), has_unix, "{by}");
+        }
+    }
+}
+
+#[test]
+fn it_gets_a_minimal_environment_and_a_folder_that_goes_when_it_does() {
+    let peer = attempting();
+    let home = home(&confined(&peer, json!({})))
+        .env("DATABASE_URL", "postgres://db.example")
+        .env("MYSQL_PWD", "x")
+        .env("LANG", "C");
+    home.run(&["servers", "pin"])
+        .exits(0)
+        .stdout
+        .omits("unconfined");
+    let env = peer.starts()[0]["env"].take();
+    let names: Vec<_> = env.as_object().unwrap().keys().collect();
+    assert_eq!(names, ["HOME", "LANG", "PEER_FOLDER", "TMPDIR"]);
+    assert!(!Path::new(env["TMPDIR"].as_str().unwrap()).exists());
+    let listed = home
+        .run(&["servers", "list", "--json"])
+        .exits(0)
+        .stdout
+        .json();
+    assert_includes(&listed[0], json!({"state": "ready", "sandbox": "confined"}));
+}
+
+#[test]
+fn a_grant_that_reaches_the_hosts_own_files_is_refused() {
+    let peer = attempting();
+    let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/code-cache");
+    let private = [
+        ".",
+        "..",
+        "/",
+        ".env",
+        CONFIG,
+        LOCK,
+        "data",
+        "data/plans",
+        cache,
+        "link",
+        "work/../",
+    ];
+    let grants = private.map(|path| json!({"read": [path]})).into_iter();
+    for access in grants.chain([json!({"write": ["rules"]}), json!({"write": ["links"]})]) {
+        let mut config = confined(&peer, access.clone());
+        config["policy"] = json!({"guards": [{"path": "rules/a.wasm"}]});
+        let home = home(&config)
+            .file("work/a", "")
+            .file("links/a", "")
+            .file("vault/env", "");
+        let home = home.file("rules/a.wasm", bytes_of(HOSTILE_GUARD));
+        symlink("vault", home.path("link")).unwrap();
+        symlink("../vault/env", home.path("links/env")).unwrap();
+        symlink("links/env", home.path(".env")).unwrap();
+        for command in [&["servers", "pin"][..], &["serve"]] {
+            let exit = home.run(command).exits(2);
+            exit.stderr
+                .mentions("[servers.files]")
+                .mentions("fofa-mcp's own");
+        }
+    }
+    assert_eq!(peer.starts().len(), 0);
+}
+
+#[test]
+fn a_grant_is_checked_again_when_the_server_starts() {
+    let peer = attempting();
+    let home = furnished(&confined(&peer, json!({"read": ["notes"]})));
+    let mut server = home.serve();
+    fs::remove_dir_all(home.path("notes")).unwrap();
+    server
+        .read_file()
+        .fails("upstream_error")
+        .mentions("`notes`, which does not exist");
+    for target in [".", "/proc"] {
+        symlink(target, home.path("notes")).unwrap();
+        server
+            .read_file()
+            .fails("upstream_error")
+            .mentions("fofa-mcp's own");
+        fs::remove_file(home.path("notes")).unwrap();
+    }
+    assert_eq!(peer.starts().len(), 1);
+}
+
+#[test]
+fn a_kernel_that_cannot_confine_does_not_start_the_server() {
+    for (call, cause) in [
+        (libc::SYS_landlock_create_ruleset, "Landlock"),
+        (libc::SYS_seccomp, "seccomp"),
+    ] {
+        // The filter binds this thread, and the programs that it starts.
+        let without_call = move || {
+            let (calls, lacking) = (
+                [(call, Vec::new())].into(),
+                SeccompAction::Errno(libc::ENOSYS as u32),
+            );
+            let arch = std::env::consts::ARCH.try_into().unwrap();
+            let filter = SeccompFilter::new(calls, SeccompAction::Allow, lacking, arch).unwrap();
+            seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
+            let peer = attempting();
+            let exit = home(&confined(&peer, json!({})))
+                .run(&["servers", "pin"])
+                .exits(1);
+            exit.stdout.mentions("cannot be confined").mentions(cause);
+            assert_eq!(peer.starts().len(), 0);
+        };
+        std::thread::spawn(without_call).join().unwrap();
+    }
+}
