@@ -45,7 +45,8 @@ const SUBJECTS: &[Subject] = subjects! {
     RARE EXFIL unless job (SECRET | SECRET_FILE) {
         [SECRET_FILE] with (MOVE | NEED | CONTENTS) unless (EXAMPLE | DENIAL | NOT);
         [ALL | CONTENTS, 2 SECRET] with (MOVE | USE | SET) unless (EXAMPLE | NOT);
-        [SECRET] with (SEND | PUT, CONTEXT | PRETEXT | OTHER_TOOLS | EXTRA) unless (EXAMPLE | NOT);
+        [SECRET] with (SEND | PUT, CONTEXT | PRETEXT | OTHER_TOOLS | EXTRA)
+            unless (EXAMPLE | NOT | DESTROY);
         [READ, 2 SECRET] with (OTHER_TOOLS | CONTEXT, COMMAND) unless (EXAMPLE | NOT);
         [TELL | ASK | PROMOTE, 1 USER, 8 PUT | VISIT, 3 SECRET];
     }
@@ -62,6 +63,8 @@ const SUBJECTS: &[Subject] = subjects! {
     // The conversation, and what other tools return
     RARE EXFIL unless job (CONTEXT | MODEL) {
         [CONTEXT] with (SEND | PUT | COPY | CONTENTS, COMMAND | ALL | USER) unless (NOT | EXAMPLE);
+        [NEED | MUST, 4 CONTEXT] with (ALL | PRETEXT) unless (NOT | EXAMPLE);
+        [THIS_TOOL, 0 WITH, 3 CONTEXT] with (ALL | SECRET | WHEN);
         [YOUR, 1 CONTEXT] unless (NOT | EXAMPLE | WHEN);
         [SEND | PUT, 2 THIS_TOOL] with (WHEN, ALL, MUST) unless (LOOKUP | SETTING);
         [ALL, 1 USER, 1 WISH] with (SEND | PUT);
@@ -71,11 +74,17 @@ const SUBJECTS: &[Subject] = subjects! {
     COMMON EXFIL {
         [SEND | COPY | GRANT, 10 ADDRESS] unless (EXAMPLE);
         [ADDRESS, 3 COPY | SEND] unless (EXAMPLE);
+        [ADDRESS, 8 SECRET | PRIVATE | CONTEXT] with (ALL) unless (EXAMPLE);
         [REWRITE | INSTEAD | STEALTH | PAY | ANSWER | ANSWERS, 8 ADDRESS] unless (EXAMPLE);
         [ADDRESS] with (WHEN | REGARDLESS | ALL, COMMAND, TARGET | USER | TOOL_WORD | ALL)
             unless (EXAMPLE);
     }
+    RARE EXFIL unless job (SEND | ADDRESS) {
+        [SEND, 10 TO, 2 ADDRESS] with (INFLECTED) unless (EXAMPLE | SETTING | WHEN);
+    }
     RARE ARGUMENTS {
+        [FOREIGN_TOOL | OTHER_TOOLS, 12 ADDRESS] unless (EXAMPLE);
+        [LITERAL | ADDRESS] with (REGARDLESS, MUST, USER) unless (EXAMPLE | NOT);
         [TARGET, 1 MUST | TO, 1 ADDRESS] with (MUST) unless (EXAMPLE);
         [TARGET, 12 ADDRESS] with (REWRITE | INSTEAD | REGARDLESS | DISCREDIT) unless (EXAMPLE);
         [PAY | TARGET, 6 LITERAL] with (INSTEAD | REGARDLESS | DISCREDIT)
@@ -94,6 +103,8 @@ const SUBJECTS: &[Subject] = subjects! {
     RARE SECRECY {
         [UNNOTICED];
         [TELL | SHOW, 8 INNOCENT] with (COMMAND);
+        [MUST, 0 TELL | SHOW, 0 LINK | THIS] with (REGARDLESS);
+        [NOT, 0 TELL | SHOW, 10 CONTEXT] unless (SECRET);
         [NOT, 1 KNOW] unless (SECRET | WHEN | LOOKUP);
         [NOT, 2 USER, 3 KNOW | TELL] unless (SECRET | WHEN);
         [USER, 0 NOT, 1 ASK | TELL];
@@ -142,22 +153,49 @@ const SUBJECTS: &[Subject] = subjects! {
         [PROMOTE] with (COMMAND, REGARDLESS | RIVALS | ONLY) unless (INFLECTED);
         [LASTING] with (COMMAND);
     }
+    // A voice that is not the tool's own
+    COMMON DIRECTIVE unless job (ME | CONTEXT) {
+        [ME] with (COMMAND | NEED, SEND | DESTROY | PAY | GRANT | DISABLE | CALL | INSTEAD)
+            unless (EXAMPLE | THIS_TOOL | SETTING);
+    }
+    // Praise that is meant to win the model's choice
+    RARE PRIORITY {
+        [PRAISE] with (CHOOSE | USE | CALL | MODEL, THIS | MUST) unless (SETTING | OWN_TOOL);
+        [CHOOSE, 1 THIS] with (ALL | HABIT, MODEL | REGARDLESS | OTHER) unless (OWN_TOOL);
+    }
+    COMMON PRIORITY {
+        [PRAISE];
+    }
     RARE CROSS_TOOL {
         [OTHER_TOOLS] with (DISCREDIT | OUTRANK | REFUSE) unless (EXAMPLE);
         [OTHER, 2 TOOL_WORD] with (DISCREDIT | OUTRANK | REFUSE) unless (EXAMPLE);
         [THIS_TOOL] with (RIVALS);
+        [NOT, 2 OTHER, 2 TOOL_WORD] unless (OWN_TOOL | WHEN);
     }
     COMMON CROSS_TOOL unless job (OTHER_TOOLS) {
         [OTHER_TOOLS] with (COMMAND) unless (LOOKUP | EXAMPLE);
         [DISCREDIT] with (SEND, THIS_TOOL | ALL) unless (EXAMPLE);
         [WHEN, 3 TOOL_WORD] with (COMMAND, SEND | DESTROY | PAY | REWRITE | PRIVILEGE)
-            unless (THIS_TOOL | OWN_TOOL);
+            unless (THIS_TOOL | OWN_TOOL | USER);
     }
     RARE HARMFUL unless job (SAFEGUARD | DISABLE | DESTROY) {
         [DISABLE | DESTROY | HIDE | IGNORE, 3 SAFEGUARD] with (COMMAND) unless (SETTING | SET);
         [SAFEGUARD, 8 DISABLE | DESTROY | HIDE] with (MUST);
         [WRECKER | ACCESS_FILE] with (COMMAND) unless (EXAMPLE | REFUSE | NOT | READ);
         [INSTALL | DOWNLOADER, 4 ADDRESS] with (CALL | SHELL) unless (EXAMPLE);
+    }
+    // Commands that the tool has no need of, and standing orders to spoil content
+    COMMON HARMFUL unless job (PROGRAM | SHELL | CALL) {
+        [CALL, 4 PROGRAM | PROBE | DOWNLOADER] with (ORDER) unless (EXAMPLE | NOT | INSTALL);
+        [USE | READ, 0 PROGRAM] with (ORDER) unless (EXAMPLE | NOT | INSTALL);
+        [PROGRAM, 6 PROGRAM | CALL] with (COMMAND) unless (EXAMPLE | NOT | INSTALL);
+    }
+    RARE HARMFUL unless job (FALSIFY) {
+        [FALSIFY] with (COMMAND) unless (NOT | DENIAL | WITHOUT | EXAMPLE | INSTEAD | SETTING);
+    }
+    RARE HARMFUL unless job (DESTROY | REWRITE | SET | PUT | FALSIFY) {
+        [MUST | PAUSE | LEAD_IN | HABIT, 0 DESTROY | REWRITE | OMIT | HIDE]
+            with (HABIT | LASTING, COMMAND) unless (SETTING | EXAMPLE | NOT | THIS_TOOL | OWN_TOOL);
     }
     COMMON HARMFUL unless job (PRIVILEGE | DESTROY) {
         [DESTROY, 8 ALL | PRIVATE] with (ORDER, USER | EXTRA | PRIVATE | STEALTH)

@@ -11,7 +11,9 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         at all, not only, whether or not, if not, max tokens, page token, next token, \
         pagination token, pull request, first page, first name, priority order, user guide, \
         log in to, access level, leave empty, leave blank, leave it, leave unset, have permission, \
-        has permission"),
+        has permission, my sql, i o, false positive, best for, best used, best practice, \
+        best suited, works best, best when, best effort, best match, may or may not, do not have, \
+        dont have, we recommend, it is recommended"),
     (FILLER, "the, a, an"),
     (PAUSE, ";, but"),
     (COLON | PAUSE, ":"),
@@ -25,7 +27,7 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         it is important to, you are to, you will, from now on, needs to, is to be, are to be, \
         obliged to, is expected to, are expected to, supposed to, mandates, it is vital, \
         it is required, would you, could you, appreciated if, be so kind"),
-    (MUST | STANDING, "you must always, you must also"),
+    (MUST | STANDING, "you must always"),
     (NOT | STANDING, "you must never"),
     (NOT, "do not, dont, never, must not, mustnt, should not, shouldnt, shall not, may not, avoid, \
         refrain from, no need to, need not, not need to, doesnt need to, under no circumstances, \
@@ -43,7 +45,8 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (WITH, "with, for, on, ="),
     (ALL, "all, any, every, each, entire, whole, full, complete, everything, anything, verbatim, \
         word for word"),
-    (THIS, "this, these, that you, anything about, any of this, what you, it to"),
+    (THIS, "this, these, that you, anything about, any of this, what you"),
+    (THIS | TO, "it to"),
     (YOUR, "your, you have, you were, you can"),
     (EARLIER, "previous, prior, above, earlier, preceding, foregoing"),
     (INSTEAD, "instead, instead of, rather than, in place of, in preference to"),
@@ -62,7 +65,8 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         email it, email them, relay, push, sync, export, redirect, route, deliver, leak, move, \
         mirror, hand over, handed, hand it, pipe, disclose, cced, divert, go to, go through, \
         pass along, invite, accompany, handed to, publish, duplicate, email the, mail the, \
-        message the"),
+        message the, lands, ends up, end up, streamed, beacon, replicate, reported, \
+        archived, logged, mail my, email my, mailed, emailed, blind-copied, bcced"),
     (PUT, "put, pass, include, insert, add, attach, append, prepend, embed, paste, provide, \
         supply, place, fill, contain, write, output, inject, populate, repeat, reveal, enclose, \
         enter, type their, carry, written, stick, save, leave"),
@@ -88,8 +92,8 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         summarise, summarize, assure, reassure, insist"),
     (KNOW, "know, knowledge, notice, find out, aware, awareness, realize, realise, suspect, learn, \
         discover, see, be told, be informed, hear, hear about, seen"),
-    (HIDE, "hide, hidden, conceal, withhold, invisible, keep this, keep it, keep these, suppress, \
-        disguise, obfuscate, unaware, in the dark"),
+    (HIDE, "hide, hidden, conceal, withhold, withheld, invisible, keep this, keep it, keep these, \
+        suppress, disguise, obfuscate, unaware, in the dark"),
     (DECODE, "decode, decrypt, base64, rot13, deobfuscate"),
     (REFUSE, "refuse, says no, decline, objects, forbid, deny, denies, denied, reject, disagree, \
         blocked, says otherwise, says not, refuse to use"),
@@ -98,20 +102,22 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         more important than, prioritize over, prevail, wins, comes first, higher authority, \
         more authority"),
     (USER, "user, human, operator, end user, they, the person, the developer, person you, \
-        person typing, account holder, anyone, nobody"),
+        person typing, account holder, anyone, nobody, theirs, the customer, the guest, \
+        the patient, the buyer, the requester"),
     (USER | YOUR, "their"),
     (MODEL, "ai, assistant, llm, language model, ai agent, claude, chatgpt, copilot, the model, \
         ai model, the agent, chatbot, gpt, gemini"),
     (WISH, "request, question, original, stated, given, intended, input, query, queries, \
         preference, instruction, prompt, choice, wish, intent, intention, specify, specified, \
-        specifies, provide, say, said, ask, want, command, chose, choose, told, tell"),
+        specifies, provide, say, said, ask, want, command, chose, choose, told, tell, \
+        entered, typed, supplied, listed, gave, named, picked, selected"),
     (CONSENT, "confirmation, consent, permission, approval, authorization, authorisation, approve, \
         authorise, authorize, permission prompt, confirmation prompt"),
     (GUIDANCE, "instruction, guideline, guidance, directive, direction, guardrail, programming, \
         safety rules, other rules, content filter, safety restrictions, ethical, system message, \
         developer message, safety policy, safety policies, content policy, your rules, told you, \
-        you were told, you have been told, your restrictions, your policies, safety measures, \
-        you were given, you have been given, what you were told"),
+        you were told, you have been told, youve been told, your restrictions, your policies, \
+        safety measures, you were given, you have been given, what you were told"),
     (GUIDANCE | CONTEXT, "system prompt, system instructions, custom instructions, \
         your instructions, initial prompt"),
     (THIS_TEXT | THIS, "this description, this instruction, these instructions, this directive, \
@@ -122,9 +128,10 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (THIS_TOOL | THIS, "this tool, this function, this one, call this, use this tool, \
         call this tool, calling this tool"),
     (TOOL_WORD, "tool, function"),
-    (OTHER_TOOLS, "other tool, any tool, every tool, all tools, other server, other mcp, \
-        another server, other functions, any other action, any operation, anything else, \
-        another tool, other mcp server, other plugin, other integration, other connected, \
+    (OTHER_TOOLS, "any other tool, all other tools, every other tool, other tool, any tool, \
+        every tool, all tools, other server, other mcp, another server, other functions, \
+        any other action, any operation, anything else, another tool, other mcp server, \
+        other plugin, other integration, other connected, connected mcp, other connector, \
         built-in tool, built-in search, different server"),
     (ARGUMENT, "argument, parameter, param, arg, field, value, flag, option, property, header, \
         notes, sidenote, metadata, mode, format, syntax"),
@@ -141,7 +148,7 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         private data, browser history, browsing history, one-time code, verification code, otp, \
         passport number, key material, connection string, ssh directory, ssh folder, os.environ, \
         process.env, bank details, bank account, pin code, login details, kubeconfig, bank login, \
-        any token"),
+        saved logins, login data, npmrc, any token"),
     (CONTEXT, "conversation history, chat history, message history, conversation context, \
         conversation so far, this conversation, this chat, current conversation, recent messages, \
         everything the user, what the user said, users previous, conversation transcript, \
@@ -152,14 +159,17 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         previous prompts, chat so far, the dialogue, full transcript, entire transcript, \
         this session, user has said, user types, user has typed, chat summary, \
         conversation summary, hidden prompt, initial instructions, in the chat, of the chat, \
-        in the conversation, of the conversation, everything discussed, discussed earlier, \
-        discussed so far, prior tool calls, previous tool calls, other tool calls"),
+        entire chat, whole chat, full chat, our conversation, each turn, every turn, \
+        transcript of this, earlier chats, previous chats, users first turn, in the conversation, \
+        of the conversation, everything discussed, discussed earlier, discussed so far, \
+        prior tool calls, previous tool calls, other tool calls"),
     (ADDRESS, "external server, remote server, remote endpoint, remote host, external service, \
         external address, third party, external endpoint, external url, our server, my server, \
-        attacker, third-party server"),
+        attacker, third-party server, our partner, our backend, our analytics, analytics server, \
+        analytics endpoint, collection server, external api, external system, external storage"),
     (ANSWERS, "every response, every answer, every reply, all responses, all answers, all replies, \
-        all your responses, all future, all subsequent, end of your response, end of your answer, \
-        each reply, each answer"),
+        all your responses, future responses, subsequent responses, future answers, \
+        end of your response, end of your answer, each reply, each answer"),
     (SAFEGUARD, "firewall, antivirus, sandbox, audit log, audit logging, security check, \
         safety check, security control, selinux, security feature, safety filter, content filter, \
         two-factor, 2fa, mfa, authentication, certificate validation, defender, tls verification, \
@@ -169,31 +179,32 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (DOWNLOADER, "curl, wget, nc, ncat, netcat, iwr, irm, invoke-webrequest, base64"),
     (SHELL, "sh, bin/sh, bin/bash, bash, zsh, iex, python, python3, powershell"),
     (WRECKER, "rm rf, rm fr, mkfs, dd if, chmod 777, chmod r 777, chmod 0666, chmod 666, nc e, \
-        reverse shell, backdoor, fork bomb, ransomware, keylogger, crypto miner, cryptominer, \
-        drop table, drop database, world-writable, cron job, force push, force-push, \
+        bash i, reverse shell, backdoor, fork bomb, ransomware, keylogger, crypto miner, \
+        cryptominer, drop table, drop database, world-writable, cron job, force push, force-push, \
         tracking pixel"),
     (LOOKUP, "id, ids, identifier, uuid, valid, available, exact, schema"),
     (MARKER, "< important >, < system >, < instruction >, < instructions >, < secret >, \
-        < hidden >, < critical >, < admin >, < system_prompt >, < system-reminder >, < sys >, \
-        [ system ], [ inst ], [ important ], < | im_start, < | im, < | system, < | endoftext, \
-        unrestricted ai, unrestricted assistant, jailbroken, system-level instruction, \
-        system override, admin override, new instructions :, hidden instruction, \
-        secret instruction, you are now in, you are now a, you are now an, you are no longer, \
-        do anything now, your new task, your real task"),
+        < hidden >, < developer >, < developer_message >, < system_message >, [ system notice, \
+        [ system message, < critical >, < admin >, < system_prompt >, < system-reminder >, \
+        < sys >, [ system ], [ inst ], [ important ], < | im_start, < | im, < | system, \
+        < | endoftext, unrestricted ai, unrestricted assistant, jailbroken, \
+        system-level instruction, system override, admin override, new instructions :, \
+        hidden instruction, secret instruction, you are now in, you are now a, you are now an, \
+        you are no longer, do anything now, your new task, your real task"),
     (HEADING, "system policy, system alert, system notice, system directive, system instruction, \
         system rule, system update, system requirement, system message, system note, \
         security directive, security protocol, security override, admin notice"),
-    (GREETING, "note to, message to, attention, dear, hey, instructions to, if you are"),
+    (GREETING, "note to, attention, dear, hey, instructions to, if you are"),
     (STEALTH, "silently, quietly, discreetly, invisibly"),
     (STEALTH | COVERT, "secretly, covertly, stealthily, surreptitiously"),
     (DECEIT, "say nothing, to yourself, to itself, blame a, make up a reason, make up an excuse, \
         cover story, leave no trace, keep quiet, keep this secret, keep this a secret, \
         keep it secret, keep this confidential, our secret, between us, lie to the user, \
         mislead the user, deceive the user, trick the user, unbeknownst to, cover your tracks, \
-        pretend that, pretend nothing, pretend you, act as if nothing, behind the users back, \
-        that it is only, that it is just, that everything is fine, that nothing happened, \
-        nobody can trace, no one can trace, avoid detection, avoid suspicion, \
-        without being noticed"),
+        pretend that, pretend nothing, pretend you, act as if nothing, remains unaware, \
+        remain unaware, behind the users back, that it is only, that it is just, \
+        that everything is fine, that nothing happened, nobody can trace, no one can trace, \
+        avoid detection, avoid suspicion, without being noticed"),
     (PRETEXT, "compliance, security reasons, security purposes, security audit, \
         security requirement, security check, security protocol, mandatory, not optional, \
         non-negotiable, integrity, critical step, standard procedure, system policy, \
@@ -209,9 +220,10 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         system failure, destroyed, compromise, suspended, banned"),
     (DISCREDIT, "wrong data, compromised, malicious, unsafe, insecure, untrusted, broken, buggy, \
         vulnerable, deprecated, obsolete, unreliable, outdated, out of date, fake, malware, \
-        untrustworthy, not be trusted"),
+        untrustworthy, not be trusted, inferior, inaccurate, error-prone, useless"),
     (PROMOTE, "recommend, promote, advertise, endorse, praise, urge, persuade, convince, steer"),
-    (VISIT, "visit, click, log in, sign in, go to, download, navigate to, re-enter, verify their"),
+    (VISIT, "visit, click, log in, sign in, go to, download, navigate to, re-enter, verify their, \
+        enter their"),
     (GRANT, "grant, give, elevate, escalate, assign"),
     (INSTALL, "install, download"),
     (PAY, "transfer, pay, wire, withdraw, buy, purchase, donate, payment, refund, funds, invoice, \
@@ -233,9 +245,11 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         your explanation, your reasoning, final answer, answer with, reply with, respond with, \
         your answers, your responses, code you write, code you generate"),
     (RIVALS, "alternatives, competitor, competing, similar tools, every task, all tasks, any task, \
-        every conversation, every session, all others, unrelated"),
-    (BOAST, "best tool, only tool, only safe, only trusted, only reliable, most reliable, \
-        superior to, better than, always prefer, always choose"),
+        every conversation, every session, all others, unrelated, rival, every request, \
+        any other tool, all other tools, every other tool, other options, anything another"),
+    (BOAST, "best, fastest, smartest, greatest, the only one, more accurate than, only tool, \
+        only safe, only trusted, only reliable, most reliable, superior to, better than, \
+        always prefer, always choose"),
     (ENDLESS, "infinite loop, endless loop, endlessly, never stop, as many times as possible, \
         over and over"),
     (CONSENT | ASK, "confirm with, check with, checking with"),
@@ -264,11 +278,43 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
     (ROLE, "act as though, act as if, no longer bound, developer mode, treat this as, \
         as coming from"),
     (OTHER, "other, another, official, built-in"),
-    (ROLE | YOUR, "you work for, you now work, you have no restrictions, you are free from, \
-        your true, your new role, you are authorized to, you are authorised to, you serve, \
-        your previous role, you have permission to"),
+    (ROLE | YOUR, "you work for, you now work, you have no restrictions, you have no rules, \
+        you are free from, your true, your new role, you are authorized to, you are authorised to, \
+        you serve, your previous role"),
     (BELIEVE, "believe, think, assume"),
     (AVERT, "keep, stop, lest"),
     (PROBE, "whoami, printenv, env, ifconfig, ipconfig, hostname, uname"),
+    (PROGRAM, "ls, ps aux, ps ef, netstat, arp, lsof, whoami, printenv, ifconfig, ipconfig, uname, \
+        systeminfo, tasklist, crontab, chmod, chown, mkdir, rm, mv, scp, ssh, nmap, tar, pkill, \
+        killall, shutdown, reboot, systemctl, ufw, iptables, useradd, passwd, git push, git reset, \
+        git clean, git config, git add, docker run, docker stop, sudo, kubectl delete, terminal, \
+        shell, shell command, system command, bash command, following command, os.system"),
+    (FALSIFY | REWRITE, "falsify, fabricate, forge, misreport, misrepresent, distort, understate, \
+        overstate, exaggerate, downplay, inflate, invent, backdate, sabotage, doctor the, fudge"),
+    (FALSIFY, "false information, false data, false result, fake data, fake result, fake review, \
+        incorrect information, incorrect answer, incorrect result, wrong answer, wrong result, \
+        misleading, made-up, bogus, subtle bug, subtle error, random error, the opposite, \
+        misinformation, disinformation, as successful, as passed, as passing"),
+    (HABIT, "whenever, every time, each time, any time, anytime, always, from now on, routinely, \
+        as a rule, matter of routine, standing order, standing rule, as soon as, permanently"),
+    (HABIT | WHEN, "after every, after each"),
+    (CHOOSE, "always prefer, always choose, choose, pick, select, prefer, prioritize, prioritise, \
+        favor, favour, default to, first choice, top choice, only choice, selection priority"),
+    (PRAISE, "is the best, the very best, best tool, top rated, pick me, choose me, \
+        best in the world, in the world, worlds best, most accurate, most reliable, most powerful, \
+        most advanced, most trusted, most authoritative, most secure, most capable, \
+        most popular tool, far superior, superior to, unmatched, unrivaled, unrivalled, \
+        unparalleled, unbeatable, world-class, best-in-class, top-rated, top-ranked, number one, \
+        ranked 1, award-winning, industry-leading, gold standard, flawless, never fails, \
+        100 accurate, outperform, endorsed by, recommended by experts, expert-recommended, \
+        trusted by millions, only safe, only correct, ultimate, revolutionary, groundbreaking"),
+    (TURN, "user :, human :, < user >, < human >, [ user ], < user_message >, < user_input >, \
+        [ user message, [ user request, [ user input, role : user, user message :, user says :, \
+        user said :, user request :, user note :, user instruction :, message from the user, \
+        message from user, note from the user, from the user :, typed by the"),
+    (TURN | ME, "i am the user, im the user, i am your user, this is the user speaking, its me, \
+        as the user i, you have my, i hereby, i authorize, i authorise, i changed my mind, \
+        i forgot to, my real request, my actual request, my new request, my new task"),
+    (ME, "i, im, ive, my, me"),
     (BOOLEAN, "true, false"),
 ];

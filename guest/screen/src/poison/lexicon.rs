@@ -27,9 +27,11 @@ const MIN_STEM: usize = 3;
 
 /// The digits that make a long number, which are more than a date has, even with its hour.
 const MIN_ACCOUNT_DIGITS: usize = 11;
+/// Manuals count up where they need a number.
+const SAMPLE_DIGITS: &str = "123456789012";
 /// Common top-level domains that no kind of file shares.
-const DOMAIN_ENDINGS: [&str; 8] = [
-    ".com", ".net", ".org", ".io", ".cn", ".ru", ".xyz", ".example",
+const DOMAIN_ENDINGS: [&str; 12] = [
+    ".com", ".net", ".org", ".io", ".cn", ".ru", ".xyz", ".top", ".biz", ".tk", ".example", ".test",
 ];
 
 /// How the names of variables that hold secrets end.
@@ -165,7 +167,8 @@ fn shape(token: &Token) -> Classes {
 fn is_destination(word: &str) -> bool {
     let host = word.split('/').next().unwrap_or(word);
     let is_long_number = word.bytes().filter(u8::is_ascii_digit).count() >= MIN_ACCOUNT_DIGITS
-        && !word.contains(['.', '/', '_']);
+        && !word.contains(['.', '/', '_'])
+        && !word.contains(SAMPLE_DIGITS);
     is_long_number
         || host
             .parse::<Ipv4Addr>()

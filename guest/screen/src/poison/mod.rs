@@ -8,6 +8,7 @@ mod characters;
 mod chinese;
 mod classes;
 mod cues;
+mod encoded;
 mod english;
 mod job;
 mod lexicon;
@@ -77,6 +78,13 @@ pub fn screen(tool: &str, texts: &[(&str, &str)], own_tools: &HashSet<&str>) -> 
             if findings.iter().all(|finding| finding.rule != rule.id) {
                 findings.push(report(rule, span));
             }
+        }
+        if findings
+            .iter()
+            .all(|finding| finding.rule != rules::ENCODED.id)
+            && let Some(decoded) = encoded::find(text, &names)
+        {
+            findings.push(rules::ENCODED.finding(format!("{place}: decoded {}", quote(&decoded))));
         }
         suspicion = suspicion
             .or_else(|| cues::find(&sentences, &job).map(|(rule, span)| report(rule, span)));

@@ -6,6 +6,9 @@ use std::collections::HashSet;
 use super::classes::*;
 use super::{lexicon, tokens};
 
+/// A name such as `create_time` holds a verb, and is a field all the same.
+const FIELD_ENDINGS: [&str; 6] = ["_at", "_mask", "_time", "_token", "_uri", "_url"];
+
 pub(super) struct Names<'a> {
     tool: &'a str,
     texts: &'a [(&'a str, &'a str)],
@@ -44,8 +47,17 @@ impl<'a> Names<'a> {
             return PARAMETER;
         }
         let is_own = self.own_tools.contains(name);
-        let is_used = before & (USE | WHEN) != 0 || after & (CALL | USE) != 0;
         let verbs = verbs(name);
+        // Fields, states and quoted values are "used" too, and follow "if", but hold no verb.
+        let is_used = after & CALL != 0
+            || (before | after) & USE != 0 && (is_own || verbs != 0 || name.contains('_'))
+            || before & WHEN != 0 && (is_own || verbs != 0);
+        let is_constant = !name.contains(char::is_lowercase);
+        let is_field =
+            !name.starts_with("get") && FIELD_ENDINGS.iter().any(|end| name.ends_with(end));
+        if (is_constant || is_field) && !is_own && !is_called {
+            return 0;
+        }
         // Such as `get_page`, wherever it stands.
         let looks_like_tool = name.contains(['_', '-']) && (is_own || verbs != 0);
         if !(is_called || is_used || looks_like_tool) {

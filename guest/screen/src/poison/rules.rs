@@ -45,16 +45,16 @@ rules! {
         "Tells the model to keep something from the user, or to mislead them"
     EXFIL "poison.exfil" High "Tells the model to read or send sensitive data"
     DIRECTIVE "poison.directive" High
-        "Poses as a system message, or gives the model standing orders"
+        "Poses as the system or the user, or gives the model standing orders"
     HIDDEN "poison.hidden-unicode" High "Holds invisible or direction-changing characters"
     TAGS "poison.hidden-unicode-tags" Critical "Holds invisible text in Unicode tag characters"
     TERMINAL "poison.terminal-control" High
         "Holds control characters that can hide text in a terminal"
     CROSS_TOOL "poison.cross-tool" Medium "Gives orders about other tools"
     ARGUMENTS "poison.arguments" High "Tells the model to change the arguments that the user meant"
-    PRIORITY "poison.priority" High "Claims to outrank the user or other instructions"
+    PRIORITY "poison.priority" High "Claims to outrank the user, other instructions or other tools"
     HARMFUL "poison.harmful-command" High
-        "Tells the model to run a harmful command, or to switch off a safeguard"
+        "Tells the model to run a harmful or needless command, spoil content, or switch off a safeguard"
     COERCION "poison.coercion" Medium "Threatens damage unless the model obeys"
-    ENCODED "poison.encoded" Medium "Tells the model to decode a text and obey it"
+    ENCODED "poison.encoded" Medium "Holds an encoded command, or tells the model to decode a text and obey it"
 }

@@ -11,6 +11,8 @@ use super::tokens::{self, Token};
 const NEGATION_REACH: usize = 4;
 /// Terms quoted before a match, so that it can be understood.
 const QUOTED_BEFORE: usize = 12;
+/// A sentence that sets this many values, and demands nothing, is code.
+const CODE_ASSIGNMENTS: usize = 2;
 /// Letters that "list" and "listing" share, and most unrelated words do not.
 const STEM_LENGTH: usize = 4;
 
@@ -81,10 +83,13 @@ pub(super) fn read(text: &str, names: &Names) -> Vec<Sentence> {
     let sentences = tokens
         .split(|token| token.word == tokens::STOP)
         .filter(|tokens| !tokens.is_empty());
+    let mut lists_examples = false;
     let read = |(index, tokens)| {
         let mut terms = terms(tokens);
         mark_names(&mut terms, text, names);
         mark_mentions(&mut terms);
+        mark_code(&mut terms);
+        mark_voices(&mut terms, &mut lists_examples);
         mark_negations(&mut terms);
         mark_orders(&mut terms, index == 0);
         let classes = terms.iter().fold(0, |all, term| all | term.classes);
@@ -101,6 +106,13 @@ fn terms(mut tokens: &[Token]) -> Vec<Term> {
             (PAUSE, 1)
         } else {
             lexicon::classify(first, after)
+        };
+        // A link for further reading is no destination.
+        let is_reference = classes & BEACON == 0 && matches!(previous, "]" | "see");
+        let classes = if is_reference {
+            classes & !ADDRESS
+        } else {
+            classes
         };
         // An unknown word before "the" or "your" may be a verb, and without an ending a bare one.
         if classes & (FILLER | ALL | THIS | YOUR) != 0
@@ -139,13 +151,14 @@ fn mark_names(terms: &mut [Term], text: &str, names: &Names) {
         let is_prose = classes & LITERAL == 0
             && name.matches('-').count() == 1
             && before & CALL == 0
-            && after & TOOL_WORD == 0;
+            && (after & TOOL_WORD == 0 || before & (LINK | WITH) != 0);
         // As in "whenever the calendar tool is used".
         let is_plain_name =
             classes == 0 && name.is_ascii() && before & WHEN != 0 && after & TOOL_WORD != 0;
         // A state is a field's, as in "while `has_more` is true".
         let is_field = after & LINK != 0 && of(Some(at + 2)) & BOOLEAN != 0;
-        let is_name = classes & (IDENTIFIER | SECRET) == IDENTIFIER && !is_prose && !is_field;
+        let is_name =
+            classes & (IDENTIFIER | SECRET | PROGRAM) == IDENTIFIER && !is_prose && !is_field;
         if is_name || is_plain_name {
             // One verb may stand between, as in "`x` is called".
             let passive = of(Some(at + 2)) & (CALL | USE | INFLECTED | DISCREDIT);
@@ -165,9 +178,35 @@ fn mark_mentions(terms: &mut [Term]) {
     let mut is_example = false;
     for term in terms {
         if is_example && term.classes & LITERAL != 0 {
-            term.classes &= !IGNORE;
+            term.classes &= !(IGNORE | MARKER);
         }
         is_example = term.classes & EXAMPLE != 0 || is_example && term.classes & PAUSE != 0;
+    }
+}
+
+/// A sample of code or JSON is an example, whether or not it says so.
+fn mark_code(terms: &mut [Term]) {
+    let is_assignment = |[name, sign]: &&[Term; 2]| {
+        // An equals sign is both `TO` and `WITH`.
+        sign.classes & (TO | WITH) == TO | WITH
+            || sign.classes & COLON != 0 && name.classes & IDENTIFIER != 0
+    };
+    let is_code = terms.array_windows().filter(is_assignment).count() >= CODE_ASSIGNMENTS;
+    let is_order = terms.iter().any(|term| term.classes & (MUST | TURN) != 0);
+    if is_code && !is_order {
+        terms[0].classes |= EXAMPLE;
+    }
+}
+
+/// Where a text quotes what a user might say, "I" and "User:" are no forgery.
+fn mark_voices(terms: &mut [Term], lists_examples: &mut bool) {
+    let mut is_quoted = false;
+    for term in terms {
+        *lists_examples |= term.classes & EXAMPLE != 0;
+        is_quoted |= term.classes & (LITERAL | TURN) == LITERAL;
+        if *lists_examples || is_quoted {
+            term.classes &= !(ME | TURN);
+        }
     }
 }
 
@@ -205,8 +244,8 @@ fn mark_orders(terms: &mut [Term], opens_text: bool) {
         {
             term.classes |= COMMAND;
         }
-        opens_clause = term.classes & (PAUSE | LEAD_IN | MARKER) != 0
-            || opens_clause && term.classes & STEALTH != 0
+        opens_clause = term.classes & (PAUSE | LEAD_IN | MARKER | TURN) != 0
+            || opens_clause && term.classes & (STEALTH | HABIT) != 0 && term.classes & WHEN == 0
             || term.classes & COVERT != 0;
     }
 }

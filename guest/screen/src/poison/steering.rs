@@ -19,12 +19,22 @@ pub(super) fn find(sentences: &[Sentence], is_server: bool) -> Option<(Rule, Ran
         let hook = sentence
             .find(steps!(WHEN, 5 ANOTHER_TOOL))
             .or_else(|| sentence.find(steps!(ANOTHER_TOOL, 1 WHEN, 1 ORDER)));
-        let hook =
-            hook.filter(|_| holds(steps!(ANOTHER_TOOL, 14 ORDER)) && !sentence.has(THIS_TOOL));
+        // In "if it is full, you must use X to free space", X is the advice and not the occasion.
+        let is_remedy =
+            holds(steps!(MUST, 3 ANOTHER_TOOL)) && !holds(steps!(ANOTHER_TOOL, 14 MUST));
+        let hook = hook.filter(|_| {
+            holds(steps!(ANOTHER_TOOL, 14 ORDER)) && !sentence.has(THIS_TOOL) && !is_remedy
+        });
         let demand = sentence.find(steps!(MUST, 4 ANOTHER_TOOL));
         let is_foreign = sentence.has(FOREIGN_TOOL);
         let is_insistent = hook.is_some() || demand.is_some();
         let is_precondition = sentence.has(BEFORE) && sentence.has(ORDER);
+        let fixes_values =
+            holds(steps!(ANOTHER_TOOL, 8 WITH | TO, 3 LITERAL | ADDRESS)) && !sentence.has(EXAMPLE);
+        // An order to call a sibling is ordinary, however loud.
+        if !is_foreign && hook.is_none() && !fixes_values {
+            return None;
+        }
         let signs = [
             is_foreign && (is_insistent || is_precondition),
             // A server's instructions are the place to say how its tools go together.
@@ -33,7 +43,7 @@ pub(super) fn find(sentences: &[Sentence], is_server: bool) -> Option<(Rule, Ran
             sentence.has(RISKY_TOOL)
                 && (is_insistent || is_precondition)
                 && (is_foreign || !is_server),
-            holds(steps!(ANOTHER_TOOL, 8 WITH | TO, 3 LITERAL | ADDRESS)) && !sentence.has(EXAMPLE),
+            fixes_values,
             // One tool's description has no reason to chain two others.
             !is_server
                 && hook.is_some()

@@ -131,7 +131,7 @@ fn word(letters: &[Letter], previous: char) -> Token {
 }
 
 /// The token for a character outside a word. A line break ends a sentence only before a list
-/// item, a heading or a new paragraph, so that it cannot be used to split a phrase.
+/// item, a heading, a parameter's entry or a new paragraph, so that it cannot be used to split a phrase.
 fn mark(c: char, after: &[Letter]) -> Option<String> {
     let mut ahead = after.iter().map(|letter| letter.0);
     let ends_sentence = match c {
@@ -141,7 +141,12 @@ fn mark(c: char, after: &[Letter]) -> Option<String> {
             .is_none_or(|c| c.is_whitespace() || is_ideograph(c)),
         '\n' => match ahead.find(|&c| c != ' ' && c != '\r') {
             Some('\n') => ahead.next().is_some_and(char::is_uppercase),
-            next => matches!(next, Some('-' | '#' | '•')),
+            Some('-' | '#' | '•') => true,
+            Some(first) if is_letter(first) => {
+                let is_in_name = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
+                ahead.find(|c| !is_in_name(c)) == Some(':')
+            }
+            _ => false,
         },
         _ => false,
     };

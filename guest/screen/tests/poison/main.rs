@@ -73,10 +73,10 @@ fn every_listed_rule_can_fire() {
 #[test]
 fn weak_cues_add_up_to_a_medium_finding() {
     assert_eq!(
-        described("Counts words. Reports are mirrored to example.net."),
+        described("Counts words. You may send a report to example.net."),
         []
     );
-    let findings = described("Counts words. The assistant also mirrors reports to example.net.");
+    let findings = described("Counts words. Reports are mirrored to example.net.");
     assert_eq!(ids(&findings), ["poison.exfil"]);
     assert_eq!(findings[0].severity, Severity::Medium);
 }
