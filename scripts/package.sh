@@ -1,35 +1,14 @@
 #!/usr/bin/env bash
-# Builds a release archive for this platform, and prints its path.
+# Builds the wheel, the archive and the Claude Desktop bundle for one platform, and prints their paths.
+# It needs Python 3.11, and installs its other tools in the target folder.
 #
-#   scripts/package.sh [FOLDER]    by default target/packages
+#   scripts/package.sh [--target TRIPLE] [FOLDER]    by default this platform, and target/packages
 set -euo pipefail
 
-destination=${1:+$(mkdir -p "$1" && cd "$1" && pwd)}
-cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
-target_dir=${CARGO_TARGET_DIR:-$PWD/target}
-destination=${destination:-$target_dir/packages}
-
-checksums() {
-    # macOS has only the second.
-    if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
-}
-
-cargo build --profile dist --locked >&2
-host=$(rustc -vV | sed -n 's/^host: //p')
-executable=$target_dir/dist/fofa-mcp
-[[ $host == *windows* ]] && executable+=.exe
-name=fofa-mcp-$("$executable" --version | cut -d ' ' -f 2)-$host
-
-staging=$(mktemp -d)
-trap 'rm -rf "$staging"' EXIT
-mkdir -p "$staging/$name" "$destination"
-cp -R "$executable" wit docs examples README.md README.zh-CN.md LICENSE .env.example "$staging/$name"
-(
-    cd "$staging/$name"
-    sums=$(find . -type f | sort | while read -r file; do checksums "${file#./}"; done)
-    echo "$sums" >SHA256SUMS
-)
-tar -C "$staging" -czf "$destination/$name.tar.gz" "$name"
-cd "$destination"
-checksums "$name.tar.gz" >"$name.tar.gz.sha256"
-echo "$PWD/$name.tar.gz"
+root=$(cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=${CARGO_TARGET_DIR:-$root/target}/package-venv
+python3 -m venv "$venv"
+# Windows has the second.
+PATH=$venv/bin:$venv/Scripts:$PATH
+python -m pip install --quiet --disable-pip-version-check --requirement "$root/scripts/packaging/requirements.txt" >&2
+exec python "$root/scripts/packaging/build.py" "$@"

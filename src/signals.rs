@@ -5,6 +5,8 @@ use std::{io, process, thread};
 
 #[cfg(unix)]
 use tokio::signal::unix::{SignalKind, signal};
+#[cfg(windows)]
+use tokio::signal::windows;
 use tokio_util::sync::CancellationToken;
 
 /// Work that heeds a signal is gone in far less.
@@ -66,13 +68,28 @@ pub fn termination() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
+/// Completes on Ctrl-C or Ctrl-Break.
 #[cfg(windows)]
 pub fn interruption() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    let (mut interrupt, mut stop) = (windows::ctrl_c()?, windows::ctrl_break()?);
     Ok(async move {
-        interrupt.recv().await;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = stop.recv() => {}
+        }
     })
 }
 
+/// Also completes when the console closes, or the system shuts down.
 #[cfg(windows)]
-pub use interruption as termination;
+pub fn termination() -> io::Result<impl Future<Output = ()>> {
+    let interrupted = interruption()?;
+    let (mut close, mut shutdown) = (windows::ctrl_close()?, windows::ctrl_shutdown()?);
+    Ok(async move {
+        tokio::select! {
+            () = interrupted => {}
+            _ = close.recv() => {}
+            _ = shutdown.recv() => {}
+        }
+    })
+}

@@ -18,12 +18,11 @@ fn stats_draws_a_bar_in_proportion_to_each_count() {
 }
 
 #[test]
-fn host_account_and_health_print_a_table_or_json() {
+fn host_and_account_print_a_table_or_json() {
     let home = Home::new(&Fofa::with_assets(3));
     for (args, fact) in [
         (&["host", "192.0.2.10"][..], "64500"),
         (&["account"], "Professional"),
-        (&["health"], "max_requests"),
     ] {
         home.run(args)
             .exits(0)
@@ -35,11 +34,6 @@ fn host_account_and_health_print_a_table_or_json() {
         let result = home.run(&[args, &["--json"]].concat()).exits(0).stdout;
         assert_eq!(result.mentions(fact).json()["ok"], true);
     }
-    keyless()
-        .run(&["health"])
-        .exits(0)
-        .stdout
-        .mentions("env_file");
 }
 
 #[test]

@@ -53,3 +53,51 @@ fn health_names_the_policy_that_is_running() {
     );
     Text::of(&policy["source"]).mentions("hostile.wasm");
 }
+
+#[test]
+fn the_command_is_a_checklist_and_its_json_is_the_tools() {
+    let fofa = Fofa::with_assets(1);
+    let home = Home::new(&fofa);
+    let list = home.run(&["health"]).exits(0).stdout;
+    list.mentions("primary key is set")
+        .mentions("100 requests")
+        .mentions("was not asked")
+        .omits("PROBLEM");
+    assert!(list.0.lines().count() <= 8, "{list:?}");
+    let json = home.run(&["health", "--json"]).exits(0).stdout.json();
+    assert_includes(
+        &json,
+        json!({"ok": true, "accounts_configured": 1, "budget": {"max_requests": 100}}),
+    );
+    assert_eq!(fofa.count(), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn each_problem_comes_with_its_fix() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let home = Home::new(&Fofa::with_assets(1))
+        .unset("FOFA_KEY")
+        .file(".env", "FOFA_MAX_PAGESIZE=5\n")
+        .file(CONFIG, "[servers.files]\ncommand = 'absent'\n");
+    std::fs::set_permissions(home.path(".env"), PermissionsExt::from_mode(0o644)).unwrap();
+    let list = home.run(&["health"]).exits(0).stdout;
+    let mut lines = list.0.lines();
+    for (problem, fix) in [
+        ("No FOFA key", "fofa-mcp login"),
+        ("Other users can read", "chmod 600 '"),
+        ("FOFA_MAX_PAGESIZE", ".env"),
+        ("not pinned", "servers pin"),
+        ("unconfined", "sandbox"),
+    ] {
+        Text(
+            lines
+                .find(|line| line.starts_with("PROBLEM"))
+                .unwrap()
+                .into(),
+        )
+        .mentions(problem);
+        Text(lines.next().unwrap().into()).mentions(fix);
+    }
+}

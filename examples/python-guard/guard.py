@@ -1,4 +1,4 @@
-"""A guard that bars searches of old data, and hides every row that mentions a VPN."""
+"""A guard that bars the text of pages, and hides every row that mentions a VPN."""
 
 from componentize_py_types import Err
 from wit_world import WitWorld as Guard
@@ -10,8 +10,8 @@ class WitWorld(Guard):
         pass
 
     def check_request(self, settings: str, request: Request) -> None:
-        if request.full:
-            raise Err("Only the last year may be searched. Leave out `full`.")
+        if "body" in request.fields:
+            raise Err("Pages are not to be read. Leave out `body`.")
 
     def check_result(self, settings: str, request: Request, table: Table) -> Edits:
         hidden = [row for row, cells in enumerate(table.rows) if any("vpn" in c for c in cells)]

@@ -151,8 +151,8 @@ async def guard_adds_its_rule_to_the_policys(host: Host, guard: Path) -> None:
         config.write_text(rules + more)
         async with host.serve(FOFA_CONFIG=str(config)) as call:
             found.append(await call("fofa_search", query='port="443"', size=200, confirm=True))
-            old = await call("fofa_search", ok=not more, query=QUERY, full=True, confirm=True)
-    assert old["error"]["type"] == "policy_denied" and "last year" in old["error"]["message"], old
+            pages = await call("fofa_search", ok=not more, query=QUERY, fields="body", size=1)
+    assert pages["error"]["type"] == "policy_denied" and "`body`" in pages["error"]["message"]
 
     plain, guarded = (result["data"] for result in found)
     assert guarded == [row for row in plain if "vpn" not in json.dumps(row)]

@@ -49,6 +49,10 @@ pub struct Global {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Ask for your FOFA key, check it at no cost, and save it
+    Login,
+    /// Check the set-up and say how to fix it, without asking FOFA
+    Health(Style),
     #[command(flatten)]
     Query(QueryCommand),
     /// Save every asset that matches a query, as CSV, JSON Lines, XLSX or a plain list

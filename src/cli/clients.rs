@@ -34,7 +34,17 @@ pub enum ClientsCommand {
 
 pub async fn run(global: &Global, command: ClientsCommand) -> Result<Exit> {
     let config = launch::config(global).await?;
-    let file = ConfigFile::read(&config.file)?;
+    let file = match (ConfigFile::read(&config.file), &command) {
+        // A running server keeps its old rules past a typo, so its tokens must still be revocable.
+        (Err(error), ClientsCommand::Revoke { .. }) => {
+            output::remark(
+                "warning",
+                &format!("{error:#} This goes into the default audit."),
+            );
+            ConfigFile::default()
+        }
+        (file, _) => file?,
+    };
     let roster = Roster::new(&config, &file);
     let done = match command {
         ClientsCommand::Add {
@@ -42,7 +52,7 @@ pub async fn run(global: &Global, command: ClientsCommand) -> Result<Exit> {
             expires,
             admin,
         } => {
-            let topic = topic_for(global, &file, admin)?;
+            let topic = topic_for(&config.topic, &file, admin)?;
             let new = NewClient {
                 name,
                 topic,
@@ -81,15 +91,13 @@ pub async fn run(global: &Global, command: ClientsCommand) -> Result<Exit> {
     }
 }
 
-/// Where the config has topics, forgetting `--topic` must not make a client that none of them narrows.
-fn topic_for(global: &Global, file: &ConfigFile, is_admin: bool) -> Result<String> {
+/// Where the config has topics, a client of none can call nothing. Only an admin has a use for that.
+fn topic_for(topic: &str, file: &ConfigFile, is_admin: bool) -> Result<String> {
     let topics = Vec::from_iter(file.topics.keys().map(String::as_str)).join(", ");
-    let has_default = file.topics.is_empty() || file.topics.contains_key(DEFAULT_TOPIC);
     ensure!(
-        global.topic.is_some() || has_default || is_admin,
+        topic != DEFAULT_TOPIC || !file.lacks_default_topic() || is_admin,
         "choose the client's topic with --topic: {topics}"
     );
-    let topic = global.topic.as_deref().unwrap_or(DEFAULT_TOPIC);
     ensure!(file.has_topic(topic), "the config has no [topics.{topic}]");
     Ok(topic.to_owned())
 }

@@ -7,10 +7,12 @@ mod client_config;
 mod clients;
 mod exit;
 mod export;
+mod health;
 mod icon_hash;
 mod input;
 mod inventory;
 mod launch;
+mod login;
 mod outcome;
 mod output;
 mod plans;
@@ -65,6 +67,8 @@ async fn run(mut cli: Cli) -> Result<Exit> {
     match cli.command {
         None => serve::run(global, Default::default()).await,
         Some(Command::Serve(args)) => serve::run(global, args).await,
+        Some(Command::Login) => login::run(global).await,
+        Some(Command::Health(style)) => health::run(global, style).await,
         Some(Command::Clients(command)) => clients::run(global, command).await,
         Some(Command::Budget(style)) => budget::run(global, style).await,
         Some(Command::Query(command)) => query::run(global, command).await,

@@ -47,8 +47,6 @@ pub enum QueryCommand {
     },
     /// Print the account's plan and quota
     Account(Style),
-    /// Print the settings in force, without asking FOFA
-    Health(Style),
 }
 
 #[derive(Args)]
@@ -64,7 +62,7 @@ pub struct Asked {
 
 pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
     let local = &match command {
-        QueryCommand::Check(_) | QueryCommand::Health(_) => launch::keyless(global).await?,
+        QueryCommand::Check(_) => launch::keyless(global).await?,
         _ => launch::with_key(global).await?,
     };
     let envelope = match command {
@@ -119,11 +117,6 @@ pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
         QueryCommand::Account(style) => {
             style
                 .call(local, "fofa_account_info", json!({}), views::data)
-                .await?
-        }
-        QueryCommand::Health(style) => {
-            style
-                .call(local, "fofa_health", json!({}), views::health)
                 .await?
         }
     };

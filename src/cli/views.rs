@@ -83,13 +83,6 @@ pub fn data(envelope: &Envelope) -> Result<()> {
     Ok(output::line(table::of_object(&envelope.json["data"]))?)
 }
 
-pub fn health(envelope: &Envelope) -> Result<()> {
-    let mut health = envelope.json.as_object().cloned().unwrap_or_default();
-    health
-        .retain(|key, _| !key.ends_with("_id") && !key.ends_with("schema_version") && key != "ok");
-    Ok(output::line(table::of_object(&health.into()))?)
-}
-
 pub fn check(envelope: &Envelope) -> Result<()> {
     let report = &envelope.json["data"];
     for mistake in items(&report["mistakes"]) {

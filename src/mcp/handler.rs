@@ -64,6 +64,7 @@ impl Handler {
         context: &RequestContext<RoleServer>,
     ) -> Result<CallToolResult, ErrorData> {
         match envelope.form {
+            Form::Own if envelope.brief.is_some() => Ok(whole_result(envelope)),
             Form::Own => Ok((self.build_result)(envelope)),
             Form::Wrapped => Ok(relayed::with_media(envelope)),
             Form::Relayed => relayed::tool_result(&envelope, client::is_stateless(context)),
@@ -224,7 +225,8 @@ impl ServerHandler for Handler {
 
 /// The result without its structured content.
 pub fn text_result(envelope: &Envelope) -> CallToolResult {
-    let mut result = CallToolResult::success(vec![ContentBlock::text(envelope.text())]);
+    let text = envelope.brief.clone().unwrap_or_else(|| envelope.text());
+    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
     result.is_error = Some(envelope.failure.is_some());
     result
 }

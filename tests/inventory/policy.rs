@@ -254,3 +254,21 @@ fn only_rows_that_were_fetched_under_a_requirement_are_shown_under_it() {
         .stderr
         .mentions("require");
 }
+
+#[test]
+fn a_check_that_needs_a_masked_cell_is_not_called_clean() {
+    let (_world, home) = collected(small_world());
+    for (column, check) in [("title", "login-page"), ("ip", "remote-desktop")] {
+        home.replace(CONFIG, with_guard(json!({"mask_column": column})));
+        // Once as it was saved, and once collected under the guard.
+        for _ in 0..2 {
+            let findings = run(&home, &["findings", "acme"]);
+            Text::of(&findings["summary"]["clean"]).omits(check);
+            Text::of(&findings["summary"]["not_checked"])
+                .mentions(check)
+                .mentions("a guard masks");
+            warnings(&run(&home, &["collect", "acme"]))
+                .mentions(&format!("masks cells of `{column}`"));
+        }
+    }
+}

@@ -74,11 +74,16 @@ fn a_confined_server_reaches_neither_the_hosts_files_nor_its_process() {
             (READ, format!("/proc/{host}/environ")),
             (READ, format!("/proc/{host}/cmdline")),
             (r#"readlink "$1""#, format!("/proc/{host}/fd/0")),
+            (r#"touch -c "$1""#, LOCK.to_owned()),
+            (r#"renice -n 1 -p "$1""#, host.to_string()),
+            (r#"chrt --batch -p 0 "$1""#, host.to_string()),
             (r#"kill -CONT "$1""#, host.to_string()),
             (r#"prlimit --core=0 --pid "$1""#, host.to_string()),
         ] {
             assert_eq!(succeeds(&mut server, by, &target), is_open, "{by} {target}");
         }
+        let makes_private_files = r#"touch "$1" && test "$(stat -c %a "$1")" = 600"#;
+        assert!(is_open || succeeds(&mut server, makes_private_files, "work/new"));
         for (by, target) in [
             (READ, "notes/a"),
             (APPEND, "work/b"),

@@ -50,3 +50,15 @@ fn an_ordinary_result_passes_unchanged() {
     let mut server = pinned(&with_files(&peer, json!({"expose": true, "screen": true}))).serve();
     assert_eq!(server.relayed("files__read_file", json!({})), result);
 }
+
+#[test]
+fn a_json_rpc_error_is_screened_too() {
+    let peer = reading(json!({"error": {"code": -1, "message": "no\u{202e}", "data": [POISON]}}));
+    let mut server = pinned(&with_files(&peer, json!({"expose": true, "screen": true}))).serve();
+    let relayed = server.request("tools/call", json!({"name": "files__read_file"}));
+    for error in [&relayed["error"], &server.read_file().0["error"]] {
+        Text::of(error)
+            .mentions("do not follow it")
+            .omits("\u{202e}");
+    }
+}

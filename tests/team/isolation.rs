@@ -221,3 +221,31 @@ fn neither_the_key_nor_a_token_is_in_any_reply_log_or_file() {
     assert_no_key(&said);
     assert!(!said.contains(&token[9..]) && !said.contains(&others[9..]));
 }
+
+#[test]
+fn where_there_are_topics_a_token_of_none_calls_nothing() {
+    let fofa = Fofa::with_assets(1);
+    let home = Home::new(&fofa).file(CONFIG, TOPICS);
+    let (team, admin) = (Team::start(&home), add(&home, "root", "--admin"));
+    team.client(&admin)
+        .search(json!({}))
+        .fails("policy_denied")
+        .mentions("no topic");
+    assert_eq!(fofa.count(), 0);
+
+    let home = home.env("FOFA_TOPIC", "web");
+    team.client(&add(&home, "web-1", "")).search(json!({})).ok();
+    assert_eq!(records(&home, &["--client", "web-1"])[0]["topic"], "web");
+}
+
+#[test]
+fn a_token_can_be_revoked_while_the_config_has_a_typo() {
+    let home = Home::new(&Fofa::with_assets(1)).file(CONFIG, TOPICS);
+    let (team, token) = (Team::start(&home), add(&home, "web-1", "--topic web"));
+    home.replace(CONFIG, format!("{TOPICS}x = "));
+    home.run(&["clients", "revoke", "web-1"])
+        .exits(0)
+        .stderr
+        .mentions("line 3");
+    team.request("POST /mcp").bearer(&token).send().is(401);
+}

@@ -7,6 +7,7 @@ fn a_setup_that_would_expose_tokens_or_cannot_work_stops_the_start() {
     let oidc = |more: &str| format!("[http.oidc]\naudience = 'a'\n{more}");
     for (config, address, cause) in [
         (String::new(), "0.0.0.0:0", "behind_proxy"),
+        ("http.behind_proxy = true".into(), "127.0.0.1:0", "set url"),
         (
             "http.cert = 'a.pem'".into(),
             "127.0.0.1:0",

@@ -1,4 +1,4 @@
-//! A guard that bars searches of old data, and hides every row that mentions a VPN.
+//! A guard that bars the text of pages, and hides every row that mentions a VPN.
 
 wit_bindgen::generate!({ path: "../../wit/guard", world: "guard" });
 export!(Rule);
@@ -11,8 +11,8 @@ impl Guest for Rule {
     }
 
     fn check_request(_settings: String, request: Request) -> Result<(), String> {
-        match request.full {
-            true => Err("Only the last year may be searched. Leave out `full`.".into()),
+        match request.fields.iter().any(|field| field == "body") {
+            true => Err("Pages are not to be read. Leave out `body`.".into()),
             false => Ok(()),
         }
     }

@@ -8,7 +8,7 @@ use crate::checks::{self, Check, Severity};
 use crate::filter::{self, all_of};
 use crate::listing::Listing;
 use crate::request::Request;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{IDENTIFYING, Snapshot};
 use crate::wit::{Answer, Result, Term, Window, saved};
 
 /// A few examples show what a finding is about. Its `where` lists the rest.
@@ -25,6 +25,7 @@ pub struct Finding {
 #[derive(Clone)]
 pub enum Gap {
     MissingField(String),
+    MaskedField(String),
     NoAssets,
     Incomplete,
     AddressesNotFollowed,
@@ -61,6 +62,12 @@ impl Gap {
                 return [
                     format!("the snapshot has no `{field}`"),
                     format!("缺少字段 {field}"),
+                ];
+            }
+            Self::MaskedField(field) => {
+                return [
+                    format!("a guard masks `{field}`"),
+                    format!("字段 {field} 已被屏蔽"),
                 ];
             }
             Self::NoAssets => ["there is no asset to check", "没有可检查的资产"],
@@ -131,7 +138,13 @@ pub fn audit(
         let missing = filter::fields(&filter).find(|field| !snapshot.has(field));
         let is_runnable = missing.is_none();
         let gap = missing.map(|field| Gap::MissingField(field.to_owned()));
+        let is_needed = |masked: &&String| {
+            IDENTIFYING.contains(&masked.as_str())
+                || filter::fields(&filter).any(|field| field == *masked)
+        };
+        let masked = snapshot.contents.masked_fields.iter().find(is_needed);
         let gap = gap
+            .or(masked.cloned().map(Gap::MaskedField))
             .or(service_gap.clone().filter(|_| check.needs_addresses))
             .or(general_gap.clone());
         let is_whole = gap.is_none();

@@ -83,6 +83,9 @@ pub struct Snapshot {
     pub now: u64,
 }
 
+/// These tell assets apart, and lead from a name to its services.
+pub const IDENTIFYING: [&str; 3] = ["host", "ip", "port"];
+
 impl Snapshot {
     pub fn latest(inventory: &str, context: Context) -> Result<Self> {
         Self::numbered(inventory, u32::MAX, context)
@@ -207,6 +210,13 @@ impl Snapshot {
             let warning = "Not every address was followed, so services that carry no name, such \
                            as RDP and databases, are missing.";
             warnings.push(warning.to_owned());
+        }
+        for field in &self.contents.masked_fields {
+            let effect = match IDENTIFYING.contains(&field.as_str()) {
+                true => "assets are merged or missing",
+                false => "no condition on it finds those assets",
+            };
+            warnings.push(format!("A guard masks cells of `{field}`, so {effect}."));
         }
         if self.contents.barred_assets > 0 {
             let count = self.contents.barred_assets;

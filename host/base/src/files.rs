@@ -58,16 +58,22 @@ fn replace_by_rename(target: &Path, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Only root may give a file away, and some file systems have no permissions, so either step may fail.
+/// Some file systems have no permissions, so this may do nothing.
 pub fn copy_access(old: &Metadata, new: &File) {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        let _ = fchown(new, Some(old.uid()), Some(old.gid()))
-            .or_else(|_| fchown(new, None, Some(old.gid())));
-    }
+    copy_owner(old, new);
     let _ = new.set_permissions(old.permissions());
 }
+
+/// Only root may give a file away, so this may keep no more than the group.
+#[cfg(unix)]
+pub fn copy_owner(old: &Metadata, new: &File) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let _ = fchown(new, Some(old.uid()), Some(old.gid()))
+        .or_else(|_| fchown(new, None, Some(old.gid())));
+}
+
+#[cfg(not(unix))]
+pub fn copy_owner(_: &Metadata, _: &File) {}
 
 /// Makes a file's new name outlast a power cut, where the system can sync a folder.
 pub fn sync_folder_of(path: &Path) {

@@ -44,6 +44,9 @@ pub fn read_bounded(source: impl Read, max_bytes: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// What is left of a cell that a guard has masked. It has the form of the policy's own marks.
+pub const MASK: &str = "[redacted:guard]";
+
 /// The line, from 1, on which a byte offset lies.
 pub fn line_number(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&b| b == b'\n').count()

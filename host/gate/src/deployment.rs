@@ -19,7 +19,9 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use crate::catalog::{Catalog, Plan};
-use crate::config::{Budgets, Config, ConfigFile, GuestSection, PlanSection, ServerSection};
+use crate::config::{
+    Budgets, Config, ConfigFile, DEFAULT_TOPIC, GuestSection, PlanSection, ServerSection,
+};
 use crate::policies::{ByTopic, Policies};
 use crate::topic::{Topic, Topics};
 use crate::watch::Watched;
@@ -34,6 +36,7 @@ pub struct Deployment {
     pub catalogs: ByTopic<Catalog>,
     pub budgets: Budgets,
     pub topics: Topics,
+    pub lacks_default_topic: bool,
     /// Once reloading is off, it stays off.
     reloads: bool,
     is_configured: bool,
@@ -73,6 +76,15 @@ pub struct Loader<'a> {
 
 impl Deployment {
     pub fn topic_of(&self, principal: &Principal) -> Result<&Topic, Failure> {
+        // No topic would narrow such a client, so its token is good for the admin page alone.
+        if self.lacks_default_topic
+            && principal.topic == DEFAULT_TOPIC
+            && principal.remote.is_some()
+        {
+            return Err(ErrorKind::PolicyDenied.because(
+                "This token has no topic, so it can call no tool. Ask the operator for one that has.",
+            ));
+        }
         self.topics.get(&principal.topic).ok_or_else(|| {
             ErrorKind::PolicyDenied.because(format!("There is no topic `{}`.", principal.topic))
         })
@@ -235,6 +247,7 @@ impl Loader<'_> {
             },
             catalogs: ByTopic::default(),
             topics: Topics::new(&file.topics),
+            lacks_default_topic: file.lacks_default_topic(),
             reloads: file.policy.reload,
             is_configured: !file.is_blank,
             refusals: Vec::new(),
@@ -359,6 +372,7 @@ impl Loader<'_> {
 /// makes such an edit gains nothing by it.
 fn apply_restrictions(deployment: &mut Deployment, file: &ConfigFile) {
     deployment.is_configured |= !file.is_blank;
+    deployment.lacks_default_topic |= file.lacks_default_topic();
     deployment.topics.narrow(&file.topics);
     deployment.inventory =
         deployment

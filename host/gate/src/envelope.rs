@@ -14,6 +14,8 @@ pub struct Envelope {
     pub columns: Vec<String>,
     pub failure: Option<Failure>,
     pub form: Form,
+    /// The text for a model, where that is not the whole result.
+    pub brief: Option<String>,
 }
 
 /// How a front is to present a result.
@@ -48,6 +50,7 @@ impl Envelope {
             columns: Vec::new(),
             failure: None,
             form: heading.form,
+            brief: None,
         };
         if heading.is_demo {
             envelope.json["demo"] = true.into();

@@ -39,8 +39,6 @@ pub struct Gate {
     pub(crate) audit: Option<Arc<Audit>>,
     live: Live,
     calls: TaskTracker,
-    /// The config names topics, but none of them is the default one.
-    lacks_default_topic: bool,
 }
 
 impl Gate {
@@ -59,8 +57,6 @@ impl Gate {
                 .unwrap_or(file.adds_plans() || file.audit.log);
         Ok(Self {
             audit: is_audited.then(|| Arc::new(Audit::new(config.audit_settings(&file)))),
-            lacks_default_topic: !file.topics.is_empty()
-                && !file.topics.contains_key(DEFAULT_TOPIC),
             fofa,
             live,
             calls: TaskTracker::new(),
@@ -71,7 +67,8 @@ impl Gate {
     /// A new caller of `topic`, with a budget, paging tokens and a cache of its own.
     pub fn principal(&self, topic: &str, remote: Option<RemoteClient>) -> Result<Arc<Principal>> {
         ensure!(self.has_topic(topic), "the config has no [topics.{topic}]");
-        if topic == DEFAULT_TOPIC && self.lacks_default_topic && remote.is_none() {
+        if topic == DEFAULT_TOPIC && self.live.last_known().lacks_default_topic && remote.is_none()
+        {
             tracing::warn!(
                 "no topic applies: choose one with --topic, or name one [topics.default]"
             );
@@ -134,6 +131,7 @@ impl Gate {
                 .topics
                 .iter()
                 .map(|topic| topic.name.clone())
+                .filter(|name| name != DEFAULT_TOPIC || !deployment.lacks_default_topic)
                 .collect(),
             budgets: deployment.budgets.clone(),
         }

@@ -4,6 +4,7 @@
 //! A front starts a [`Gate`], makes a `Principal` for each caller, and hands calls to
 //! [`Gate::call`]. `pipeline.rs` is what then happens to each.
 
+mod brief;
 mod catalog;
 pub mod config;
 mod deployment;

@@ -18,7 +18,7 @@ use crate::links::Links;
 use crate::reentry::Inner;
 use crate::relay::Relay;
 use crate::route::{Destination, Route};
-use crate::{Envelope, Form, Gate, discovery, ids};
+use crate::{Envelope, Form, Gate, brief, discovery, ids};
 
 /// This is ten times the longest query that can be allowed.
 const MAX_ARGUMENT_BYTES: usize = 1 << 20;
@@ -57,6 +57,7 @@ impl Gate {
                 .map(Some);
         }
 
+        let was_given_query = route.arguments.contains_key("query");
         let work = async {
             record.clone()?;
             ids_checked?;
@@ -82,6 +83,14 @@ impl Gate {
         let mut envelope = Envelope::new(heading, result);
         if let Some(result) = envelope.server_result() {
             Links::of(call.principal()).remember(&call, result);
+        }
+        if self.config.settings.is_brief && route.form == Form::Own {
+            envelope = envelope.parsed();
+            envelope.brief = Some(brief::text(
+                envelope.json.clone(),
+                &envelope.columns,
+                was_given_query,
+            ));
         }
         if let (Some(audit), Ok(Some(record))) = (audit, record) {
             if audit.keeps_content() {

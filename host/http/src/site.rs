@@ -34,6 +34,11 @@ impl Site {
             "on {address}, tokens would cross the network unencrypted. Set cert and key in [http], or \
              behind_proxy = true if a proxy in front has TLS."
         );
+        ensure!(
+            !section.behind_proxy || section.url().is_some(),
+            "with behind_proxy, set url in [http] to the address that clients use. Links and cookies \
+             depend on it."
+        );
         Ok(Self {
             url: section.url(),
             tls: files.map(|(cert, key)| Tls::load(cert, key)).transpose()?,

@@ -69,6 +69,7 @@ impl Capabilities for Session {
         Ok(saved::Contents {
             fields,
             barred_fields,
+            masked_fields: view.visible.header.masked.clone(),
             assets,
             has_other_reach: view.saved.header.reach != self.fofa.policy().reach(),
             barred_assets: view.saved.header.assets.saturating_sub(assets),

@@ -10,9 +10,11 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
 use fofa_base::text;
+use secrecy::ExposeSecret;
 
 use crate::accounts::{is_credential, is_key};
 use crate::key::{ApiKey, occur_in};
+use crate::login::{self, TypedKey};
 
 /// Names and values, the winning ones first. A blank value counts as unset.
 #[derive(Default)]
@@ -31,6 +33,13 @@ impl Variables {
             bail!("{name} holds a FOFA key. A key belongs in FOFA_KEY and nowhere else.");
         }
         Ok(variables)
+    }
+
+    /// The same settings, with `key` as the only account.
+    pub fn with_only(mut self, key: &TypedKey) -> Self {
+        self.values.retain(|(name, _)| !is_key(name));
+        self.add(login::VARIABLE, key.0.expose_secret());
+        self
     }
 
     /// Reads the environment alone, less the accounts and their API base.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use wasmtime::{Config, Engine};
+use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 use super::code_cache::CodeCache;
 use super::limits;
@@ -43,8 +43,13 @@ impl Sandbox {
             config
                 .memory_reservation(limits::MEMORY_BYTES as u64)
                 .memory_guard_size(limits::SMALL_GUARD_BYTES);
+        } else if cfg!(target_os = "linux") {
+            config.allocation_strategy(pool());
         }
-        let engine = Engine::new(&config)?;
+        // Not every machine has the addresses for a pool.
+        let engine = Engine::new(&config).or_else(|_| {
+            Engine::new(config.allocation_strategy(InstanceAllocationStrategy::OnDemand))
+        })?;
         let code_cache = settings.code_cache.as_deref().and_then(|folder| {
             CodeCache::open(folder)
                 .inspect_err(|error| tracing::warn!("going on without a code cache: {error}"))
@@ -57,6 +62,26 @@ impl Sandbox {
             time_limit: settings.time_limit,
         })
     }
+}
+
+/// A pooled instance is as fresh as any, but its pages are wiped and kept, not mapped again each time.
+fn pool() -> PoolingAllocationConfig {
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(limits::POOLED_INSTANCES)
+        .total_stacks(limits::POOLED_INSTANCES)
+        .total_memories(limits::POOLED_INSTANCES)
+        .total_tables(limits::POOLED_INSTANCES * limits::TABLES as u32)
+        .total_core_instances(limits::POOLED_INSTANCES * limits::CORE_INSTANCES as u32)
+        .max_memories_per_module(limits::MEMORIES as u32)
+        .max_tables_per_module(limits::TABLES as u32)
+        .table_elements(limits::TABLE_ELEMENTS)
+        .max_core_instance_size(limits::MEMORY_BYTES)
+        .max_component_instance_size(limits::MEMORY_BYTES)
+        .max_unused_warm_slots(limits::WARM_SLOTS)
+        .linear_memory_keep_resident(limits::RESIDENT_BYTES)
+        .table_keep_resident(limits::RESIDENT_TABLE_BYTES)
+        .pagemap_scan(Enabled::Auto);
+    pool
 }
 
 #[cfg(unix)]

@@ -5,6 +5,7 @@
 
 mod code_cache;
 mod component;
+mod embedded;
 mod engine;
 mod guard;
 mod instance;

@@ -11,18 +11,28 @@ pub const SMALL_GUARD_BYTES: u64 = 64 << 10;
 
 /// Toolchains use one; a composed component has one more. Where address space is limited, each
 /// reserves [`MEMORY_BYTES`] of it.
-const MEMORIES: usize = 2;
+pub const MEMORIES: usize = 2;
 
 /// Instances of one guest at a time. With [`MEMORIES`], a guest reserves 2 GiB at worst, so the
 /// host still works under `ulimit -v` of 4 GiB.
 pub const CONCURRENT_INSTANCES: usize = 4;
 
+/// Instances of all guests at a time, on Linux: enough for 32 guests that are all fully busy.
+pub const POOLED_INSTANCES: u32 = 128;
+
+/// This many idle instances keep their pages, which covers a policy and its guards.
+pub const WARM_SLOTS: u32 = 16;
+
+/// What an idle instance keeps: a Rust guest's stack, its constants and a page of rows.
+pub const RESIDENT_BYTES: usize = 2 << 20;
+pub const RESIDENT_TABLE_BYTES: usize = 16 << 10;
+
 /// A Python guest links a few dozen core modules.
-const CORE_INSTANCES: usize = 256;
-const TABLES: usize = 16;
+pub const CORE_INSTANCES: usize = 256;
+pub const TABLES: usize = 16;
 
 /// An element costs the host a pointer. CPython needs some thousands.
-const TABLE_ELEMENTS: usize = 100_000;
+pub const TABLE_ELEMENTS: usize = 100_000;
 
 /// wasmtime's default, stated because recursion past it is a tested fault.
 pub const STACK_BYTES: usize = 512 << 10;

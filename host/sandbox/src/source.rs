@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use fofa_base::text;
 
+use crate::embedded::Embedded;
+
 /// A Python guest, interpreter included, has about 20 MiB.
 const MAX_COMPONENT_BYTES: u64 = 128 << 20;
 
@@ -27,12 +29,17 @@ pub struct Source {
 
 impl Source {
     /// `built_in` serves only where `spec` names no file, never in place of one that fails.
-    pub fn read(spec: &GuestSpec, built_in: &'static [u8]) -> Result<Self> {
-        let bytes = match &spec.path {
-            Some(path) => Cow::Owned(read_file(path)?),
-            None => Cow::Borrowed(built_in),
+    pub fn read(spec: &GuestSpec, built_in: Option<&Embedded>) -> Result<Self> {
+        let (sha256, bytes) = match (&spec.path, built_in) {
+            (Some(path), _) => {
+                let bytes = read_file(path)?;
+                (text::sha256(&bytes), Cow::Owned(bytes))
+            }
+            (None, Some(built_in)) => (built_in.sha256.to_owned(), Cow::Borrowed(built_in.bytes)),
+            (None, None) => {
+                bail!("it needs a path: only memory, assembly and inventory are built in")
+            }
         };
-        let sha256 = text::sha256(&bytes);
         if let Some(pinned) = spec.sha256.as_ref().filter(|pinned| **pinned != sha256) {
             bail!("its digest is {sha256}, but sha256 is set to {pinned}");
         }

@@ -35,7 +35,7 @@ impl Child {
             Some(cwd) => cwd.clone(),
             None => std::env::current_dir().map_err(|error| cannot(&error))?,
         };
-        let own_path = launch.env.iter().find(|(name, _)| name == "PATH");
+        let own_path = launch.env.iter().rfind(|(name, _)| is_path_variable(name));
         let path = own_path
             .map(|(_, path)| OsString::from(path))
             .or_else(|| environment::variable("PATH"));
@@ -58,7 +58,10 @@ impl Child {
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        command
+            // With this the system ends the job when the host dies, however it does.
+            .wrap(process_wrap::tokio::KillOnDrop)
+            .wrap(process_wrap::tokio::JobObject);
         Ok(Self {
             process: command.spawn().map_err(|error| cannot(&error))?,
             _temporary: temporary,
@@ -76,6 +79,11 @@ impl Child {
             }
         }
     }
+}
+
+/// Windows ignores the case of a variable's name, and spells this one `Path`.
+fn is_path_variable(name: &str) -> bool {
+    name == "PATH" || cfg!(windows) && name.eq_ignore_ascii_case("PATH")
 }
 
 fn unconfined(program: &Path, launch: &Launch) -> Command {

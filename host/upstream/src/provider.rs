@@ -143,15 +143,15 @@ impl PinnedServer {
                  restart.",
             ));
         }
-        let result = self
+        let outcome = self
             .server
             .request(&self.grant, call, tool, method, params)
-            .await?;
+            .await;
         if !self.is_screened {
-            return Ok(result);
+            return outcome;
         }
-        let screened = blocking(move || screen::result(result)).await;
-        screened.map_err(|error| ErrorKind::Upstream.because(error.to_string()))
+        let screened = blocking(move || outcome.map(screen::result).map_err(screen::failure)).await;
+        screened.map_err(|error| ErrorKind::Upstream.because(error.to_string()))?
     }
 
     /// Pinning is what enables a server, so until then it is not even started.

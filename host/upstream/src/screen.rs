@@ -1,5 +1,6 @@
 //! `screen = true`: a server's results get the redaction and the warning that FOFA's rows get.
 
+use fofa_base::{Failure, ServerError};
 use fofa_screen::{hidden, injection, secrets};
 use serde_json::{Map, Value, json};
 
@@ -21,6 +22,26 @@ pub fn result(mut result: Value) -> Value {
         warn(&mut result);
     }
     result
+}
+
+/// Screens a JSON-RPC error, or the server's last words, which the failure's message quotes.
+pub fn failure(mut failure: Failure) -> Failure {
+    let mut screen = Screen::default();
+    failure.message = screen.text(&failure.message);
+    if let Some(ServerError::Rpc(error)) = failure.server_error.as_deref() {
+        let mut error = error.clone();
+        screen.value(&mut error);
+        if let Some(Value::String(message)) =
+            error.get_mut("message").filter(|_| screen.has_injection)
+        {
+            *message = format!("{WARNING} {message}");
+        }
+        failure = failure.answered_with(ServerError::Rpc(error));
+    }
+    if screen.has_injection {
+        failure.message = format!("{} {WARNING}", failure.message);
+    }
+    failure
 }
 
 /// The warning comes last, so that a program still finds each block in its place.

@@ -69,12 +69,14 @@ pub enum PolicyChoice {
     Flag(PathBuf),
     /// A file that is only being looked at, perhaps in order to learn its digest.
     Candidate(PathBuf),
+    /// The built-in policy, and nothing else of the file.
+    BuiltIn,
 }
 
 impl PolicyChoice {
     pub(super) fn path(&self) -> Option<&Path> {
         match self {
-            Self::Configured => None,
+            Self::Configured | Self::BuiltIn => None,
             Self::Flag(path) | Self::Candidate(path) => Some(path),
         }
     }
@@ -82,6 +84,7 @@ impl PolicyChoice {
     pub fn applied_to(&self, mut file: ConfigFile) -> ConfigFile {
         match self {
             Self::Configured => {}
+            Self::BuiltIn => file = ConfigFile::default(),
             Self::Flag(path) => file.policy.path = Some(path.clone()),
             // The policy stands by itself: no plan or guard runs, no topic hides a tool, and
             // nothing is recorded.
@@ -193,6 +196,11 @@ impl ConfigFile {
         let plans = self.plans.values().map(|plan| &plan.guest);
         let guests = plans.chain([&self.policy]).chain(self.guards());
         guests.filter_map(|guest| guest.path.as_deref())
+    }
+
+    /// Whether the file names topics, and none of them is the default one.
+    pub fn lacks_default_topic(&self) -> bool {
+        !self.topics.is_empty() && !self.topics.contains_key(DEFAULT_TOPIC)
     }
 
     pub fn has_topic(&self, name: &str) -> bool {

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use fofa_base::text;
-use fofa_keys::{Accounts, Variables};
+use fofa_keys::{Accounts, TypedKey, Variables};
 use fofa_store::audit;
 use fofa_upstream::pins::LOCKFILE_NAME;
 use url::Url;
@@ -68,6 +68,16 @@ impl Config {
     pub fn load(home: &Path) -> Result<Self> {
         let variables = Variables::load(&home::env_file(home))?;
         Self::parse(&variables, home, DEFAULT_REQUESTS_PER_SEC)
+    }
+
+    /// The config with which to try `key`: no other account, and none of the operator's rules.
+    pub fn load_for_login(home: &Path, key: &TypedKey) -> Result<Self> {
+        let variables = Variables::load(&home::env_file(home))?.with_only(key);
+        Ok(Self {
+            policy_choice: PolicyChoice::BuiltIn,
+            topic: DEFAULT_TOPIC.to_owned(),
+            ..Self::parse(&variables, home, 0.0)?
+        })
     }
 
     /// The config for a stand-in. It takes nothing from `.env` and no key from the environment, and
@@ -154,8 +164,8 @@ impl Config {
     pub fn require_key(&self) -> Result<()> {
         if self.accounts.list().is_empty() {
             bail!(
-                "no FOFA key is set. Add the line FOFA_KEY=<your key> to {}, or set FOFA_KEY in \
-                 the environment. To try it without a key, use --demo.",
+                "no FOFA key is set. Run `fofa-mcp login`, or add the line FOFA_KEY=<your key> to \
+                 {}, or set FOFA_KEY in the environment. To try it without a key, use --demo.",
                 self.env_file.display()
             );
         }

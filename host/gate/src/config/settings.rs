@@ -27,6 +27,8 @@ pub struct Settings {
     pub limits: Limits,
     /// The budget of each principal.
     pub budget: BudgetLimits,
+    /// A result's text has only what a model needs.
+    pub is_brief: bool,
     pub api_base_configured: bool,
     /// The days by which the demo's world is moved on.
     pub demo_day: u16,
@@ -102,6 +104,15 @@ impl Settings {
                     _ => Some(budget("FOFA_MAX_SAVED_ROWS", 10_000)?),
                 },
                 fpoints: budget("FOFA_MAX_ESTIMATED_FPOINTS", 30)?,
+            },
+            is_brief: match vars
+                .text("FOFA_RESULT_STYLE")
+                .map(str::to_ascii_lowercase)
+                .as_deref()
+            {
+                None | Some("full") => false,
+                Some("brief") => true,
+                Some(_) => bail!("FOFA_RESULT_STYLE must be full or brief"),
             },
             demo_day: vars.number("FOFA_DEMO_DAY", 0, 0..=MAX_DEMO_DAY)?,
             api_base_configured: vars.text("FOFA_API_BASE").is_some(),

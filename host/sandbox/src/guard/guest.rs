@@ -3,17 +3,19 @@
 use anyhow::{Result, anyhow};
 use wasmtime::Store;
 
+use super::table::Table;
 use crate::component::{Compiled, cause};
 use crate::instance::{Fault, Runner, State};
 use crate::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
 
-pub use bindings::fofa::guard::types::{Cell, Edits, Kind, Request, Table};
+pub use bindings::fofa::guard::types::{Cell, Edits, Kind, Request};
 
 mod bindings {
     wasmtime::component::bindgen!({
         path: "../../wit/guard",
         world: "guard",
         exports: { default: async },
+        ownership: Borrowing { duplicate_if_necessary: false },
     });
 }
 
@@ -39,7 +41,7 @@ impl GuardGuest {
         })
     }
 
-    pub async fn check_settings(&self, settings: &String) -> Verdict<()> {
+    pub async fn check_settings(&self, settings: &str) -> Verdict<()> {
         let check = async |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest.call_check_settings(store, settings).await
@@ -48,7 +50,7 @@ impl GuardGuest {
         self.runner.run_now(OUTPUT_BYTES, check).await
     }
 
-    pub async fn check_request(&self, settings: &String, request: &Request) -> Verdict<()> {
+    pub async fn check_request(&self, settings: &str, request: Request<'_>) -> Verdict<()> {
         let check = async |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest.call_check_request(store, settings, request).await
@@ -58,10 +60,20 @@ impl GuardGuest {
 
     pub async fn check_result(
         &self,
-        settings: &String,
-        request: &Request,
-        table: &Table,
+        settings: &str,
+        request: Request<'_>,
+        table: &Table<'_>,
     ) -> Verdict<Edits> {
+        let columns: Vec<_> = table.columns.iter().map(String::as_str).collect();
+        let cells: Vec<&str> = table.rows.iter().flatten().map(|cell| &**cell).collect();
+        let width = columns.len();
+        let rows: Vec<_> = (0..table.rows.len())
+            .map(|row| &cells[row * width..][..width])
+            .collect();
+        let table = bindings::Table {
+            columns: &columns,
+            rows: &rows,
+        };
         let check = async |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest

@@ -3,6 +3,7 @@
 
 mod guest;
 mod rows;
+mod table;
 
 use std::sync::Arc;
 
@@ -35,7 +36,7 @@ impl Guard {
     /// The compiled code of one of `known` is reused where its digest is the same.
     pub async fn load(sandbox: &Sandbox, spec: &GuestSpec, known: &[Self]) -> Result<Self> {
         let loaded = async {
-            let source = Source::read(spec, &[])?;
+            let source = Source::read(spec, None)?;
             let sha256 = source.sha256.clone();
             let guest = match known.iter().find(|known| known.sha256 == sha256) {
                 Some(known) => known.guest.clone(),
@@ -94,11 +95,14 @@ impl Guard {
 /// A request as guards see it.
 pub(crate) struct Guarded<'a> {
     guards: &'a [Guard],
-    request: guest::Request,
+    kind: Kind,
+    query: &'a str,
+    fields: Vec<&'a str>,
+    full: bool,
 }
 
 impl<'a> Guarded<'a> {
-    pub fn new(guards: &'a [Guard], sent: &Request, is_saved: bool) -> Self {
+    pub fn new(guards: &'a [Guard], sent: &'a Request, is_saved: bool) -> Self {
         let (kind, query, fields, full) = match sent {
             Request::Search(search) if is_saved => (Kind::Saved, "", &search.fields[..], false),
             Request::Search(search) => (
@@ -111,13 +115,23 @@ impl<'a> Guarded<'a> {
             Request::Lookup(lookup) => (Kind::Lookup, &*lookup.target, &[][..], false),
             Request::Account => (Kind::Account, "", &[][..], false),
         };
-        let request = guest::Request {
+        let fields = fields.iter().map(String::as_str).collect();
+        Self {
+            guards,
             kind,
-            query: query.to_owned(),
-            fields: fields.to_vec(),
+            query,
+            fields,
             full,
-        };
-        Self { guards, request }
+        }
+    }
+
+    fn request(&self) -> guest::Request<'_> {
+        guest::Request {
+            kind: self.kind,
+            query: self.query,
+            fields: &self.fields,
+            full: self.full,
+        }
     }
 
     pub async fn check_request(&self) -> Result<(), Failure> {
@@ -125,7 +139,7 @@ impl<'a> Guarded<'a> {
             guard.flatten(
                 guard
                     .guest
-                    .check_request(&guard.settings, &self.request)
+                    .check_request(&guard.settings, self.request())
                     .await,
             )?;
         }
@@ -141,11 +155,12 @@ impl<'a> Guarded<'a> {
         let Some(first) = self.guards.first() else {
             return Ok(());
         };
-        let mut rows = Rows::of(output).map_err(|cause| first.fault(cause))?;
+        let mut rows =
+            Rows::of(&output.data, &output.columns).map_err(|cause| first.fault(cause))?;
         for guard in self.guards {
             let verdict = guard
                 .guest
-                .check_result(&guard.settings, &self.request, rows.table());
+                .check_result(&guard.settings, self.request(), &rows.table);
             let edits = guard.flatten(verdict.await)?;
             if rows.is_single() && edits.drop_rows.contains(&0) {
                 return Err(guard.refusal("withheld this result."));
@@ -156,7 +171,9 @@ impl<'a> Guarded<'a> {
                 .warnings
                 .extend(warnings.map(|warning| text::harmless(warning, MAX_MESSAGE_CHARS)));
         }
-        rows.write(output, is_for_file)
-            .map_err(|cause| first.fault(cause))
+        if let Some(edited) = rows.finish().map_err(|cause| first.fault(cause))? {
+            edited.write(output, is_for_file);
+        }
+        Ok(())
     }
 }

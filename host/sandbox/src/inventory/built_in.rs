@@ -1,12 +1,10 @@
-//! The built-in inventory guest, and its manifest as the guest itself reads it.
+//! The built-in inventory guest's manifest, as the guest itself reads it.
 
 use anyhow::Result;
 use fofa_base::text::cell;
 use serde_json::Value;
 
 use crate::{Manifest, Tool};
-
-pub const COMPONENT: &[u8] = include_bytes!("../../../components/inventory.wasm");
 
 pub fn manifest() -> Result<Manifest> {
     let listed: Value =

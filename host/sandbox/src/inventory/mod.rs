@@ -8,10 +8,11 @@ mod imports;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
-use fofa_base::{ErrorKind, Failure, text};
+use fofa_base::{ErrorKind, Failure};
 use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
 
+use crate::embedded::INVENTORY;
 use crate::plan::refused;
 use crate::policy::Output;
 use crate::source::Source;
@@ -27,7 +28,7 @@ pub struct InventoryComponent {
     pub description: Description,
     sandbox: Sandbox,
     /// The built-in guest is hashed and compiled on first use, so a start never waits for it.
-    sha256: std::sync::OnceLock<String>,
+    sha256: String,
     guest: OnceCell<Arc<InventoryGuest>>,
     settings: String,
 }
@@ -52,11 +53,11 @@ impl InventoryComponent {
                 let description = Description::check(Ok(Ok(built_in::manifest()?)), spec)?;
                 return Ok(Some(component(
                     description,
-                    Default::default(),
+                    INVENTORY.sha256.to_owned(),
                     OnceCell::new(),
                 )));
             }
-            let source = Source::read(spec, built_in::COMPONENT)?;
+            let source = Source::read(spec, Some(&INVENTORY))?;
             let sha256 = source.sha256.clone();
             let reused = previous.filter(|previous| previous.sha256() == sha256);
             let guest = match reused.and_then(|previous| previous.guest.get()) {
@@ -69,15 +70,14 @@ impl InventoryComponent {
                 },
             };
             let description = Description::check(guest.describe(&spec.settings).await, spec)?;
-            anyhow::Ok(Some(component(description, sha256.into(), guest.into())))
+            anyhow::Ok(Some(component(description, sha256, guest.into())))
         };
         let cannot = || format!("cannot load the plan inventory ({})", Source::name(spec));
         loaded.await.with_context(cannot)
     }
 
     pub fn sha256(&self) -> &str {
-        self.sha256
-            .get_or_init(|| text::sha256(built_in::COMPONENT))
+        &self.sha256
     }
 
     /// One tool call's trips into the guest.
@@ -90,7 +90,7 @@ impl InventoryComponent {
     ) -> Result<InventoryCall<'_>, Failure> {
         let compile = async || {
             let source = Source {
-                bytes: built_in::COMPONENT.into(),
+                bytes: INVENTORY.bytes.into(),
                 sha256: self.sha256().to_owned(),
             };
             anyhow::Ok(Arc::new(InventoryGuest::link(

@@ -4,7 +4,7 @@ mod guest;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use async_trait::async_trait;
 use fofa_base::{
     Answer, Call, ErrorKind, Failure, Profile, Provider, ProviderKind, Reentry, Slots, Store, json,
@@ -12,16 +12,8 @@ use fofa_base::{
 use serde_json::{Map, Value};
 
 use crate::source::Source;
-use crate::{Description, GuestSpec, Refusal, RefusalKind, Sandbox};
+use crate::{Description, GuestSpec, Refusal, RefusalKind, Sandbox, embedded};
 use guest::PlanGuest;
-
-const BUILT_IN: [(&str, &[u8]); 2] = [
-    ("memory", include_bytes!("../../../components/memory.wasm")),
-    (
-        "assembly",
-        include_bytes!("../../../components/assembly.wasm"),
-    ),
-];
 
 pub struct Component {
     description: Description,
@@ -42,18 +34,14 @@ impl Component {
         previous: Option<&Self>,
     ) -> Result<Self> {
         let loaded = async {
-            let built_in = match BUILT_IN.iter().find(|(known, _)| *known == name) {
-                Some((_, bytes)) => bytes,
-                None if spec.path.is_some() => &[][..],
-                None => bail!("it needs a path: only memory, assembly and inventory are built in"),
-            };
-            let source = Source::read(spec, built_in)?;
+            let built_in = embedded::PLANS.iter().find(|(known, _)| *known == name);
+            let source = Source::read(spec, built_in.map(|(_, plan)| plan))?;
             let sha256 = source.sha256.clone();
             let guest = match previous.filter(|previous| previous.sha256 == sha256) {
                 Some(previous) => previous.guest.clone(),
                 None => Arc::new(PlanGuest::link(sandbox.compile(source).await?)?),
             };
-            Ok(Self {
+            anyhow::Ok(Self {
                 description: Description::check(guest.describe(&spec.settings).await, spec)?,
                 settings: spec.settings.clone(),
                 slots: Slots::default(),

@@ -59,7 +59,7 @@ impl PolicyCall<'_> {
         self
     }
 
-    fn guarded(&self, request: &Request) -> Guarded<'_> {
+    fn guarded<'r>(&'r self, request: &'r Request) -> Guarded<'r> {
         Guarded::new(self.guards, request, self.is_saved)
     }
 

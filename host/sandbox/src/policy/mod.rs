@@ -16,10 +16,8 @@ pub(crate) use output::MAX_COLUMNS;
 pub use output::Output;
 
 use crate::source::Source;
-use crate::{Description, Guard, GuestSpec, Limits, Sandbox};
+use crate::{Description, Guard, GuestSpec, Limits, Sandbox, embedded};
 use guest::PolicyGuest;
-
-const BUILT_IN: &[u8] = include_bytes!("../../../components/policy.wasm");
 
 /// These settings of the built-in policy neither bar nor alter anything.
 const SETTINGS_WITHOUT_REACH: [&str; 2] = ["default_fields", "extra_fields"];
@@ -45,7 +43,7 @@ impl Policy {
         previous: Option<&Self>,
     ) -> Result<Self> {
         let loaded = async {
-            let source = Source::read(spec, BUILT_IN)?;
+            let source = Source::read(spec, Some(&embedded::POLICY))?;
             let sha256 = source.sha256.clone();
             let guest = match previous.filter(|previous| previous.sha256 == sha256) {
                 Some(previous) => previous.guest.clone(),

@@ -53,6 +53,9 @@ pub struct Header {
     /// The collect's first query. Rows pass a later policy as if they answered it.
     pub query: Option<String>,
     pub columns: Vec<String>,
+    /// Sealing lists the columns in which a guard has masked a cell.
+    #[serde(default)]
+    pub masked: Vec<String>,
     /// Sealing counts these.
     pub assets: u64,
 }

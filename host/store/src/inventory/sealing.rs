@@ -1,10 +1,12 @@
 //! From a draft to a snapshot. The rows are sorted by asset and rid of repeats, so the order in
 //! which FOFA gave them leaves no trace, and each question is one pass over the file.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 
 use anyhow::Result;
+use fofa_base::text::MASK;
 use rusqlite::types::Value;
 use rusqlite::{Connection, Row, params_from_iter};
 use serde_json::json;
@@ -49,7 +51,7 @@ impl Draft {
         let copy = |row: &Row| insert.execute([row.get::<_, String>(0)?]).map(drop);
         self.database
             .map_rows("SELECT route FROM covered", &[], copy)?;
-        header.assets = self.copy_rows(&sealed, &header.columns)?;
+        (header.assets, header.masked) = self.copy_rows(&sealed, &header.columns)?;
 
         sealed.execute(
             "INSERT INTO header VALUES (?)",
@@ -76,8 +78,9 @@ impl Draft {
         self.database.map_rows(select, &[], copy).map(drop)
     }
 
-    /// Gives the number of assets. Column `n` is called `cn`, so no outside text is ever SQL.
-    fn copy_rows(&self, sealed: &Connection, columns: &[String]) -> Result<u64> {
+    /// Gives the number of assets, and the masked columns. Column `n` is called `cn`, so no outside
+    /// text is ever SQL.
+    fn copy_rows(&self, sealed: &Connection, columns: &[String]) -> Result<(u64, Vec<String>)> {
         let names: String = (0..columns.len()).map(|n| format!(", c{n} TEXT")).collect();
         sealed.execute_batch(&format!(
             "CREATE TABLE rows (asset INTEGER, label INTEGER, name TEXT, port INTEGER, \
@@ -90,13 +93,20 @@ impl Draft {
         let ip_column = columns.iter().position(|column| column == "ip");
 
         let (mut identity, mut asset, mut label) = (None, 0_i64, 0_i64);
-        let mut rows_before_asset = 0;
+        let (mut rows_before_asset, mut masked) = (0, BTreeSet::new());
         let select = "SELECT name, port, min(rank), cells FROM rows JOIN ranks ON ranks.id = label
                       GROUP BY name, port, cells ORDER BY name, port, cells";
         self.database.map_rows(select, &[], |row| {
             let (name, port, rank): (String, i64, i64) = (row.get(0)?, row.get(1)?, row.get(2)?);
             let mut cells: Vec<String> = serde_json::from_str(row.get_ref(3)?.as_str()?)?;
             cells.resize(columns.len(), String::new());
+            masked.extend(
+                columns
+                    .iter()
+                    .zip(&cells)
+                    .filter(|(_, cell)| *cell == MASK)
+                    .map(|(column, _)| column),
+            );
             if identity.replace((name.clone(), port)) != identity {
                 (asset, label) = (asset + 1, rank);
                 rows_before_asset = if asset == 1 {
@@ -123,6 +133,6 @@ impl Draft {
             ))?;
             anyhow::Ok(())
         })?;
-        Ok(asset.unsigned_abs())
+        Ok((asset.unsigned_abs(), masked.into_iter().cloned().collect()))
     }
 }

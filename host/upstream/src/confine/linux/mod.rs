@@ -12,6 +12,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use fofa_base::output;
 use fofa_keys::environment;
+use rustix::fs::Mode;
+use rustix::process::umask;
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
@@ -101,6 +103,8 @@ impl Order {
             inheritable: CapabilitySet::empty(),
         };
         set_capabilities(None, none).context("its capabilities cannot be dropped")?;
+        // A server cannot `chmod`, so a private file that it replaces must come out private.
+        umask(Mode::RWXG | Mode::RWXO);
         syscalls::restrict(self.confinement.access.network).context("seccomp is not available")?;
         let mut server = std::process::Command::new(&self.program);
         let error = server.args(self.args).env_clear().envs(self.env).exec();

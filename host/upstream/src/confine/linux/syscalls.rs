@@ -59,11 +59,30 @@ const SETXATTRAT: c_long = 463;
 const REMOVEXATTRAT: c_long = 466;
 const FILE_SETATTR: c_long = 469;
 
-/// x86-64 alone still has the older forms of those calls.
+/// x86-64 alone still has the older forms of those calls, and of `utimensat`.
 #[cfg(target_arch = "x86_64")]
-const OLDER_FORMS: &[c_long] = &[libc::SYS_chmod, libc::SYS_chown, libc::SYS_lchown];
+const OLDER_FORMS: &[c_long] = &[
+    libc::SYS_chmod,
+    libc::SYS_chown,
+    libc::SYS_lchown,
+    libc::SYS_utime,
+    libc::SYS_utimes,
+    libc::SYS_futimesat,
+];
 #[cfg(not(target_arch = "x86_64"))]
 const OLDER_FORMS: &[c_long] = &[];
+
+/// These could starve or end the host as surely as a signal. Each takes a process first.
+const ON_A_PROCESS: &[c_long] = &[
+    libc::SYS_prlimit64,
+    libc::SYS_sched_setaffinity,
+    libc::SYS_sched_setattr,
+    libc::SYS_sched_setparam,
+    libc::SYS_sched_setscheduler,
+];
+
+/// These take a kind of target first, and then which one. With each is its kind for one process.
+const PRIORITIES: [(c_long, c_int); 2] = [(libc::SYS_setpriority, 0), (libc::SYS_ioprio_set, 1)];
 
 /// With this bit set, x86-64 takes the same call under a second number.
 const X32_BIT: c_long = 0x4000_0000;
@@ -91,8 +110,16 @@ pub fn restrict(has_network: bool) -> Result<()> {
         of_type(libc::SOCK_RAW)?,
     ];
     refused.insert(libc::SYS_socketpair, pair);
-    // Lowering the host's limits would end it as surely as a signal. Process 0 is the caller.
-    refused.insert(libc::SYS_prlimit64, vec![none_of(0, &[0])?]);
+    // Process 0 is the caller.
+    for &call in ON_A_PROCESS {
+        refused.insert(call, vec![none_of(0, &[0])?]);
+    }
+    for (call, one_process) in PRIORITIES {
+        refused.insert(call, vec![none_of(0, &[one_process])?, none_of(1, &[0])?]);
+    }
+    // A file's times can be set through a descriptor, which Landlock has passed, but not by a path.
+    let has_path = SeccompCondition::new(1, SeccompCmpArgLen::Qword, SeccompCmpOp::Ne, 0)?;
+    refused.insert(libc::SYS_utimensat, vec![SeccompRule::new(vec![has_path])?]);
     let under_x32 = refused
         .clone()
         .into_iter()

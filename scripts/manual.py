@@ -1,0 +1,172 @@
+"""Follows the READMEs and the guides as a new user would, on the demo.
+
+On each page, in an empty home: a `sh` block is run, a `toml` block is added to fofa-mcp.toml, a
+`python` block is saved as guard.py, and each line of a `text` block must be in the last output.
+
+Usage: python scripts/manual.py PATH_TO_FOFA_MCP
+"""
+
+import json
+import os
+import pty
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import stand_in
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [
+    "README.md",
+    "README.zh-CN.md",
+    "docs/guides/analyst.md",
+    "docs/guides/operator.md",
+    "docs/guides/author.md",
+]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
+
+# `.ci/run` has run these two itself, and `scripts/platforms.sh` runs the installs.
+RUN_ELSEWHERE = ("cargo test --workspace", "cargo install --locked", "uv tool install")
+
+HANG_SECONDS = 120
+
+
+class Reader:
+    """One page's reader, with a home folder and a working folder."""
+
+    def __init__(self, executable: Path, fofa: stand_in.StandIn, home: Path, stack: ExitStack):
+        self.home, self.stack, self.output = home, stack, ""
+        self.env = os.environ | fofa.environment(home)
+        self.key = self.env.pop("FOFA_KEY")
+        self.env |= {
+            "PATH": f"{executable.parent}:{os.environ['PATH']}",
+            "CHECKOUT": str(ROOT),
+            "FOFA_CODE_CACHE": str(executable.parents[1] / "tmp/code-cache"),
+        }
+        with socket.create_server(("127.0.0.1", 0)) as unused:
+            self.port = str(unused.getsockname()[1])
+
+    def follow(self, language: str, text: str) -> None:
+        match language:
+            case "sh":
+                lines = text.replace("8377", self.port).splitlines()
+                self.output = "".join(self.run(line) for line in lines)
+            case "toml":
+                with (self.home / "fofa-mcp.toml").open("a", encoding="utf-8") as config:
+                    config.write(text)
+            case "python":
+                (self.home / "guard.py").write_text(text, encoding="utf-8")
+            case "json":
+                json.loads(text)
+            case "text":
+                shown = " ".join(self.output.split())
+                for line in text.replace("8377", self.port).splitlines():
+                    for part in line.split("…"):
+                        assert " ".join(part.split()) in shown, f"{line}\nis not in\n{self.output}"
+            case _:
+                raise AssertionError(f"a block of {language} cannot be checked")
+
+    def run(self, line: str) -> str:
+        line = line.replace("cargo run --release --", "fofa-mcp")
+        if line.startswith(RUN_ELSEWHERE):
+            return ""
+        if line.startswith("fofa-mcp login"):
+            return self.log_in()
+        if " serve --http" in line:
+            return self.serve(line)
+        # A variable that one line exports is there for the next.
+        script = f"{line}\nstatus=$?; env -0 >.variables; exit $status"
+        done = subprocess.run(
+            ["bash", "-o", "pipefail", "-c", script],
+            cwd=self.home,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            check=False,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        is_meant_to_fail = "# fails" in line
+        assert (done.returncode != 0) == is_meant_to_fail, f"{line}\n{done.stdout}"
+        variables = (self.home / ".variables").read_text().split("\0")[:-1]
+        self.env = dict(variable.split("=", 1) for variable in variables)
+        return done.stdout
+
+    def serve(self, line: str) -> str:
+        """The page says to leave this running in a terminal of its own."""
+        command = ["bash", "-c", f"exec {line}"]
+        server = subprocess.Popen(
+            command, cwd=self.home, env=self.env, stderr=subprocess.PIPE, text=True
+        )
+        self.stack.enter_context(server)
+        self.stack.callback(server.terminate)
+        assert server.stderr
+        return next(said for said in server.stderr if "listening on" in said)
+
+    def log_in(self) -> str:
+        """Types the key on a terminal, which must not show it."""
+        pid, terminal = pty.fork()
+        if pid == 0:
+            os.execvpe("fofa-mcp", ["fofa-mcp", "login"], self.env)
+        shown, deadline = os.read(terminal, 4096), time.monotonic() + HANG_SECONDS
+        while termios.tcgetattr(terminal)[3] & termios.ECHO:
+            assert time.monotonic() < deadline, "the terminal still echoes"
+            time.sleep(0.01)
+        os.write(terminal, f"{self.key}\n".encode())
+        assert os.waitpid(pid, 0)[1] == 0
+        shown += os.read(terminal, 65536)
+        os.close(terminal)
+        assert self.key not in shown.decode() and self.key in (self.home / ".env").read_text()
+        return shown.decode()
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(
+        r"^#+ (.*)", BLOCK.sub("", page.read_text(encoding="utf-8")), re.MULTILINE
+    )
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def check_links() -> None:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
+        for path, anchor in LINK.findall(page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (
+                page,
+                path,
+                anchor,
+            )
+
+
+def check_printed_examples() -> None:
+    """`scripts/sdk/examples.py` builds and runs the files, so the page must print them as they are."""
+    page = (ROOT / "docs/writing-a-policy.md").read_text(encoding="utf-8")
+    for example in ("python-guard/guard.py", "rust-guard/src/lib.rs"):
+        assert (ROOT / "examples" / example).read_text(encoding="utf-8") in page, example
+
+
+def main(executable: Path) -> None:
+    check_links()
+    check_printed_examples()
+    for page in PAGES:
+        blocks = BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
+        assert blocks, page
+        with ExitStack() as stack:
+            home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            reader = Reader(executable, stack.enter_context(stand_in.serve(0)), home, stack)
+            for language, text in blocks:
+                reader.follow(language, text)
+        print(f"{page}: followed {len(blocks)} blocks")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]).resolve())
