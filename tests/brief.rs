@@ -71,12 +71,12 @@ fn the_text_alone_is_enough_to_page_on() {
     .0
     .json();
     assert_eq!(first["columns"][0], "ip");
-    let next = ["query", "next_token", "cursor_page"].map(|key| (key, first[key].clone()));
-    let (second, whole) = call(&mut server, "fofa_search_next", next.into_iter().collect());
-    assert_eq!(
-        (&whole["pagination"]["page"], &second.json()["cursor_page"]),
-        (&json!(2), &json!(3))
-    );
+    assert_eq!(first["pagination"]["page"], 1);
+    let token = &first["pagination"]["next_token"];
+    let next = json!({"query": first["query"], "next_token": token, "cursor_page": 2});
+    let second = call(&mut server, "fofa_search_next", next).0.json();
+    assert_eq!(second["pagination"]["page"], 2);
+    assert_ne!(second["data"], first["data"]);
 }
 
 #[test]
@@ -96,6 +96,11 @@ fn warnings_errors_and_other_tools_lose_nothing_that_matters() {
     ] {
         let (text, whole) = call(&mut server, tool, arguments);
         assert!(!whole[key].is_null(), "{whole}");
+        assert_eq!(
+            text.json().get("budget").is_some(),
+            key == "budget",
+            "{tool}"
+        );
         assert_includes(
             &text.json(),
             json!({key: whole[key], "demo": true, "ok": whole["ok"]}),

@@ -94,3 +94,23 @@ fn the_operators_rules_do_not_bar_it_and_a_key_that_would_win_is_named() {
         .mentions("another FOFA_KEY");
     assert_eq!(saved(&home), format!("FOFA_KEY={BACKUP_KEY}\n"));
 }
+
+#[test]
+fn it_repairs_a_line_for_the_key_that_health_finds_broken() {
+    let fofa = Fofa::with_assets(1);
+    for broken in [
+        "FOFA_KEY=<your key>",
+        "set FOFA_KEY=12345678",
+        "\"FOFA_KEY=12345678\" ",
+        "FOFA_KEY=short",
+    ] {
+        let home = keyless(&fofa).file(".env", format!("A=1\n{broken}\n"));
+        home.run(&["health"])
+            .exits(2)
+            .stdout
+            .mentions("PROBLEM")
+            .mentions("fofa-mcp login");
+        home.run_with_input(&["login"], KEY).exits(0);
+        assert_eq!(saved(&home), format!("A=1\nFOFA_KEY={KEY}\n"));
+    }
+}

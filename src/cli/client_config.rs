@@ -5,6 +5,7 @@ use std::path::{Path, absolute};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use fofa_gate::config::{home, is_private};
+use fofa_keys::token::VARIABLE as TOKEN_VARIABLE;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -21,9 +22,6 @@ pub enum Client {
     Vscode,
     Codex,
 }
-
-/// A client reads the token from this variable, so that no file holds it.
-const TOKEN_VARIABLE: &str = "FOFA_MCP_TOKEN";
 
 pub fn run(global: &Global, client: Client, url: Option<Url>) -> Result<Exit> {
     let (key, file) = match client {

@@ -51,9 +51,16 @@ impl Check {
 }
 
 pub async fn run(global: &Global, style: Style) -> Result<Exit> {
-    let config = launch::config(global).await?;
-    let of_files = file_checks(&config)?;
-    let local = Local::start(config).await?;
+    let started = async {
+        let config = launch::config(global).await?;
+        anyhow::Ok((file_checks(&config)?, Local::start(config).await?))
+    };
+    let started = started.await;
+    if started.is_err() && !style.json {
+        let fix = "Correct what the error below names. If that is the key, run `fofa-mcp login`.";
+        Check::problem("fofa-mcp cannot start, so nothing else was checked.", fix).print()?;
+    }
+    let (of_files, local) = started?;
     let envelope = style.call(&local, "fofa_health", json!({}), |envelope| {
         let health = &envelope.json;
         output::line(format_args!(
@@ -86,7 +93,9 @@ fn account_checks(health: &Value) -> Vec<Check> {
         }
         let fix = match cause.as_str() {
             "authentication_error" => {
-                format!("Run `fofa-mcp login`, or correct the key in {env_file}.")
+                format!(
+                    "Run `fofa-mcp login`, or correct {env_file}. A key in the environment wins over both."
+                )
             }
             _ => "Wait, or see what quota is left with `fofa-mcp account`.".to_owned(),
         };

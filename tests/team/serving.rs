@@ -209,3 +209,14 @@ fn a_snippet_for_a_teams_server_names_the_tokens_variable_and_no_command_of_ours
     .stderr
     .mentions("https");
 }
+
+#[test]
+fn a_clients_token_in_the_environment_is_no_setting() {
+    let home = Home::new(&Fofa::with_assets(1));
+    let token = add(&home, "a", "");
+    let exit = home
+        .env("FOFA_MCP_TOKEN", token)
+        .run(&["search", QUERY])
+        .exits(0);
+    exit.stderr.omits("FOFA_MCP_TOKEN");
+}

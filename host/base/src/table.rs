@@ -17,6 +17,10 @@ pub fn render<Row: IntoIterator<Item = String>>(
     table
         .load_preset(presets::NOTHING)
         .set_content_arrangement(ContentArrangement::Dynamic);
+    // Some terminals give no size, as in a container that has just started.
+    if table.width() == Some(0) {
+        table.set_content_arrangement(ContentArrangement::Disabled);
+    }
     if !header.is_empty() {
         table.set_header(header.iter().map(|name| safe(name.as_ref())));
     }

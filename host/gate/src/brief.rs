@@ -6,14 +6,13 @@ use serde_json::{Map, Value, json};
 /// A model has no use for these.
 const BOOKKEEPING: [&str; 3] = ["schema_version", "request_id", "task_id"];
 
-/// In an answer from FOFA, these repeat the call or one another. A budget's refusal explains itself.
-const REPEATED: [&str; 6] = [
+/// In an answer from FOFA, these repeat the call or one another.
+const REPEATED: [&str; 5] = [
     "format",
     "fields",
     "executed_query",
     "account",
     "collection",
-    "budget",
 ];
 const REPEATED_IN_SUMMARY: [&str; 6] = ["page", "page_size", "count", "query", "fields", "top_n"];
 
@@ -21,6 +20,11 @@ const REPEATED_IN_SUMMARY: [&str; 6] = ["page", "page_size", "count", "query", "
 pub(crate) fn text(whole: Value, columns: &[String], was_given_query: bool) -> String {
     let mut result = members(whole);
     result.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
+    // Only in `fofa_health` is the budget what was asked for. Elsewhere a refusal explains itself.
+    if let Some(cost) = result.get("cost") {
+        let is_free = cost["consumed_fpoint"] == 0;
+        result.retain(|key, _| key != "budget" && !(key == "cost" && is_free));
+    }
     if let Some(pagination) = result.shift_remove("pagination") {
         shorten_answer(&mut result, &pagination, was_given_query);
     }
@@ -41,15 +45,14 @@ fn shorten_answer(result: &mut Map<String, Value>, pagination: &Value, was_given
     result.retain(|key, value| match key.as_str() {
         "query" => token.is_some() && !was_given_query,
         "risk" => value["warnings"] != json!([]),
-        "cost" => value["consumed_fpoint"] != 0,
         key => !REPEATED.contains(&key),
     });
     if let Some(Value::Object(summary)) = result.get_mut("summary") {
         summary.retain(|key, _| !REPEATED_IN_SUMMARY.contains(&key.as_str()));
     }
-    if let (Some(token), Some(page)) = (token, pagination["page"].as_u64()) {
-        result.insert("next_token".into(), token.into());
-        result.insert("cursor_page".into(), (page + 1).into());
+    if token.is_some() {
+        let next = json!({"page": pagination["page"], "next_token": token});
+        result.insert("pagination".into(), next);
     }
 }
 

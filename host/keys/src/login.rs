@@ -66,9 +66,11 @@ impl TypedKey {
     }
 }
 
-fn sets_key(line: &str) -> bool {
-    let name = line.split_once('=').map_or("", |(name, _)| name.trim());
-    name.strip_prefix("export ").unwrap_or(name).trim() == VARIABLE
+/// Also knows the line as a Windows shell's `set` or `echo` leaves it, which is not valid here.
+pub(crate) fn sets_key(line: &str) -> bool {
+    let name = line.split_once('=').map_or("", |(name, _)| name);
+    let words = Vec::from_iter(name.trim_start_matches('"').split_whitespace());
+    matches!(words[..], [VARIABLE] | ["export" | "set", VARIABLE])
 }
 
 /// `files::replace` would remove the key, and keep permissions that let others read it.

@@ -9,6 +9,9 @@ const DIGITS: usize = 64;
 
 const REMOVED: &[u8] = b"[token removed]";
 
+/// An MCP client reads its token from this variable, so that no file holds it. It is no setting of ours.
+pub const VARIABLE: &str = "FOFA_MCP_TOKEN";
+
 /// A token with 244 random bits.
 pub fn generate() -> String {
     let [first, second] = [(); 2].map(|()| uuid::Uuid::new_v4().simple());

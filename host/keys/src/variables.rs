@@ -15,6 +15,7 @@ use secrecy::ExposeSecret;
 use crate::accounts::{is_credential, is_key};
 use crate::key::{ApiKey, occur_in};
 use crate::login::{self, TypedKey};
+use crate::token;
 
 /// Names and values, the winning ones first. A blank value counts as unset.
 #[derive(Default)]
@@ -27,19 +28,24 @@ pub struct Variables {
 impl Variables {
     /// Reads the environment, then `env_file` if it exists.
     pub fn load(env_file: &Path) -> Result<Self> {
-        let variables = Self::from_process(|_| true).with_file(env_file)?;
+        Self::load_lines(env_file, |_| true)
+    }
+
+    /// As [`Self::load`], with `key` as the only account. The lines that it is to replace may be broken.
+    pub fn load_with_only(env_file: &Path, key: &TypedKey) -> Result<Self> {
+        let mut variables = Self::load_lines(env_file, |line| !login::sets_key(line))?;
+        variables.values.retain(|(name, _)| !is_key(name));
+        variables.add(login::VARIABLE, key.0.expose_secret());
+        Ok(variables)
+    }
+
+    fn load_lines(env_file: &Path, is_read: fn(&str) -> bool) -> Result<Self> {
+        let variables = Self::from_process(|_| true).with_file(env_file, is_read)?;
         let misplaced = |(name, value): &(&str, &str)| !is_key(name) && occur_in(value);
         if let Some((name, _)) = variables.iter().find(misplaced) {
             bail!("{name} holds a FOFA key. A key belongs in FOFA_KEY and nowhere else.");
         }
         Ok(variables)
-    }
-
-    /// The same settings, with `key` as the only account.
-    pub fn with_only(mut self, key: &TypedKey) -> Self {
-        self.values.retain(|(name, _)| !is_key(name));
-        self.add(login::VARIABLE, key.0.expose_secret());
-        self
     }
 
     /// Reads the environment alone, less the accounts and their API base.
@@ -51,7 +57,7 @@ impl Variables {
     /// must work whatever state the settings are in.
     pub fn learn_keys(env_file: Option<&Path>) {
         let variables = Self::from_process(|_| true);
-        drop(env_file.map(|path| variables.with_file(path)));
+        drop(env_file.map(|path| variables.with_file(path, |_| true)));
     }
 
     fn from_process(is_wanted: impl Fn(&str) -> bool) -> Self {
@@ -67,13 +73,18 @@ impl Variables {
         variables
     }
 
-    fn with_file(mut self, path: &Path) -> Result<Self> {
+    fn with_file(mut self, path: &Path, is_read: fn(&str) -> bool) -> Result<Self> {
         let content = match text::read_file(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(self),
             other => other.with_context(|| format!("cannot read {}", path.display()))?,
         };
         // dotenvy ends a line only at a line feed.
         let content = content.replace("\r\n", "\n").replace('\r', "\n");
+        // A line that is not read stays as an empty one, so the others keep their numbers.
+        let lines = content
+            .lines()
+            .map(|line| if is_read(line) { line } else { "" });
+        let content = Vec::from_iter(lines).join("\n");
         let lines: Vec<_> = dotenvy::from_read_iter(content.as_bytes()).collect();
         // As in a shell, a later line wins. A bad line must not keep the others' keys unknown.
         for (name, value) in lines.iter().rev().flatten() {
@@ -81,7 +92,8 @@ impl Variables {
         }
         if let Some(error) = lines.iter().find_map(|line| line.as_ref().err()) {
             bail!(
-                "{}{} is not NAME=value. Put a value with spaces or backslashes in single quotes.",
+                "{}{} is not NAME=value. Put a value with spaces or backslashes in single quotes, or \
+                 delete the line. `fofa-mcp login` writes the one for the key.",
                 path.display(),
                 place_of(error, &content)
             );
@@ -95,7 +107,7 @@ impl Variables {
             // A key that another overrides is no less secret. A bad one is reported if it is used.
             drop(ApiKey::new(value));
         }
-        if name.starts_with("FOFA_") && !value.is_empty() {
+        if name.starts_with("FOFA_") && name != token::VARIABLE && !value.is_empty() {
             self.values.push((name.to_owned(), value.to_owned()));
         }
     }

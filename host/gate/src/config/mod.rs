@@ -72,7 +72,7 @@ impl Config {
 
     /// The config with which to try `key`: no other account, and none of the operator's rules.
     pub fn load_for_login(home: &Path, key: &TypedKey) -> Result<Self> {
-        let variables = Variables::load(&home::env_file(home))?.with_only(key);
+        let variables = Variables::load_with_only(&home::env_file(home), key)?;
         Ok(Self {
             policy_choice: PolicyChoice::BuiltIn,
             topic: DEFAULT_TOPIC.to_owned(),
