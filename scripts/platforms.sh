@@ -12,7 +12,7 @@ export PYTHONDONTWRITEBYTECODE=1
 tools=$CARGO_TARGET_DIR/package-venv/bin
 helpers=$PWD/scripts/packaging
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'WINEPREFIX=$work/wine wineserver --kill 2>/dev/null || true; rm -rf "$work"' EXIT
 
 main_job() {
     python3 "$helpers/main_job.py" "$@"

@@ -61,7 +61,8 @@ def start_cmd_builds_and_then_serves(executable: Path, folder: Path) -> None:
     (cargo_home / "bin/cargo.cmd").write_text(CARGO, newline="\r\n")
     shutil.copy(executable, checkout / "target/release")
     variables["BUILD_CODE"] = "101"
-    assert fails().returncode == 101
+    # Wine reports any failure of a batch file as 1.
+    assert fails().returncode != 0
     variables["BUILD_CODE"] = "0"
     serve_over_stdio(installed)
     assert (checkout / "keys.txt").read_text().strip() == "keys=."

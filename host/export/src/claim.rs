@@ -19,8 +19,8 @@ const LOCK: &str = "lock";
 pub struct Claim {
     pub path: PathBuf,
     folder: PathBuf,
-    /// The lock keeps a second export out, until this one ends in any way.
-    lock: File,
+    /// The lock keeps a second export out, until this one ends in any way. Only `drop` takes it.
+    lock: Option<File>,
 }
 
 impl Claim {
@@ -45,7 +45,7 @@ impl Claim {
         Ok(Self {
             path: path.to_owned(),
             folder,
-            lock,
+            lock: Some(lock),
         })
     }
 
@@ -115,7 +115,9 @@ impl Drop for Claim {
         if !self.checkpoint_path().exists() && fs::remove_file(self.folder.join(LOCK)).is_ok() {
             // Another export may have opened the lock file, and must not take it for the current
             // one. Yet another may have made a new one, and then the folder is its own.
-            let _ = (self.lock.set_len(1), fs::remove_dir(&self.folder));
+            let _ = self.lock.take().map(|lock| lock.set_len(1));
+            // The lock is closed by now. Windows may keep a removed file in its folder until then.
+            let _ = fs::remove_dir(&self.folder);
         }
     }
 }
