@@ -11,9 +11,10 @@ use fofa_base::Principal;
 use fofa_base::sync::lock;
 use fofa_gate::Gate;
 use fofa_http::{Access, Endpoint};
-use http_body_util::Full;
 use http_body_util::combinators::BoxBody;
-use hyper::body::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Body, Bytes};
+use hyper::header::CONTENT_LENGTH;
 use hyper::{HeaderMap, Method, Request, Response, StatusCode};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{
@@ -22,6 +23,7 @@ use rmcp::transport::streamable_http_server::{
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::handler::Handler;
+use super::structure;
 
 /// Each editor window has a session, and few clients end theirs. Past this, the one that has gone unused
 /// for longest is ended.
@@ -53,9 +55,8 @@ pub fn open(gate: Arc<Gate>, principal: Arc<Principal>, access: Arc<Access>) -> 
         .with_cancellation_token(ended.clone());
     let handler = move || {
         let access = access.clone();
-        Ok(Handler::new(gate.clone(), principal.clone(), move || {
-            access.closing()
-        }))
+        let handler = Handler::new(gate.clone(), principal.clone(), move || access.closing());
+        Ok(handler.with_result_builder(structure::unfinished_result))
     };
     Box::new(Service {
         service: StreamableHttpService::new(handler, sessions.clone(), config),
@@ -85,8 +86,21 @@ impl Endpoint for Service {
         if let Some(begun) = session_id(response.headers()) {
             self.make_room_for(begun).await;
         }
-        response
+        let (mut head, body) = response.into_parts();
+        head.headers.remove(CONTENT_LENGTH);
+        Response::from_parts(head, finished(body).await)
     }
+}
+
+/// rmcp writes one message in each frame. A body of a known size stays one.
+async fn finished(body: BoxBody<Bytes, Infallible>) -> BoxBody<Bytes, Infallible> {
+    if body.size_hint().exact().is_none() {
+        return body
+            .map_frame(|frame| frame.map_data(structure::finish))
+            .boxed();
+    }
+    let Ok(whole) = body.collect().await;
+    Full::new(structure::finish(whole.to_bytes())).boxed()
 }
 
 impl Service {

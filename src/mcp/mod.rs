@@ -8,6 +8,7 @@ mod input;
 mod output;
 mod relayed;
 mod running;
+mod structure;
 #[cfg(test)]
 mod tests;
 mod transport;

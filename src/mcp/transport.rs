@@ -1,38 +1,21 @@
 //! rmcp's stdio transport for reading, and our own writing.
-//!
-//! A result holds its JSON twice, as text and as `structuredContent`. rmcp wants the second as a
-//! tree, and building, writing and freeing that tree would take a third of a search's time. So
-//! the text is written in both places.
 
-use std::sync::LazyLock;
 use std::{future, io};
 
-use fofa_gate::Envelope;
-use rmcp::model::{CallToolResult, ContentBlock, JsonRpcMessage, ServerResult};
+use rmcp::model::{ContentBlock, JsonRpcMessage, ServerResult};
 use rmcp::service::{RunningService, RxJsonRpcMessage, ServerInitializeError, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{RoleServer, ServiceExt};
-use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader, DuplexStream};
 
-use super::handler::{Handler, text_result};
+use super::handler::Handler;
 use super::output::Output;
+use super::structure::{SAME_AS_TEXT, unfinished_result};
 use super::unanswered::Unanswered;
-
-/// This stands for "the same as the text". It is random, so that no relayed result can hold it.
-static SAME_AS_TEXT: LazyLock<Value> =
-    LazyLock::new(|| json!({"same": uuid::Uuid::new_v4().to_string()}));
 
 /// The reader's own answers, to requests that are malformed or too long, are short.
 const READER_ANSWER_BYTES: usize = 4096;
-
-/// Only [`encode`] can finish this result, so it never leaves this file for another transport.
-fn unfinished_result(envelope: Envelope) -> CallToolResult {
-    let mut result = text_result(&envelope);
-    result.structured_content = Some(SAME_AS_TEXT.clone());
-    result
-}
 
 pub struct Stdio {
     reader: AsyncRwTransport<RoleServer, DuplexStream, DuplexStream>,
