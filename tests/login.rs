@@ -68,6 +68,13 @@ fn a_key_that_is_refused_or_cannot_be_checked_is_not_saved() {
 }
 
 #[test]
+fn a_mistake_in_the_config_does_not_stop_it() {
+    let home = keyless(&Fofa::with_assets(1)).file("fofa-mcp.toml", "[polcy");
+    home.run_with_input(&["login"], KEY).exits(0);
+    assert_eq!(saved(&home), format!("FOFA_KEY={KEY}\n"));
+}
+
+#[test]
 fn what_is_no_key_is_not_sent() {
     let fofa = Fofa::with_assets(1);
     let home = keyless(&fofa);

@@ -171,11 +171,8 @@ fn file_checks(config: &Config) -> Result<Vec<Check>> {
     }
     let lock = Lockfile::load(&config.lockfile)?.unwrap_or_default();
     for (name, server) in servers {
-        let is_same = lock
-            .launches
-            .get(name)
-            .is_none_or(|pinned| *pinned == server.launch_digest());
-        if !lock.servers.contains_key(name) || !is_same {
+        if !lock.servers.contains_key(name) || lock.has_other_launch(name, &server.launch_digest())
+        {
             let what =
                 format!("The server {name} is not pinned as it stands, so it does not start.");
             checks.push(Check::problem(what, "Run `fofa-mcp servers pin`."));

@@ -251,11 +251,7 @@ fn pin(config: &Config, file: &ConfigFile, survey: Survey, accepted: &[String]) 
         "pinned {tools} tool(s) across {servers} server(s) -> {path}"
     ))?;
     for (name, section) in sections {
-        if lock
-            .launches
-            .get(name)
-            .is_some_and(|pinned| *pinned != section.launch_digest())
-        {
+        if lock.has_other_launch(name, &section.launch_digest()) {
             output::line(format_args!(
                 "{name}: its command, arguments, URL or sandbox have changed since the last pin."
             ))?;

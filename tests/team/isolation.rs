@@ -30,6 +30,36 @@ fn a_paging_token_and_the_cache_are_one_clients() {
 }
 
 #[test]
+fn a_client_keeps_its_last_tokens_and_replies_whatever_another_does() {
+    let fofa = Fofa::with_assets(3);
+    let home = Home::new(&fofa)
+        .file(CONFIG, TOPICS)
+        .env("FOFA_CACHE_TTL_SEC", "3600");
+    let team = Team::start(&home);
+    let [a, b, _] = three_clients(&home, &team);
+    let query = |n: usize| format!(r#"{QUERY} && title="{n}""#);
+    let search = |client: &Client, n| client.search(json!({"query": query(n), "size": 1}));
+    let token = |client, n| search(client, n).ok()["pagination"]["next_token"].clone();
+    let go_on = |client: &Client, n, token: &Value| {
+        let next = json!({"query": query(n), "next_token": token, "cursor_page": 2});
+        client.call("fofa_search_next", next)
+    };
+
+    let idle = token(&b, 0);
+    // Most of these come from the cache, and so stay within the budget.
+    let tokens: Vec<_> = (0..129).map(|n| token(&a, n.min(16))).collect();
+    go_on(&a, 0, &tokens[0])
+        .fails("pagination_error")
+        .mentions("your last 128");
+    assert_eq!(search(&b, 0).ok()["cached"], true);
+    go_on(&b, 0, &idle).ok();
+    go_on(&a, 1, &tokens[1]).ok();
+    // That page is the eighteenth reply, so the first two have gone.
+    assert_eq!(search(&a, 2).ok()["cached"], true);
+    assert_eq!(search(&a, 1).ok()["cached"], Value::Null);
+}
+
+#[test]
 fn notes_inventories_and_files_are_one_topics() {
     let home = Home::new(&Fofa::with_assets(0))
         .flags(&["--demo"])

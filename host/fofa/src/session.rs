@@ -15,6 +15,29 @@ use crate::outgoing::Outgoing;
 use crate::pacing::Queue;
 use crate::tokens::Tokens;
 
+/// How much a session remembers.
+struct Capacity {
+    tokens: usize,
+    replies: usize,
+    reply_bytes: usize,
+}
+
+/// The tokens are enough for fifty searches of the default twenty pages. An agent repeats one of its
+/// last few calls, if any, and the bytes keep the server small.
+const FOR_ONE_USER: Capacity = Capacity {
+    tokens: 1024,
+    replies: 64,
+    reply_bytes: 4 << 20,
+};
+
+/// A team's server has hundreds of sessions, and lives for months. A search goes on from its newest
+/// token, so this still lets a client page through a hundred searches in turns.
+const FOR_EACH_OF_A_TEAM: Capacity = Capacity {
+    tokens: 128,
+    replies: 16,
+    reply_bytes: 1 << 20,
+};
+
 pub struct Session {
     pub fofa: Arc<Fofa>,
     pub budget: Budget,
@@ -26,6 +49,11 @@ pub struct Session {
 
 impl Session {
     pub fn new(fofa: Arc<Fofa>, principal: &Principal) -> Self {
+        let (settings, is_remote) = (&fofa.settings, principal.remote.is_some());
+        let capacity = match is_remote {
+            true => FOR_EACH_OF_A_TEAM,
+            false => FOR_ONE_USER,
+        };
         Self {
             budget: Budget::new(
                 fofa.clone(),
@@ -33,9 +61,9 @@ impl Session {
                 principal.client_name().map(String::from),
             ),
             queue: Queue::default(),
-            is_remote: principal.remote.is_some(),
-            tokens: Tokens::new(fofa.settings.max_cursor_pages),
-            cache: Cache::new(fofa.settings.cache_ttl),
+            is_remote,
+            tokens: Tokens::new(settings.max_cursor_pages, capacity.tokens),
+            cache: Cache::new(settings.cache_ttl, capacity.replies, capacity.reply_bytes),
             fofa,
         }
     }

@@ -10,9 +10,6 @@ use hashlink::LinkedHashMap;
 
 use super::paging::Position;
 
-/// This is enough for fifty searches of the default twenty pages. The oldest token goes first.
-const MAX_TOKENS: usize = 1024;
-
 /// The caller's `next_token` and `cursor_page`.
 pub struct Continuation {
     token: Option<String>,
@@ -70,13 +67,16 @@ impl Binding {
 
 pub struct Tokens {
     max_pages: u32,
+    /// Past this many, the oldest token goes.
+    capacity: usize,
     issued: Mutex<LinkedHashMap<String, (Binding, Position)>>,
 }
 
 impl Tokens {
-    pub fn new(max_pages: u32) -> Self {
+    pub fn new(max_pages: u32, capacity: usize) -> Self {
         Self {
             max_pages,
+            capacity,
             issued: Mutex::default(),
         }
     }
@@ -85,7 +85,7 @@ impl Tokens {
         let token = uuid::Uuid::new_v4().simple().to_string();
         let mut issued = lock(&self.issued);
         issued.insert(token.clone(), (binding, position));
-        if issued.len() > MAX_TOKENS {
+        if issued.len() > self.capacity {
             issued.pop_front();
         }
         token
@@ -112,9 +112,11 @@ impl Tokens {
             };
         };
         let Some((bound, position)) = lock(&self.issued).get(token).cloned() else {
-            return Err(refusal(
-                "This next_token is unknown: tokens do not outlive the server. Search again.",
-            ));
+            return Err(refusal(format!(
+                "This next_token is unknown: tokens do not outlive the server, and only your last \
+                 {} are kept. Search again.",
+                self.capacity
+            )));
         };
         if let Some(argument) = bound.difference(binding) {
             return Err(refusal(format!(

@@ -170,8 +170,7 @@ impl Deployment {
 impl Loader<'_> {
     pub fn read_config(&mut self) -> Result<ConfigFile> {
         self.files.add(self.config.file.path.clone());
-        let file = ConfigFile::read(&self.config.file)?;
-        Ok(self.config.policy_choice.applied_to(file))
+        self.config.policy_choice.read(&self.config.file)
     }
 
     fn read_lock(&mut self, is_needed: bool) -> Result<Arc<Lockfile>> {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use fofa_api::Fofa;
 use fofa_base::sync::lock;
 use fofa_sandbox::Sandbox;
+use futures_util::future::BoxFuture;
 use tokio::sync::watch;
 
 use super::deployment::{Deployment, Loader};
@@ -58,10 +59,19 @@ impl Live {
 
     pub async fn current(&self) -> Arc<Deployment> {
         let mut files = self.files.lock().await;
-        let old = self.last_known();
-        if !files.has_changed() {
-            return old;
+        if files.has_changed() {
+            self.reload_boxed(&mut files).await;
         }
+        self.last_known()
+    }
+
+    /// Unboxed, this rare and large future would be part of every call's, and be compiled with each.
+    fn reload_boxed<'a>(&'a self, files: &'a mut Watched) -> BoxFuture<'a, ()> {
+        Box::pin(self.reload(files))
+    }
+
+    async fn reload(&self, files: &mut Watched) {
+        let old = self.last_known();
         files.settle().await;
         let mut loader = Loader {
             config: &self.config,
@@ -82,6 +92,5 @@ impl Live {
         if old.tool_lists() != new.tool_lists() {
             self.changes.send_replace(());
         }
-        new
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use fofa_base::{Clock, Transaction};
+use futures_util::future::BoxFuture;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use wasmtime::component::ResourceTable;
 use wasmtime::{Store, Trap, UpdateDeadline};
@@ -31,6 +32,10 @@ impl Fault {
         })
     }
 }
+
+/// A guest's run. It is boxed because an `async fn` is compiled anew, with all of wasmtime that it
+/// uses, in each crate that awaits it.
+pub type Run<'a, T> = BoxFuture<'a, Result<T, Fault>>;
 
 #[derive(Default)]
 pub struct State {

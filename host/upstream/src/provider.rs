@@ -118,10 +118,9 @@ impl PinnedServer {
     pub fn new(settings: ServerSettings, lock: &Arc<Lockfile>, changes: watch::Sender<()>) -> Self {
         let name = &settings.entry.name;
         let pins = lock.servers.get(name).cloned().unwrap_or_default();
-        let pinned_launch = lock.launches.get(name);
         Self {
             grant: Grant::new(name, lock),
-            has_other_launch: pinned_launch.is_some_and(|pinned| *pinned != settings.launch_digest),
+            has_other_launch: lock.has_other_launch(name, &settings.launch_digest),
             is_screened: settings.is_screened,
             server: Server::new(settings, pins, changes),
         }

@@ -81,10 +81,14 @@ impl PolicyChoice {
         }
     }
 
-    pub fn applied_to(&self, mut file: ConfigFile) -> ConfigFile {
+    /// The config file, as this choice leaves it.
+    pub fn read(&self, location: &ConfigPath) -> Result<ConfigFile> {
+        let mut file = match self {
+            Self::BuiltIn => ConfigFile::default(),
+            _ => ConfigFile::read(location)?,
+        };
         match self {
-            Self::Configured => {}
-            Self::BuiltIn => file = ConfigFile::default(),
+            Self::Configured | Self::BuiltIn => {}
             Self::Flag(path) => file.policy.path = Some(path.clone()),
             // The policy stands by itself: no plan or guard runs, no topic hides a tool, and
             // nothing is recorded.
@@ -101,7 +105,7 @@ impl PolicyChoice {
                 };
             }
         }
-        file
+        Ok(file)
     }
 }
 

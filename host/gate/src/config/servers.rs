@@ -183,12 +183,12 @@ fn confinement(access: &Access, config: &Config, file: &ConfigFile) -> Result<Co
         config.data_folder.clone(),
     ];
     for path in [config.lockfile.clone(), config.audit_path(file)] {
+        private.push(path.clone());
         private.extend(SIDE_FILES.map(|ending| {
             let mut name = path.clone().into_os_string();
             name.push(ending);
             PathBuf::from(name)
         }));
-        private.insert(1, path);
     }
     private.extend(config.settings.sandbox.code_cache.clone());
     private.extend(file.http.key.clone());

@@ -5,7 +5,7 @@ use wasmtime::Store;
 
 use super::table::Table;
 use crate::component::{Compiled, cause};
-use crate::instance::{Fault, Runner, State};
+use crate::instance::{Run, Runner, State};
 use crate::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
 
 pub use bindings::fofa::guard::types::{Cell, Edits, Kind, Request};
@@ -19,8 +19,8 @@ mod bindings {
     });
 }
 
-/// The inner error is the guard's refusal.
-pub type Verdict<T> = Result<Result<T, String>, Fault>;
+/// The error is the guard's refusal.
+pub type Verdict<T> = Result<T, String>;
 
 pub struct GuardGuest {
     /// The imports that can be called.
@@ -41,46 +41,50 @@ impl GuardGuest {
         })
     }
 
-    pub async fn check_settings(&self, settings: &str) -> Verdict<()> {
-        let check = async |store: &mut Store<State>| {
+    pub fn check_settings<'a>(&'a self, settings: &'a str) -> Run<'a, Verdict<()>> {
+        let check = async move |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest.call_check_settings(store, settings).await
         };
         // Every call waits for a swap, so a swap must not queue behind calls that are stuck.
-        self.runner.run_now(OUTPUT_BYTES, check).await
+        Box::pin(self.runner.run_now(OUTPUT_BYTES, check))
     }
 
-    pub async fn check_request(&self, settings: &str, request: Request<'_>) -> Verdict<()> {
-        let check = async |store: &mut Store<State>| {
+    pub fn check_request<'a>(
+        &'a self,
+        settings: &'a str,
+        request: Request<'a>,
+    ) -> Run<'a, Verdict<()>> {
+        let check = async move |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest.call_check_request(store, settings, request).await
         };
-        self.runner.run(OUTPUT_BYTES, check).await
+        Box::pin(self.runner.run(OUTPUT_BYTES, check))
     }
 
-    pub async fn check_result(
-        &self,
-        settings: &str,
-        request: Request<'_>,
-        table: &Table<'_>,
-    ) -> Verdict<Edits> {
-        let columns: Vec<_> = table.columns.iter().map(String::as_str).collect();
-        let cells: Vec<&str> = table.rows.iter().flatten().map(|cell| &**cell).collect();
-        let width = columns.len();
-        let rows: Vec<_> = (0..table.rows.len())
-            .map(|row| &cells[row * width..][..width])
-            .collect();
-        let table = bindings::Table {
-            columns: &columns,
-            rows: &rows,
-        };
-        let check = async |store: &mut Store<State>| {
+    pub fn check_result<'a>(
+        &'a self,
+        settings: &'a str,
+        request: Request<'a>,
+        table: &'a Table<'a>,
+    ) -> Run<'a, Verdict<Edits>> {
+        let check = async move |store: &mut Store<State>| {
+            let columns: Vec<_> = table.columns.iter().map(String::as_str).collect();
+            let cells: Vec<&str> = table.rows.iter().flatten().map(|cell| &**cell).collect();
+            let width = columns.len();
+            let rows: Vec<_> = (0..table.rows.len())
+                .map(|row| &cells[row * width..][..width])
+                .collect();
+            let table = bindings::Table {
+                columns: &columns,
+                rows: &rows,
+            };
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest
                 .call_check_result(store, settings, request, table)
                 .await
         };
         // An export's page has up to a million cells to mask, at eight bytes each.
-        self.runner.run(FILE_OUTPUT_BYTES, check).await
+        Box::pin(self.runner.run(FILE_OUTPUT_BYTES, check))
     }
 }

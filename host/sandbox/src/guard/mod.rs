@@ -12,7 +12,7 @@ use fofa_base::{ErrorKind, Failure, text};
 use serde_json::{Value, json};
 
 use crate::source::Source;
-use crate::{GuestSpec, Output, Request, Sandbox};
+use crate::{Fault, GuestSpec, Output, Request, Sandbox};
 use guest::{GuardGuest, Kind, Verdict};
 use rows::Rows;
 
@@ -72,7 +72,7 @@ impl Guard {
         json!({"name": self.name, "sha256": self.sha256, "source": self.source})
     }
 
-    fn flatten<T>(&self, verdict: Verdict<T>) -> Result<T, Failure> {
+    fn flatten<T>(&self, verdict: Result<Verdict<T>, Fault>) -> Result<T, Failure> {
         verdict.map_err(|fault| self.fault(fault))?.map_err(|why| {
             let why = text::one_line(&why, MAX_MESSAGE_CHARS);
             self.refusal(&format!("refused this: {why}"))

@@ -1,10 +1,11 @@
 //! A result's `data` as a table, whatever form the policy gave it.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::{fmt, iter};
 
 use fofa_base::text;
-use serde::Deserialize;
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use crate::policy::MAX_COLUMNS;
@@ -40,19 +41,58 @@ impl<'a> Table<'a> {
     }
 }
 
-/// Reads objects that hold a string for each column, as a search's rows do. Building a tree of them
-/// would add a quarter to the search's time.
+/// Reads objects that hold a string for each column, in order, as a search's rows do. Building a tree
+/// of them would add a quarter to the search's time.
 fn search_rows<'a>(data: &'a str, columns: &[String]) -> Option<Vec<Row<'a>>> {
-    let rows: Vec<BTreeMap<&str, Text>> = serde_json::from_str(data).ok()?;
-    let cells = |mut row: BTreeMap<&str, Text<'a>>| {
-        let mut cells = Vec::with_capacity(columns.len());
-        for name in columns {
-            cells.push(std::mem::take(&mut row.get_mut(name.as_str())?.0));
+    if (1..columns.len()).any(|at| columns[..at].contains(&columns[at])) {
+        return None;
+    }
+    let mut reader = serde_json::Deserializer::from_str(data);
+    reader.deserialize_seq(SearchRows(columns)).ok()
+}
+
+struct SearchRows<'c>(&'c [String]);
+
+impl<'a> Visitor<'a> for SearchRows<'_> {
+    type Value = Vec<Row<'a>>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a list of rows")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+        iter::from_fn(|| items.next_element_seed(SearchRow(self.0)).transpose()).collect()
+    }
+}
+
+struct SearchRow<'c>(&'c [String]);
+
+impl<'a> DeserializeSeed<'a> for SearchRow<'_> {
+    type Value = Row<'a>;
+
+    fn deserialize<D: Deserializer<'a>>(self, reader: D) -> Result<Row<'a>, D::Error> {
+        reader.deserialize_map(self)
+    }
+}
+
+impl<'a> Visitor<'a> for SearchRow<'_> {
+    type Value = Row<'a>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a string for each column")
+    }
+
+    /// serde_json itself refuses an object with more members than are read here.
+    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<Row<'a>, A::Error> {
+        let mut cells = Vec::with_capacity(self.0.len());
+        for column in self.0 {
+            match members.next_entry::<&str, Text>()? {
+                Some((key, Text(cell))) if key == column => cells.push(cell),
+                _ => return Err(de::Error::invalid_length(cells.len(), &self)),
+            }
         }
-        (row.len() == columns.len()).then_some(cells)
-    };
-    let is_distinct = (1..columns.len()).all(|at| !columns[..at].contains(&columns[at]));
-    is_distinct.then(|| rows.into_iter().map(cells).collect())?
+        Ok(cells)
+    }
 }
 
 /// Adds a column for each value of `row` that has none. A value with no key gets an empty name.

@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use fofa_base::{ErrorKind, Failure};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
 
@@ -117,42 +119,55 @@ pub struct InventoryCall<'a> {
     capabilities: Arc<dyn Capabilities>,
 }
 
+// The futures are boxed for the reason that `Run` gives.
 impl InventoryCall<'_> {
-    pub async fn invoke(&self) -> Result<Outcome, Failure> {
-        let ran = self.guest.run(&self.capabilities, async |guest, store| {
+    pub fn invoke(&self) -> BoxFuture<'_, Result<Outcome, Failure>> {
+        let run = self.guest.run(&self.capabilities, async |guest, store| {
             guest.call_invoke(store, &self.call, self.context).await
         });
-        flatten(ran.await)
+        run.map(flatten).boxed()
     }
 
-    pub async fn step(
-        &self,
-        job: &model::Job,
-        state: Option<&String>,
-        event: &Event,
-    ) -> Result<Move, Failure> {
-        let ran = self.guest.run(&self.capabilities, async |guest, store| {
-            guest
-                .call_step(store, job, state, event, self.context)
-                .await
-        });
-        flatten(ran.await)
+    pub fn step<'a>(
+        &'a self,
+        job: &'a model::Job,
+        state: Option<&'a String>,
+        event: &'a Event,
+    ) -> BoxFuture<'a, Result<Move, Failure>> {
+        let run = self
+            .guest
+            .run(&self.capabilities, async move |guest, store| {
+                guest
+                    .call_step(store, job, state, event, self.context)
+                    .await
+            });
+        run.map(flatten).boxed()
     }
 
-    pub async fn conclude(&self, job: &model::Job, state: &String) -> Result<Conclusion, Failure> {
-        let ran = self.guest.run(&self.capabilities, async |guest, store| {
+    pub fn conclude<'a>(
+        &'a self,
+        job: &'a model::Job,
+        state: &'a String,
+    ) -> BoxFuture<'a, Result<Conclusion, Failure>> {
+        let run = self.guest.run(&self.capabilities, async |guest, store| {
             guest.call_conclude(store, job, state).await
         });
-        flatten(ran.await)
+        run.map(flatten).boxed()
     }
 
-    pub async fn summarize(&self, job: &model::Job, snapshot: u32) -> Result<Output, Failure> {
-        let ran = self.guest.run(&self.capabilities, async |guest, store| {
-            guest
-                .call_summarize(store, &self.call, job, snapshot, self.context)
-                .await
-        });
-        check(flatten(ran.await)?)
+    pub fn summarize<'a>(
+        &'a self,
+        job: &'a model::Job,
+        snapshot: u32,
+    ) -> BoxFuture<'a, Result<Output, Failure>> {
+        let run = self
+            .guest
+            .run(&self.capabilities, async move |guest, store| {
+                guest
+                    .call_summarize(store, &self.call, job, snapshot, self.context)
+                    .await
+            });
+        run.map(|ran| check(flatten(ran)?)).boxed()
     }
 }
 

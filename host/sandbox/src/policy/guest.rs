@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use wasmtime::Store;
 
 use crate::component::{Compiled, cause};
-use crate::instance::{Fault, Runner, State};
+use crate::instance::{Run, Runner, State};
 use crate::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
 use crate::{Call, Limits, Manifest, Refusal, Rejection, Request, Shaped, Step};
 
@@ -39,39 +39,35 @@ impl PolicyGuest {
         })
     }
 
-    pub async fn describe(
-        &self,
-        settings: &String,
+    pub fn describe<'a>(
+        &'a self,
+        settings: &'a String,
         limits: Limits,
-    ) -> Result<Result<Manifest, Refusal>, Fault> {
-        let describe = async |store: &mut Store<State>| {
+    ) -> Run<'a, Result<Manifest, Refusal>> {
+        let describe = async move |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest.call_describe(store, settings, limits).await
         };
         // Every call waits for a swap, so a swap must not queue behind calls that are stuck.
-        self.runner.run_now(OUTPUT_BYTES, describe).await
+        Box::pin(self.runner.run_now(OUTPUT_BYTES, describe))
     }
 
-    pub async fn prepare(
-        &self,
-        call: &Call,
-        limits: Limits,
-    ) -> Result<Result<Step, Refusal>, Fault> {
-        let prepare = async |store: &mut Store<State>| {
+    pub fn prepare<'a>(&'a self, call: &'a Call, limits: Limits) -> Run<'a, Result<Step, Refusal>> {
+        let prepare = async move |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest.call_prepare(store, call, limits).await
         };
-        self.runner.run(OUTPUT_BYTES, prepare).await
+        Box::pin(self.runner.run(OUTPUT_BYTES, prepare))
     }
 
-    pub async fn shape(
-        &self,
-        call: &Call,
+    pub fn shape<'a>(
+        &'a self,
+        call: &'a Call,
         limits: Limits,
-        sent: &Request,
-        reply: &String,
-    ) -> Result<Result<Shaped, Refusal>, Fault> {
-        let shape = async |store: &mut Store<State>| {
+        sent: &'a Request,
+        reply: &'a String,
+    ) -> Run<'a, Result<Shaped, Refusal>> {
+        let shape = async move |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest.call_shape(store, call, limits, sent, reply).await
         };
@@ -79,19 +75,19 @@ impl PolicyGuest {
             Some(_) => OUTPUT_BYTES,
             None => FILE_OUTPUT_BYTES,
         };
-        self.runner.run(max_output, shape).await
+        Box::pin(self.runner.run(max_output, shape))
     }
 
-    pub async fn advise(
-        &self,
-        call: &Call,
-        sent: &Request,
-        rejection: &Rejection,
-    ) -> Result<Option<String>, Fault> {
-        let advise = async |store: &mut Store<State>| {
+    pub fn advise<'a>(
+        &'a self,
+        call: &'a Call,
+        sent: &'a Request,
+        rejection: &'a Rejection,
+    ) -> Run<'a, Option<String>> {
+        let advise = async move |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest.call_advise(store, call, sent, rejection).await
         };
-        self.runner.run(OUTPUT_BYTES, advise).await
+        Box::pin(self.runner.run(OUTPUT_BYTES, advise))
     }
 }

@@ -164,6 +164,12 @@ impl Lockfile {
         count
     }
 
+    /// Whether `server` was pinned with another command, arguments, URL or sandbox.
+    pub fn has_other_launch(&self, server: &str, launch_digest: &str) -> bool {
+        let pinned = self.launches.get(server);
+        pinned.is_some_and(|pinned| pinned != launch_digest)
+    }
+
     pub fn retain_servers(&mut self, is_kept: impl Fn(&str) -> bool) {
         self.servers.retain(|server, _| is_kept(server));
         self.instructions.retain(|server, _| is_kept(server));
