@@ -47,9 +47,11 @@ build() {
     [[ -d $sysroot/lib/rustlib/$target ]] || fail "$package needs a target: rustup target add $target"
     # On a new machine this makes the folders that remap_flags lists.
     cargo fetch --quiet --locked --target "$target"
+    # cargo skips link-time optimisation for a crate that is an rlib too, as a guest with tests is.
     CARGO_ENCODED_RUSTFLAGS=$(remap_flags) \
         CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_LINKER=wasm-component-ld \
-        cargo build --profile guest --locked --package "$package" --target "$target" --target-dir "$target_dir"
+        cargo rustc --lib --crate-type cdylib --profile guest --locked --package "$package" \
+        --target "$target" --target-dir "$target_dir"
 }
 
 check=false
