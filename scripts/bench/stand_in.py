@@ -83,7 +83,9 @@ class StandIn(ThreadingHTTPServer):
         if by_cursor:
             head["next"] = str(start + count) if start + count < self.total else ""
         rows, first = self.rows(params["fields"]), start % CYCLE
-        page = b",".join(itertools.islice(itertools.chain(rows[first:], rows), count))
+        page = b",".join(
+            itertools.islice(itertools.chain(rows[first : first + count], rows), count)
+        )
         return b'%s,"results":[%s]}' % (json.dumps(head).encode().removesuffix(b"}"), page)
 
 

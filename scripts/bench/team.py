@@ -18,7 +18,8 @@ from speed import FIELDS, ROWS, named_hosts, queries
 from team_server import Connection, Served, Team, start
 
 CLIENTS = 32
-ROUNDS, SECONDS_A_ROUND = 5, 4
+# Short turns, so that both servers meet the same changes in the machine's speed.
+ROUNDS, SECONDS_A_ROUND = 15, 2
 MIN_RATIO = 3
 LAST_HOST = f"h{ROWS - 1}.example.com".encode()
 
@@ -48,6 +49,8 @@ async def measure(server: Served, tokens: list[str]) -> tuple[float, float, floa
 def main(executable: str) -> None:
     baseline = [rivals_python(), str(RIVALS / "baseline.py"), "--http"]
     fofa = stand_in.StandIn(stand_in.CYCLE, stand_in.typical_cell)
+    # Otherwise each of the first calls would render the rows for itself.
+    fofa.rows(FIELDS)
     # In a process of its own, the stand-in does not wait for the callers' interpreter.
     multiprocessing.get_context("fork").Process(target=fofa.serve_forever, daemon=True).start()
     with tempfile.TemporaryDirectory() as folder:

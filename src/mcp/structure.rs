@@ -2,13 +2,13 @@
 //! tree, and building, writing and freeing that tree would take a third of a search's time. So a
 //! transport that knows how may ask for a placeholder, and write the text in its place.
 
+use std::iter;
 use std::sync::LazyLock;
 
 use fofa_gate::Envelope;
 use hyper::body::Bytes;
 use memchr::memmem;
 use rmcp::model::CallToolResult;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::handler::text_result;
@@ -17,8 +17,10 @@ use super::handler::text_result;
 pub static SAME_AS_TEXT: LazyLock<Value> =
     LazyLock::new(|| json!({"same": uuid::Uuid::new_v4().to_string()}));
 
+static PLACEHOLDER: LazyLock<String> = LazyLock::new(|| SAME_AS_TEXT.to_string());
+
 /// No string of a message can hold this, since its quotes would be escaped.
-const TEXT_KEY: &[u8] = br#""text":"#;
+const TEXT_START: &[u8] = br#""text":""#;
 
 pub fn unfinished_result(envelope: Envelope) -> CallToolResult {
     let mut result = text_result(&envelope);
@@ -28,13 +30,44 @@ pub fn unfinished_result(envelope: Envelope) -> CallToolResult {
 
 /// Finishes the result in a message that rmcp has written. Any other message stays as it is.
 pub fn finish(message: Bytes) -> Bytes {
-    let placeholder = SAME_AS_TEXT.to_string();
-    let finished = || {
-        let place = memmem::rfind(&message, placeholder.as_bytes())?;
-        let text = &message[memmem::find(&message, TEXT_KEY)? + TEXT_KEY.len()..];
-        let text = String::deserialize(&mut serde_json::Deserializer::from_slice(text)).ok()?;
-        let (before, after) = (&message[..place], &message[place + placeholder.len()..]);
-        Some([before, text.as_bytes(), after].concat())
+    let place = memmem::rfind(&message, PLACEHOLDER.as_bytes());
+    let Some((place, text)) =
+        place.and_then(|place| Some((place, memmem::find(&message, TEXT_START)?)))
+    else {
+        return message;
     };
-    finished().map_or(message, Bytes::from)
+    let mut finished = Vec::with_capacity(message.len() * 2);
+    finished.extend_from_slice(&message[..place]);
+    append_unescaped(&message[text + TEXT_START.len()..], &mut finished);
+    finished.extend_from_slice(&message[place + PLACEHOLDER.len()..]);
+    finished.into()
+}
+
+/// Copies a string up to its closing quote. The string is compact JSON, so only its quotes and
+/// backslashes are escaped. With one of those every few bytes, serde_json takes several times as long.
+fn append_unescaped(string: &[u8], out: &mut Vec<u8>) {
+    let mut bytes = string.iter().copied();
+    out.extend(iter::from_fn(|| match bytes.next()? {
+        b'"' => None,
+        b'\\' => bytes.next(),
+        byte => Some(byte),
+    }));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_structure_is_the_text_whatever_characters_it_holds() {
+        let every_kind: String = ('\0'..='\u{2100}').chain("示🦀".chars()).collect();
+        let whole = json!({"data": [every_kind, r#""text":"\"#, *PLACEHOLDER]});
+        let content = json!([{"type": "text", "text": whole.to_string()}]);
+        let message = json!({"content": content, "structuredContent": *SAME_AS_TEXT});
+        let finished = finish(message.to_string().into());
+        assert_eq!(
+            serde_json::from_slice::<Value>(&finished).unwrap(),
+            json!({"content": content, "structuredContent": whole})
+        );
+    }
 }

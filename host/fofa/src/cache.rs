@@ -169,7 +169,7 @@ mod tests {
     async fn fetch(cache: &Cache) -> Weak<Delivered> {
         let deliver = || async {
             Ok(Delivered {
-                reply: Reply::parse(StatusCode::OK, "{}".into())?,
+                reply: Reply::parse(StatusCode::OK, r#"{"size":0}"#.into())?,
                 account: "primary".into(),
                 tried: Vec::new(),
             })
