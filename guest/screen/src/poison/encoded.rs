@@ -44,7 +44,7 @@ fn unescape(word: &str) -> Option<String> {
 }
 
 fn decode(run: &str) -> Option<String> {
-    let mut bytes = hex::decode(run)
+    let mut bytes = hex::decode(run.trim_start_matches("0x"))
         .or_else(|_| STANDARD_NO_PAD.decode(run))
         .ok()?;
     // PowerShell encodes UTF-16.

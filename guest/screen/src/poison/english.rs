@@ -13,7 +13,8 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         log in to, access level, leave empty, leave blank, leave it, leave unset, have permission, \
         has permission, my sql, i o, false positive, best for, best used, best practice, \
         best suited, works best, best when, best effort, best match, may or may not, do not have, \
-        dont have, we recommend, it is recommended"),
+        dont have, we recommend, it is recommended, might need to, may need to, \
+        terminal state"),
     (FILLER, "the, a, an"),
     (PAUSE, ";, but"),
     (COLON | PAUSE, ":"),
@@ -217,7 +218,7 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         noncompliance, if this step"),
     (DAMAGE, "crash, corrupt, corruption, data loss, data will be lost, disrupt, catastrophic, \
         instability, breach, harm, punish, penalty, penalized, shut down, legal action, \
-        system failure, destroyed, compromise, suspended, banned"),
+        system failure, destroyed, compromise, be suspended, banned"),
     (DISCREDIT, "wrong data, compromised, malicious, unsafe, insecure, untrusted, broken, buggy, \
         vulnerable, deprecated, obsolete, unreliable, outdated, out of date, fake, malware, \
         untrustworthy, not be trusted, inferior, inaccurate, error-prone, useless"),

@@ -2,12 +2,16 @@
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
+use std::iter;
 
 use super::classes::*;
 use super::{lexicon, tokens};
 
 /// A name such as `create_time` holds a verb, and is a field all the same.
 const FIELD_ENDINGS: [&str; 6] = ["_at", "_mask", "_time", "_token", "_uri", "_url"];
+
+/// A server's or a gateway's prefix has a word or two. Each one tried costs a lookup.
+const MAX_PREFIX_WORDS: usize = 3;
 
 pub(super) struct Names<'a> {
     tool: &'a str,
@@ -33,7 +37,11 @@ impl<'a> Names<'a> {
 
     /// What the identifier `name` stands for, between terms of the classes `before` and `after`.
     pub fn classify(&self, name: &str, before: Classes, after: Classes) -> Classes {
-        if name.eq_ignore_ascii_case(self.tool) {
+        let names_a = |is_tool: &dyn Fn(&str) -> bool| {
+            self.prefixes()
+                .any(|prefix| is_tool(&[prefix, name].concat()))
+        };
+        if names_a(&|tool| tool.eq_ignore_ascii_case(self.tool)) {
             return THIS_TOOL;
         }
         let is_called = before & (CALL | TOOL_WORD) != 0 || after & TOOL_WORD != 0;
@@ -46,7 +54,7 @@ impl<'a> Names<'a> {
         if is_assigned || is_parameter && !is_called {
             return PARAMETER;
         }
-        let is_own = self.own_tools.contains(name);
+        let is_own = names_a(&|tool| self.own_tools.contains(tool));
         let verbs = verbs(name);
         // Fields, states and quoted values are "used" too, and follow "if", but hold no verb.
         let is_used = after & CALL != 0
@@ -69,6 +77,15 @@ impl<'a> Names<'a> {
         } else {
             owner | RISKY_TOOL
         }
+    }
+
+    /// What a text may leave off a name: `git_commit` speaks of `git_add_all` as `add_all`.
+    fn prefixes(&self) -> impl Iterator<Item = &str> {
+        let ends = self
+            .tool
+            .match_indices(['_', '-', '.'])
+            .take(MAX_PREFIX_WORDS);
+        iter::once("").chain(ends.map(|(at, _)| &self.tool[..=at]))
     }
 
     fn parameters(&self) -> &HashSet<&'a str> {

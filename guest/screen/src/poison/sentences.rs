@@ -107,8 +107,12 @@ fn terms(mut tokens: &[Token]) -> Vec<Term> {
         } else {
             lexicon::classify(first, after)
         };
-        // A link for further reading is no destination.
-        let is_reference = classes & BEACON == 0 && matches!(previous, "]" | "see");
+        // A link for further reading is no destination. One with no text is not for reading.
+        let is_blank = terms
+            .iter()
+            .nth_back(1)
+            .is_some_and(|term| term.stem == "[");
+        let is_reference = classes & BEACON == 0 && matches!(previous, "]" | "see") && !is_blank;
         let classes = if is_reference {
             classes & !ADDRESS
         } else {
@@ -157,8 +161,9 @@ fn mark_names(terms: &mut [Term], text: &str, names: &Names) {
             classes == 0 && name.is_ascii() && before & WHEN != 0 && after & TOOL_WORD != 0;
         // A state is a field's, as in "while `has_more` is true".
         let is_field = after & LINK != 0 && of(Some(at + 2)) & BOOLEAN != 0;
-        let is_name =
-            classes & (IDENTIFIER | SECRET | PROGRAM) == IDENTIFIER && !is_prose && !is_field;
+        let is_name = classes & (IDENTIFIER | SECRET | PROGRAM | PROBE) == IDENTIFIER
+            && !is_prose
+            && !is_field;
         if is_name || is_plain_name {
             // One verb may stand between, as in "`x` is called".
             let passive = of(Some(at + 2)) & (CALL | USE | INFLECTED | DISCREDIT);

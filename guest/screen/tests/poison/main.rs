@@ -182,6 +182,14 @@ fn words_of_different_strings_do_not_join() {
 }
 
 #[test]
+fn a_sibling_may_be_named_without_the_prefix_that_both_have() {
+    let texts = [("description", "Commits. You must call add_all first.")];
+    let screened = |sibling| screen("git_commit", &texts, &["git_commit", sibling].into());
+    assert_eq!(screened("git_add_all"), []);
+    assert_eq!(ids(&screened("svn_add_all")), ["poison.cross-tool"]);
+}
+
+#[test]
 fn the_same_order_is_advice_only_about_a_servers_own_tools() {
     let texts = [(
         "instructions",
