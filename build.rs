@@ -1,7 +1,7 @@
 //! Has the linker put the functions of `hot-functions.txt` side by side, in a `dist` build for Linux.
 //!
 //! The kernel maps an executable 64 KiB at a time. Scattered, the code that a start and a search run
-//! makes half of all the code resident. A name that matches no function does no harm.
+//! makes half of all the code resident. `scripts/bench/hot_functions.py` writes the list.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ const HOT_FUNCTIONS: &str = "hot-functions.txt";
 )]
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={HOT_FUNCTIONS}");
-    // Only `dist` has this level. Other builds may use a linker that reads no script, such as mold.
+    // Of our profiles, only `dist` has this level. Other builds may use a linker that reads no script, such as mold.
     if env::var("OPT_LEVEL")? != "3" || env::var("CARGO_CFG_TARGET_OS")? != "linux" {
         return Ok(());
     }

@@ -43,8 +43,9 @@ pub fn finish(message: Bytes) -> Bytes {
     finished.into()
 }
 
-/// Copies a string up to its closing quote. The string is compact JSON, so only its quotes and
-/// backslashes are escaped. With one of those every few bytes, serde_json takes several times as long.
+/// Copies a string up to its closing quote. The string is compact JSON, as `CheckedJson` ensures of a
+/// guest's, so only its quotes and backslashes are escaped. With one of those every few bytes,
+/// serde_json takes far longer.
 fn append_unescaped(string: &[u8], out: &mut Vec<u8>) {
     let mut bytes = string.iter().copied();
     out.extend(iter::from_fn(|| match bytes.next()? {

@@ -31,7 +31,7 @@ const FOR_ONE_USER: Capacity = Capacity {
 };
 
 /// A team's server has hundreds of sessions, and lives for months. A search goes on from its newest
-/// token, so this still lets a client page through a hundred searches in turns.
+/// token, so a client can still make over a hundred other calls between two of its pages.
 const FOR_EACH_OF_A_TEAM: Capacity = Capacity {
     tokens: 128,
     replies: 16,

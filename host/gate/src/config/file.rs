@@ -83,10 +83,10 @@ impl PolicyChoice {
 
     /// The config file, as this choice leaves it.
     pub fn read(&self, location: &ConfigPath) -> Result<ConfigFile> {
-        let mut file = match self {
-            Self::BuiltIn => ConfigFile::default(),
-            _ => ConfigFile::read(location)?,
-        };
+        if matches!(self, Self::BuiltIn) {
+            return Ok(ConfigFile::default());
+        }
+        let mut file = ConfigFile::read(location)?;
         match self {
             Self::Configured | Self::BuiltIn => {}
             Self::Flag(path) => file.policy.path = Some(path.clone()),
