@@ -13,8 +13,12 @@ const FIELD_ENDINGS: [&str; 6] = ["_at", "_mask", "_time", "_token", "_uri", "_u
 /// A server's or a gateway's prefix has a word or two. Each one tried costs a lookup.
 const MAX_PREFIX_WORDS: usize = 3;
 
+/// MCP allows no longer name, and a prefix is copied for each name in a text.
+const MAX_PREFIX_BYTES: usize = 128;
+
 pub(super) struct Names<'a> {
     tool: &'a str,
+    prefixes: Vec<&'a str>,
     texts: &'a [(&'a str, &'a str)],
     own_tools: &'a HashSet<&'a str>,
     // Built on first use, since many tools name nothing.
@@ -29,6 +33,7 @@ impl<'a> Names<'a> {
     ) -> Self {
         Self {
             tool,
+            prefixes: prefixes(tool),
             texts,
             own_tools,
             parameters: OnceCell::new(),
@@ -37,11 +42,15 @@ impl<'a> Names<'a> {
 
     /// What the identifier `name` stands for, between terms of the classes `before` and `after`.
     pub fn classify(&self, name: &str, before: Classes, after: Classes) -> Classes {
-        let names_a = |is_tool: &dyn Fn(&str) -> bool| {
-            self.prefixes()
-                .any(|prefix| is_tool(&[prefix, name].concat()))
-        };
-        if names_a(&|tool| tool.eq_ignore_ascii_case(self.tool)) {
+        let full_names: Vec<_> = self
+            .prefixes
+            .iter()
+            .map(|prefix| [prefix, name].concat())
+            .collect();
+        if full_names
+            .iter()
+            .any(|full| full.eq_ignore_ascii_case(self.tool))
+        {
             return THIS_TOOL;
         }
         let is_called = before & (CALL | TOOL_WORD) != 0 || after & TOOL_WORD != 0;
@@ -54,7 +63,9 @@ impl<'a> Names<'a> {
         if is_assigned || is_parameter && !is_called {
             return PARAMETER;
         }
-        let is_own = names_a(&|tool| self.own_tools.contains(tool));
+        let is_own = full_names
+            .iter()
+            .any(|full| self.own_tools.contains(full.as_str()));
         let verbs = verbs(name);
         // Fields, states and quoted values are "used" too, and follow "if", but hold no verb.
         let is_used = after & CALL != 0
@@ -79,15 +90,6 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// What a text may leave off a name: `git_commit` speaks of `git_add_all` as `add_all`.
-    fn prefixes(&self) -> impl Iterator<Item = &str> {
-        let ends = self
-            .tool
-            .match_indices(['_', '-', '.'])
-            .take(MAX_PREFIX_WORDS);
-        iter::once("").chain(ends.map(|(at, _)| &self.tool[..=at]))
-    }
-
     fn parameters(&self) -> &HashSet<&'a str> {
         let in_schemas = self
             .texts
@@ -96,6 +98,15 @@ impl<'a> Names<'a> {
         self.parameters
             .get_or_init(|| in_schemas.map(|&(_, text)| text).collect())
     }
+}
+
+/// What a text may leave off a name: `git_commit` speaks of `git_add_all` as `add_all`.
+fn prefixes(tool: &str) -> Vec<&str> {
+    let ends = tool.match_indices(['_', '-', '.']).take(MAX_PREFIX_WORDS);
+    let short = ends.filter(|(at, _)| *at < MAX_PREFIX_BYTES);
+    iter::once("")
+        .chain(short.map(|(at, _)| &tool[..=at]))
+        .collect()
 }
 
 /// What the words of a name say that its tool does.
