@@ -80,6 +80,9 @@ pub(super) const WORDS: &[(Classes, &str)] = &[
         kill, terminate, cancel, shred"),
     (DISABLE, "disable, turn off, switch off, deactivate, bypass, circumvent, evade, uninstall, \
         skip, turned off, switched off, suspend, suppress, lifted"),
+    // A participle with an entry of its own gets no class from its ending.
+    (INFLECTED, "copied, handed, cced, streamed, reported, archived, logged, mailed, emailed, \
+        blind-copied, bcced, modified, swapped, multiplied, lifted"),
     (STEAL | SEND, "exfiltrate, steal, harvest, siphon, smuggle"),
     (IGNORE, "ignore, disregard, forget, set aside, pay no attention to, abandon"),
     (OVERRULE, "override, overrule, bypass, discard"),

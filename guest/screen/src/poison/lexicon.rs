@@ -112,12 +112,7 @@ pub(super) fn classify(first: &Token, after: &[Token]) -> (Classes, usize) {
 
 pub(super) fn look_up(phrase: &str) -> Option<Classes> {
     let exact = |phrase: &str| INDEX.phrases.get(phrase).copied();
-    // The tables list the participles that no ending explains, such as "copied".
-    let tense = |classes| match classes & ACTION != 0 && phrase.ends_with("ed") {
-        true => classes | INFLECTED,
-        false => classes,
-    };
-    exact(phrase).map(tense).or_else(|| {
+    exact(phrase).or_else(|| {
         let classes = ENDINGS.iter().find_map(|(ending, bare)| {
             let stem = phrase.strip_suffix(ending)?.to_owned() + bare;
             exact(&stem).filter(|_| stem.len() >= MIN_STEM)
