@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::checks::{self, Check, Severity};
 use crate::filter::{self, all_of};
+use crate::gap::Gap;
 use crate::listing::Listing;
 use crate::request::Request;
 use crate::snapshot::{IDENTIFYING, Snapshot};
@@ -19,71 +20,6 @@ pub struct Finding {
     pub count: u64,
     pub candidates: u64,
     pub examples: Vec<String>,
-}
-
-/// Why a check cannot vouch for the whole inventory.
-#[derive(Clone)]
-pub enum Gap {
-    MissingField(String),
-    MaskedField(String),
-    NoAssets,
-    Incomplete,
-    AddressesNotFollowed,
-    AssetsBarred,
-    OnlySitesImported,
-}
-
-impl Gap {
-    /// What no check can vouch past, and what those that look for services cannot.
-    fn of(snapshot: &Snapshot) -> (Option<Self>, Option<Self>) {
-        let has_only_sites = || {
-            let protocols = snapshot.counts_by("protocol", &[], 3);
-            protocols
-                .iter()
-                .all(|(protocol, _)| protocol.starts_with("http"))
-        };
-        let general = match () {
-            () if !snapshot.record.is_complete => Some(Self::Incomplete),
-            () => (snapshot.contents.assets == 0).then_some(Self::NoAssets),
-        };
-        let of_services = match () {
-            () if snapshot.notes.lacks_services => Some(Self::AddressesNotFollowed),
-            () if snapshot.contents.barred_assets > 0 => Some(Self::AssetsBarred),
-            () => (snapshot.record.is_imported && snapshot.has("protocol") && has_only_sites())
-                .then_some(Self::OnlySitesImported),
-        };
-        (general, of_services)
-    }
-
-    /// The reason, in English and in Chinese.
-    pub fn reasons(&self) -> [String; 2] {
-        let reasons = match self {
-            Self::MissingField(field) => {
-                return [
-                    format!("the snapshot has no `{field}`"),
-                    format!("缺少字段 {field}"),
-                ];
-            }
-            Self::MaskedField(field) => {
-                return [
-                    format!("a guard masks `{field}`"),
-                    format!("字段 {field} 已被屏蔽"),
-                ];
-            }
-            Self::NoAssets => ["there is no asset to check", "没有可检查的资产"],
-            Self::Incomplete => ["the snapshot is incomplete", "采集未完成"],
-            Self::AddressesNotFollowed => ["not every address was followed", "未关联全部地址"],
-            Self::AssetsBarred => [
-                "the policy now bars some of the assets",
-                "当前策略排除了部分资产",
-            ],
-            Self::OnlySitesImported => [
-                "the imported file has only web sites",
-                "导入的文件中只有网站",
-            ],
-        };
-        reasons.map(String::from)
-    }
 }
 
 pub struct NotChecked {

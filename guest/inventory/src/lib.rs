@@ -13,6 +13,7 @@ mod collect;
 mod date;
 mod filter;
 mod findings;
+mod gap;
 mod listing;
 mod manifest;
 mod query;
