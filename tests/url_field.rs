@@ -30,6 +30,16 @@ fn every_form_of_host_gives_a_usable_url() {
         ),
         (["192.0.2.1:443", v4, "443", "https"], "https://192.0.2.1"),
         ([":0", v4, "8080", "http"], "http://192.0.2.1:8080"),
+        ([v4, v4, "443", "kubernetes(https)"], "https://192.0.2.1"),
+        (
+            ["a.example.com:8123", v4, "8123", "clickHouse(HTTP)"],
+            "http://a.example.com:8123",
+        ),
+        (
+            [":0", v4, "8848", "Nacos (Https)"],
+            "https://192.0.2.1:8848",
+        ),
+        ([":0", v4, "53", "dns(udp)"], "192.0.2.1:53"),
         ([":0", v4, "22", "ssh"], "192.0.2.1:22"),
         (
             ["a.example.com:3306", v4, "3306", "mysql"],

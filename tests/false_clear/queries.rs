@@ -3,7 +3,7 @@
 use super::*;
 
 const RDP: &str = r#"domain="example.com" && port="3389""#;
-const NO_DOMAIN: &str = "service rows carry no domain";
+const NO_DOMAIN: &str = "many service rows carry no domain";
 
 #[test]
 fn a_service_under_a_domain_is_warned_of() {
@@ -11,6 +11,7 @@ fn a_service_under_a_domain_is_warned_of() {
     let mut server = home(&fofa).serve();
     for query in [
         RDP,
+        r#"domain="example.com" && protocol="kubernetes(https)""#,
         r#"protocol="ssh" && domain=="example.com""#,
         r#"host=".example.com" && (port="443" || port="22")"#,
         r#"(domain="example.com" || domain="example.org") && banner="OpenSSH""#,
@@ -18,6 +19,7 @@ fn a_service_under_a_domain_is_warned_of() {
     ] {
         warnings_for(&mut server, query)
             .mentions(NO_DOMAIN)
+            .mentions("may miss")
             .mentions("ip=");
         assert_eq!(fofa.last().query(), query);
     }

@@ -1,7 +1,7 @@
 //! Searches for a service, such as SSH or RDP, under a domain.
 //!
-//! FOFA reaches a website by its name and a service by its address, so a service's row has no
-//! domain. Such a search finds nothing, however many of the domain's machines run the service.
+//! A service's row has a domain only where FOFA reached it by a name, which is about half the time.
+//! Such a search misses the rest, so even an empty answer does not show that the service is closed.
 
 use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, excerpt, names};
 
@@ -36,21 +36,20 @@ struct Context {
     is_alternative: bool,
 }
 
-/// Reports the first service in `tree` that the query, or the scope, keeps from being found.
+/// Reports the first service in `tree` that the query, or the scope, may keep from being found.
 pub(super) fn mistake(tree: &Expr, scope: Option<&Scope>) -> Option<Mistake> {
     let is_scoped_by_name = scope.is_some_and(|scope| !scope.has_networks());
     let outermost = Context {
         needs_name: is_scoped_by_name,
         ..Context::default()
     };
-    let service = unreachable_service(tree, outermost, outermost)?;
+    let service = missable_service(tree, outermost, outermost)?;
     let (limit, fix) = match is_scoped_by_name {
         true => ("the operator's scope has only domains", UNDER_SCOPE),
         false => ("this query asks for one", BY_ADDRESS),
     };
     let problem = format!(
-        "Service rows carry no domain, and {limit}, so {} finds none of them even where the \
-         service is open",
+        "Many service rows carry no domain, and {limit}, so {} may miss services that are open",
         excerpt(&service.to_string())
     );
     Some(Mistake::new(
@@ -62,20 +61,16 @@ pub(super) fn mistake(tree: &Expr, scope: Option<&Scope>) -> Option<Mistake> {
 }
 
 /// Finds a condition on a service where `context` asks for a name. The parser bounds the depth.
-fn unreachable_service(
-    expr: &Expr,
-    mut context: Context,
-    outermost: Context,
-) -> Option<&Condition> {
+fn missable_service(expr: &Expr, mut context: Context, outermost: Context) -> Option<&Condition> {
     let terms = match expr {
         Expr::Condition(condition) => {
-            let is_unreachable = context.needs_name && !context.needs_page;
-            return (is_unreachable && is_service(condition, context)).then_some(condition);
+            let is_missable = context.needs_name && !context.needs_page;
+            return (is_missable && is_service(condition, context)).then_some(condition);
         }
         Expr::Keyword(_) => return None,
-        Expr::Group(inner) => return unreachable_service(inner, context, outermost),
+        Expr::Group(inner) => return missable_service(inner, context, outermost),
         // The argument is about the other rows of the address.
-        Expr::Call { argument, .. } => return unreachable_service(argument, outermost, outermost),
+        Expr::Call { argument, .. } => return missable_service(argument, outermost, outermost),
         Expr::And(terms) => {
             context.needs_name |= requires(expr, is_name);
             context.needs_page |= requires(expr, is_page);
@@ -87,7 +82,7 @@ fn unreachable_service(
         }
     };
     let mut terms = terms.iter();
-    terms.find_map(|term| unreachable_service(term, context, outermost))
+    terms.find_map(|term| missable_service(term, context, outermost))
 }
 
 /// Whether every row that matches `expr` matches a condition of this `kind`.
@@ -128,7 +123,7 @@ fn is_service(condition: &Condition, context: Context) -> bool {
         "port" => text.parse().is_ok_and(|port| SERVICE_PORTS.contains(&port)),
         "protocol" => {
             text.bytes()
-                .all(|b| b.is_ascii_alphanumeric() || matches!(b, b'-' | b'_'))
+                .all(|b| b.is_ascii_alphanumeric() || matches!(b, b'-' | b'_' | b'(' | b')'))
                 && !text.starts_with("http")
                 && !WEB_PROTOCOLS.contains(&text.as_str())
         }

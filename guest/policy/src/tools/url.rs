@@ -23,7 +23,9 @@ pub(super) fn build([host, ip, port, protocol]: [&str; 4]) -> String {
         ),
     };
     let port = own_port.or_else(|| number(port));
-    let stated = [scheme, protocol].into_iter().find(|text| !text.is_empty());
+    let stated = [scheme, transport(protocol)]
+        .into_iter()
+        .find(|text| !text.is_empty());
     // FOFA writes a plain HTTP site with no scheme, and at times with no protocol.
     let stated =
         stated.or_else(|| (!is_bare_ipv6 && names::parse(name).is_some()).then_some("http"));
@@ -43,6 +45,13 @@ pub(super) fn build([host, ip, port, protocol]: [&str; 4]) -> String {
         (Some(machine), None) => lead + &machine,
         (None, _) => String::new(),
     }
+}
+
+/// What a service is spoken over: `https` for `kubernetes(https)`, and otherwise the protocol itself.
+fn transport(protocol: &str) -> &str {
+    let bracketed = protocol.trim().strip_suffix(')');
+    let parts = bracketed.and_then(|rest| rest.rsplit_once('('));
+    parts.map_or(protocol, |(_, transport)| transport).trim()
 }
 
 /// The address in `text`, as a URL spells it.
