@@ -9,6 +9,7 @@ mod isolation;
 mod ledger;
 mod serving;
 mod stored;
+mod truncated;
 
 use crate::support::*;
 use http::{Client, Team};

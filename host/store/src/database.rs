@@ -8,7 +8,7 @@ use fofa_base::files::{LOCK_RETRY, LOCK_TIMEOUT};
 use fofa_base::{ErrorKind, Failure};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, TransactionBehavior};
 
-use crate::database_files::{DatabaseFiles, OpenFile};
+use crate::database_files::{DatabaseFiles, OpenFile, Truncated};
 use crate::parameters::Parameters;
 
 /// No database of ours has more statements in regular use.
@@ -167,6 +167,7 @@ pub fn failure(path: &Path, error: &anyhow::Error) -> Failure {
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
             "Restore it, or move it away."
         }
+        _ if error.is::<Truncated>() => "Restore it, or move it away.",
         _ if error.is::<LaterSchema>() => "Upgrade fofa-mcp, or move the file away.",
         _ => "Check that the disk has room, and that the file and its folder can be written.",
     };

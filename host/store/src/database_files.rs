@@ -7,13 +7,22 @@ use std::fs::{self, DirBuilder, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use fofa_base::files::{self, FileId};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
 const LOG_SUFFIX: &str = "-wal";
 const INDEX_SUFFIX: &str = "-shm";
+const DRAFT_SUFFIX: &str = "-new";
+
+/// SQLite's smallest page. No database is shorter.
+const MIN_DATABASE_BYTES: u64 = 512;
+
+/// SQLite would take an emptied file for a new database, and so reset budgets or forget revocations.
+#[derive(Debug, thiserror::Error)]
+#[error("it is damaged: the file has been cut to {0} bytes")]
+pub struct Truncated(u64);
 
 /// A name, and the file that had it when the database was opened.
 pub struct OpenFile {
@@ -33,6 +42,10 @@ impl OpenFile {
         let path = files::follow_links(path)?;
         if !path.exists() {
             create(&path)?;
+        }
+        if let Ok(file) = fs::metadata(&path) {
+            let is_truncated = file.is_file() && file.len() < MIN_DATABASE_BYTES;
+            ensure!(!is_truncated, Truncated(file.len()));
         }
         Ok(Self::at(path))
     }
@@ -109,6 +122,9 @@ pub fn remove_all(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Makes a database with no tables. It gets its name only once it has its first page, so that no
+/// other process, and no kill, can leave or find an empty file there.
+///
 /// Notes and the audit are the analyst's own, also in a folder that others may read.
 fn create(path: &Path) -> Result<()> {
     let (mut folders, mut file) = (DirBuilder::new(), OpenOptions::new());
@@ -128,7 +144,12 @@ fn create(path: &Path) -> Result<()> {
         return Ok(());
     }
     remove_all(path)?;
-    file.write(true).create_new(true).open(path)?;
+    let draft = with_suffix(path, DRAFT_SUFFIX);
+    remove_all(&draft)?;
+    file.write(true).create_new(true).open(&draft)?;
+    // The change of mode writes the first page, and syncs it.
+    Connection::open(&draft)?.pragma_update(None, "journal_mode", "wal")?;
+    fs::rename(&draft, path)?;
     files::sync_folder_of(path);
     Ok(())
 }
