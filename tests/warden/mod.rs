@@ -9,6 +9,7 @@ mod dialects;
 mod drift;
 mod launches;
 mod lockfiles;
+mod no_tools;
 mod output;
 mod own_policy;
 mod poison;

@@ -128,6 +128,37 @@ fn placeholders_and_settings_are_no_secrets() {
 }
 
 #[test]
+fn a_placeholder_in_another_language_is_no_secret_unless_a_key_stands_beside_it() {
+    let placeholders = [
+        "你的API密钥",
+        "Bearer 您的访问令牌",
+        "sk-你的密钥",
+        "请在此填写 API Key",
+        "替换为 S3 的 token",
+        "【API密钥】",
+        "請輸入金鑰",
+        "あなたのAPIキー",
+        "ваш_токен",
+        "tu_clave_api",
+        "Enter your API key",
+    ];
+    let secrets = [
+        "你的密钥Zq7Lm2x9",
+        "芝麻开门",
+        "密码是芝麻开门",
+        "su-Zq7Lm2",
+    ];
+    let mut cases = Vec::from(placeholders.map(|value| (with_env("API_TOKEN", value), &CLEAN[..])));
+    cases.extend(secrets.map(|value| {
+        (
+            with_env("API_TOKEN", value),
+            &["secret.inline-credential"][..],
+        )
+    }));
+    assert_scans(&["rule"], &cases);
+}
+
+#[test]
 fn samples_and_references_to_a_secret_manager_are_no_secrets() {
     let values = [
         "REPLACE_ME",

@@ -27,8 +27,8 @@ const STATELESS_VERSION: &str = "2026-07-28";
 /// This is far more than any real listing has, and it ends one that never would.
 const MAX_PAGES: usize = 100;
 
-/// A server that has no handshake may refuse one with a status alone.
-const NO_HANDSHAKE_STATUSES: [StatusCode; 4] = [
+/// A server may refuse a method that it does not have with a status alone.
+const NO_SUCH_METHOD_STATUSES: [StatusCode; 4] = [
     StatusCode::BAD_REQUEST,
     StatusCode::NOT_FOUND,
     StatusCode::METHOD_NOT_ALLOWED,
@@ -63,6 +63,7 @@ pub struct Connection {
     /// There was no handshake, so each request says who is asking.
     is_stateless: bool,
     instructions: String,
+    lacks_tools_capability: bool,
 }
 
 impl Connection {
@@ -83,9 +84,13 @@ impl Connection {
             inbox,
             is_stateless: false,
             instructions: String::new(),
+            lacks_tools_capability: false,
         };
         let greeting = connection.greet().await?;
         connection.instructions = text::cell(&greeting["instructions"]);
+        let capabilities = &greeting["capabilities"];
+        connection.lacks_tools_capability =
+            capabilities.is_object() && capabilities["tools"].is_null();
         Ok(connection)
     }
 
@@ -101,12 +106,7 @@ impl Connection {
             "clientInfo": client_info(),
         });
         let refusal = match self.request("initialize", hello).await {
-            Err(refusal @ Error::Rejected { .. }) => refusal,
-            Err(refusal @ Error::Http { status, .. })
-                if NO_HANDSHAKE_STATUSES.contains(&status) =>
-            {
-                refusal
-            }
+            Err(refusal) if is_refusal(&refusal) => refusal,
             result => {
                 let greeting: Value = serde_json::from_str(&result?).unwrap_or_default();
                 self.set_version(
@@ -138,10 +138,14 @@ impl Connection {
     }
 
     /// Gives every page, or an error: part of a listing is never taken for the whole.
+    ///
+    /// A server that declares no tools is asked all the same, since it could hide some that way from
+    /// us and not from a laxer client. If it refuses, it has none.
     pub async fn list_tools(&self) -> Result<Listing, Error> {
         let broken = |cause| Error::Broken(cause).cleaned("tools/list", &self.options.secrets);
         let mut listing = Listing::default();
         listing.instructions = self.instructions.clone();
+        listing.lacks_tools_capability = self.lacks_tools_capability;
         let mut cursors: Vec<Value> = Vec::new();
         while cursors.len() < MAX_PAGES {
             let cursor = cursors.last();
@@ -152,6 +156,11 @@ impl Connection {
             let page = match self.request("tools/list", params).await {
                 Err(Error::Rejected { error, .. })
                     if may_be_end && error["code"] == INVALID_PARAMS =>
+                {
+                    return Ok(listing);
+                }
+                Err(error)
+                    if self.lacks_tools_capability && cursor.is_none() && is_refusal(&error) =>
                 {
                     return Ok(listing);
                 }
@@ -262,6 +271,15 @@ impl Connection {
             Transport::Stdio(stdio) => stdio.close().await,
             Transport::Http(remote) => remote.close().await,
         }
+    }
+}
+
+/// Whether this is how a server could answer a method that it does not have.
+fn is_refusal(error: &Error) -> bool {
+    match error {
+        Error::Rejected { .. } => true,
+        Error::Http { status, .. } => NO_SUCH_METHOD_STATUSES.contains(status),
+        Error::TimedOut(_) | Error::Unusable(_) | Error::Broken(_) => false,
     }
 }
 

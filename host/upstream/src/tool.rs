@@ -73,6 +73,8 @@ impl RemoteTool {
 pub struct Listing {
     pub tools: Vec<RemoteTool>,
     pub instructions: String,
+    /// The server's greeting named its capabilities, and `tools` was not among them.
+    pub lacks_tools_capability: bool,
     bytes: usize,
 }
 

@@ -57,13 +57,15 @@ impl Survey {
             .await;
         let mut survey = Self::default();
         for (label, entry, outcome) in visited {
-            let listing = outcome
-                .map_err(|why| {
-                    survey
-                        .findings
-                        .push(why.on(&label, &entry.file).on_line(entry.line))
-                })
-                .ok();
+            let (listing, finding) = match outcome {
+                Ok(listing) if listing.lacks_tools_capability && listing.tools.is_empty() => {
+                    (Some(listing), Some(no_tools()))
+                }
+                Ok(listing) => (Some(listing), None),
+                Err(why) => (None, Some(*why)),
+            };
+            let finding = finding.map(|found| found.on(&label, &entry.file).on_line(entry.line));
+            survey.findings.extend(finding);
             survey.servers.push(Server {
                 label,
                 file: entry.file.clone(),
@@ -234,6 +236,15 @@ fn endpoint(entry: &Entry, reach: &Reach) -> Result<Endpoint, Box<Finding>> {
         }
     }
     Ok(endpoint)
+}
+
+fn no_tools() -> Finding {
+    Finding::new(
+        "conn.no-tools",
+        Severity::Info,
+        "the server has no tools",
+        "It declares no `tools` capability. Its prompts and resources were not read.",
+    )
 }
 
 fn failed(detail: String) -> Box<Finding> {

@@ -23,9 +23,26 @@ static SAMPLE_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 /// What people write where a secret is yet to go, and values that are plainly switches.
 static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
     let orders = r"(replace|change)[ _-]?(me|this)([ _-].*)?|replace[ _-]with.*|your[_-].*";
+    let requests = r"(enter|insert|paste|put|add)[ _-]your[ _-].*";
     let words = "placeholder|redacted|todo|tbd|true|false|none|null";
-    text::regex(&format!(r"(?i)^(\W*|<.*>|\[?({orders}|{words})\]?)$"))
+    text::regex(&format!(
+        r"(?i)^(\W*|<.*>|\[?({orders}|{requests}|{words})\]?)$"
+    ))
 });
+
+/// The same in other languages: "your …", "fill in …", "… here", or only the word for a key.
+static TRANSLATED_STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
+    let chinese = "[你您]的|[你您]自己|在此|此[处處]|这里|這[裡裏]|填[写寫入上]|[请請待必]填|[输輸]入|替[换換]|[换換改]成|粘贴|[占佔]位";
+    let others = "あなたの|ここに|入力|여기에|입력|당신의";
+    let yours = r"^\W*(ваша?|tu|su|seu|sua|votre|deine?|ihre?)[ _-](api|token|cl[aeé]|chave|schl|ключ|токен)";
+    let nouns = r"^\W*[a-z _-]*(我的|示例|访问|应用|接口)?[a-z _-]*([密秘][钥鑰]|金鑰|密[码碼]|令牌|口令|キー|トークン)\W*$";
+    text::regex(&format!("(?i){chinese}|{others}|{yours}|{nouns}"))
+});
+
+/// What no phrase has: three digits, or a word longer than a product's name. A real key is at times
+/// pasted beside the words that ask for it.
+static KEY_MATERIAL: LazyLock<Regex> =
+    LazyLock::new(|| text::regex("([0-9][^0-9]*){3}|[A-Za-z0-9]{20}"));
 
 /// Where a secret manager keeps the value, or a command that fetches it.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
@@ -194,7 +211,7 @@ fn judge(candidate: &Candidate) -> Option<Evidence> {
 }
 
 fn may_be_secret(value: &str) -> bool {
-    ![&SAMPLE_TOKEN, &STAND_IN, &REFERENCE]
-        .iter()
-        .any(|form| form.is_match(value))
+    let is_translated = TRANSLATED_STAND_IN.is_match(value) && !KEY_MATERIAL.is_match(value);
+    let forms = [&SAMPLE_TOKEN, &STAND_IN, &REFERENCE];
+    !is_translated && !forms.iter().any(|form| form.is_match(value))
 }
