@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::{PathBufValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 use fofa_api::MAX_BULK_PAGE_SIZE;
 use fofa_base::tool::EXPORT;
 use fofa_base::{BudgetLimits, Caller, Cause, ErrorKind, text};
@@ -31,7 +31,7 @@ pub struct ExportArgs {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["query", "queries"])]
     targets: Option<PathBuf>,
     /// A .csv, .jsonl, .xlsx or .txt file; `-` for stdout
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, value_name = "FILE", value_parser = output_parser())]
     output: PathBuf,
     /// The file's format, whatever its extension
     #[arg(long, ignore_case = true, value_parser = format_parser())]
@@ -64,6 +64,11 @@ pub struct ExportArgs {
     /// Replace the file if it exists
     #[arg(long, conflicts_with = "resume")]
     force: bool,
+}
+
+/// The file of an export or a report.
+pub(super) fn output_parser() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| fofa_export::refuse_device_name(&path).map(|()| path))
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {

@@ -3,6 +3,7 @@
 mod cells;
 mod costs;
 mod files;
+mod forcing;
 mod full_disk;
 mod lists;
 mod locking;

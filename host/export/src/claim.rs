@@ -14,6 +14,7 @@ use super::{Existing, journal};
 const CHECKPOINT: &str = "checkpoint.json";
 const SEEN: &str = "seen";
 const SPOOL: &str = "spool.jsonl";
+const FIRST_PAGE: &str = "first-page";
 const LOCK: &str = "lock";
 
 pub struct Claim {
@@ -55,6 +56,11 @@ impl Claim {
 
     pub fn seen_path(&self) -> PathBuf {
         self.folder.join(SEEN)
+    }
+
+    /// Where a forced export writes its first page, before that takes the earlier rows' place.
+    pub fn first_page_path(&self) -> PathBuf {
+        self.folder.join(FIRST_PAGE)
     }
 
     pub fn rows_path(&self, format: Format) -> PathBuf {

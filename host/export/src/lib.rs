@@ -3,6 +3,7 @@
 mod checkpoint;
 mod claim;
 mod dedupe;
+mod device_names;
 mod format;
 mod journal;
 mod plan;
@@ -22,6 +23,7 @@ use fofa_base::{ErrorKind, Failure};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
+pub use device_names::refuse_device_name;
 pub use format::{Format, undefuse};
 pub use provider::WithExport;
 pub use query_list::parse as parse_query_list;

@@ -190,6 +190,10 @@ impl Export<'_> {
     /// Closes the file. Once a page has been saved, even a failure ends with the totals.
     async fn end(mut self, mut stop: Stop) -> Result<Answer, Failure> {
         let (sink, checkpoint) = (self.sink, self.checkpoint.clone());
+        // There is nothing of this export to resume, and the file is not its to close.
+        if sink.is_waiting_to_replace() && matches!(stop, Stop::Interrupted) {
+            stop = Stop::Failed(Failure::cancelled());
+        }
         if checkpoint.matches.is_empty()
             && let Stop::Failed(failure) = stop
         {

@@ -11,6 +11,7 @@ use fofa_base::{ErrorKind, Failure, Principal, ToolDefinition};
 use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::device_names::refuse_device_name;
 use super::{DEFAULT_LIMIT, DEFAULT_PAGE_SIZE, Existing, Format, Job, Query, storage_failure};
 
 /// With `.resume` after it, still well within what file systems allow.
@@ -116,6 +117,7 @@ pub fn agent_file_name(name: Option<String>, stem: &str) -> Result<String, Failu
              starting with a letter or digit."
         )));
     }
+    refuse_device_name(Path::new(&name)).map_err(|why| ErrorKind::InvalidQuery.because(why))?;
     Ok(name)
 }
 

@@ -121,7 +121,7 @@ pub struct CollectArgs {
 pub struct ReportArgs {
     pub name: String,
     /// The file, whose extension gives the format [default: Markdown on stdout]
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, value_name = "FILE", value_parser = crate::cli::export::output_parser())]
     pub output: Option<PathBuf>,
     /// The format, whatever the extension
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(ReportFormat::NAMES))]
