@@ -19,6 +19,7 @@ mod cache;
 mod check_query;
 mod command_line;
 mod commands;
+mod demo;
 mod device_names;
 mod env_file;
 mod export;

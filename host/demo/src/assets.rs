@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, UNIX_EPOCH};
 
 use super::catalog::{self, Network, Platform, Product, Service, Site};
-use super::story;
+use super::{quirks, story};
 
 /// The demo's present, 2026-12-01 in Unix time. It is fixed so that results can be repeated.
 pub const NOW: u64 = 1_796_083_200;
@@ -58,7 +58,12 @@ impl Asset {
             Content::Site(site) => (&self.machine.platform.web, site.app.as_ref()),
             Content::Service(service) => (&service.product, None),
         };
-        std::iter::once(base).chain(app)
+        let products = std::iter::once(base).chain(app);
+        products.filter(|product| !product.name.is_empty())
+    }
+
+    pub fn has_certificate(&self) -> bool {
+        matches!(self.protocol, "https" | "tls") || self.protocol.ends_with("(https)")
     }
 
     /// The name or address, with the port unless it goes without saying.
@@ -85,6 +90,10 @@ pub fn timestamp(seconds: u64) -> String {
 /// The days that have passed since [`NOW`]. A process has one world, so the first value set holds.
 pub static DAYS_ON: OnceLock<u16> = OnceLock::new();
 
+pub fn days_on() -> u16 {
+    DAYS_ON.get().copied().unwrap_or(0)
+}
+
 /// Every asset, newest first.
 pub fn all() -> &'static [Asset] {
     static ALL: LazyLock<Vec<Asset>> = LazyLock::new(generate);
@@ -109,7 +118,9 @@ fn generate() -> Vec<Asset> {
     for (ip, network) in ipv4.chain(ipv6).zip(networks) {
         generator.add_machine(ip, network, planted.next());
     }
-    story::tell(&mut generator.assets, DAYS_ON.get().copied().unwrap_or(0));
+    quirks::make_room(&mut generator.assets);
+    story::tell(&mut generator.assets, days_on());
+    generator.assets.extend(quirks::on_day(days_on()));
     generator
         .assets
         .sort_by_key(|asset| std::cmp::Reverse(asset.seen));

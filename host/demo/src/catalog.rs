@@ -259,3 +259,30 @@ pub static MAINTENANCE_SITE: Site = site(
     None,
     "",
 );
+
+pub static REDIRECT_SITE: Site = site("", "", "301 Moved Permanently", None, "");
+pub static BLANK_SITE: Site = site("", "", "200 OK", None, "");
+pub static PREVIEW_SITE: Site = site("", "No such preview", "200 OK", None, "");
+pub static CHECKOUT_SITE: Site = site("", "Example Checkout", "200 OK", None, "");
+pub static CLUB_SITE: Site = site("", "Example Badminton Club", "200 OK", None, "");
+pub static CACHED_SITE: Site = site("cdn", "Example Media", "200 OK", None, "X-Cache: HIT\r\n");
+#[rustfmt::skip]
+pub static DANGLING_SITE: Site = site("cdn", "Fastly error: unknown domain campaign.example.com", "500 Domain Not Found", None, "");
+
+#[rustfmt::skip]
+pub static CDN: Network =
+    network(64508, "Example CDN", ["US", "United States", "美国", "California", "", "San Jose"], (37.34, -121.89));
+
+/// FOFA names these with what they are spoken over.
+#[rustfmt::skip]
+pub static CLUSTER_SERVICES: [Service; 2] = [
+    service(443,  "kubernetes(https)", daemon("Kubernetes", "1.29.4", "Container"),  "HTTP/1.1 403 Forbidden\r\nContent-Type: application/json"),
+    service(9090, "prometheus(http)",  daemon("Prometheus", "2.51.2", "Monitoring"), "HTTP/1.1 302 Found\r\nLocation: /graph"),
+];
+
+/// FOFA recognised nothing here, so only the port hints at what they are.
+#[rustfmt::skip]
+pub static UNRECOGNISED_SERVICES: [Service; 2] = [
+    service(1433, "unknown", daemon("", "", ""), ""),
+    service(4443, "tls",     daemon("", "", ""), ""),
+];

@@ -1,7 +1,10 @@
-//! The certificate that an HTTPS asset presents.
+//! The certificate that an asset with TLS presents.
 
-use super::assets::{Asset, DAY, NOW, timestamp};
+use super::assets::{Asset, DAY, NOW, days_on, timestamp};
 use super::digest::digest;
+use super::quirks::{RENEWAL_DAY, RENEWED_NAME, WILDCARD_SUBJECT};
+
+const LIFETIME: u64 = 397 * DAY;
 
 pub struct Cert<'a> {
     pub subject: Party<'a>,
@@ -34,11 +37,10 @@ impl<'a> Cert<'a> {
         };
         let subject = Party {
             org: "Example Ltd",
-            cn: asset.name.as_deref().unwrap_or(asset.machine.domain),
+            cn: common_name(asset),
         };
-        let serial = u64::from_be_bytes(digest(&asset.authority()));
-        let not_after = NOW - 10 * DAY + serial % 200 * DAY;
-        let not_before = asset.seen.min(not_after - 397 * DAY);
+        let (serial, not_after) = serial_and_expiry(asset);
+        let not_before = asset.seen.min(not_after - LIFETIME);
         let issuer = if asset.name.is_some() { CA } else { subject };
         Self {
             subject,
@@ -59,5 +61,31 @@ impl<'a> Cert<'a> {
             timestamp(self.not_after),
             self.subject.text(),
         )
+    }
+}
+
+fn common_name(asset: &Asset) -> &str {
+    match &asset.name {
+        Some(name) if name.ends_with(WILDCARD_SUBJECT.trim_start_matches('*')) => WILDCARD_SUBJECT,
+        Some(name) => name,
+        None => asset.machine.domain,
+    }
+}
+
+fn serial_and_expiry(asset: &Asset) -> (u64, u64) {
+    if common_name(asset) == WILDCARD_SUBJECT {
+        return (
+            u64::from_be_bytes(digest(WILDCARD_SUBJECT)),
+            NOW + 200 * DAY,
+        );
+    }
+    let serial = u64::from_be_bytes(digest(&asset.authority()));
+    let renewal = NOW + u64::from(RENEWAL_DAY) * DAY;
+    if asset.name.as_deref() != Some(RENEWED_NAME) {
+        (serial, NOW - 10 * DAY + serial % 200 * DAY)
+    } else if days_on() < RENEWAL_DAY {
+        (serial, renewal + 7 * DAY)
+    } else {
+        (serial.wrapping_add(1), renewal + LIFETIME)
     }
 }

@@ -24,7 +24,7 @@ pub fn reader(field: &str) -> Option<Reader> {
             .into()
         },
         "type" | "asset_type" => |a| {
-            if a.name.is_some() {
+            if a.name.is_some() && a.site().is_some() {
                 "subdomain"
             } else {
                 "service"
@@ -125,7 +125,7 @@ fn web(asset: &Asset, value: impl FnOnce(&Site) -> String) -> String {
 }
 
 fn tls<'a>(asset: &'a Asset, value: impl FnOnce(Cert<'a>) -> String) -> String {
-    when(asset.protocol == "https", || value(Cert::of(asset)))
+    when(asset.has_certificate(), || value(Cert::of(asset)))
 }
 
 fn products(asset: &Asset, value: fn(&Product) -> String) -> String {

@@ -11,6 +11,7 @@ mod digest;
 mod endpoints;
 mod fields;
 mod query;
+mod quirks;
 mod rejection;
 mod search;
 mod server;

@@ -14,6 +14,12 @@ const TENANTS: u32 = 600;
 const DEFAULT_PAGE_STEP: usize = 20;
 
 pub fn tell(assets: &mut Vec<Asset>, days: u16) {
+    // As in FOFA, many titles are empty: on port 80, a site only sends its visitors on.
+    for asset in assets.iter_mut() {
+        if asset.port == 80 && asset.name.is_some() {
+            asset.content = Content::Site(&catalog::REDIRECT_SITE);
+        }
+    }
     let mut machines = our_machines(assets);
     let is_bare = |machine: &Machine| {
         let mut on_it = assets.iter().filter(|asset| asset.machine.ip == machine.ip);

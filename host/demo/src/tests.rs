@@ -114,7 +114,11 @@ fn conditions_select_what_they_name() {
         (r#"title*="*[jenkins]""#, "title", &["Sign in [Jenkins]"]),
         (r#"title=="Sign in""#, "title", &[]),
         (r#"server=="nginx""#, "server", &["nginx"]),
-        (r#"title="" && domain!="""#, "status_code", &["401"]),
+        (
+            r#"title="" && host="api" && port=443"#,
+            "status_code",
+            &["401"],
+        ),
         (r#"title="办公""#, "country", &["CN"]),
         (r#"country="中国" && region="浙江""#, "city", &["Hangzhou"]),
         (r#"app="Grafana""#, "title", &["Grafana"]),
