@@ -190,3 +190,24 @@ fn its_words_stay_text_in_a_report() {
             .omits(markup);
     }
 }
+
+#[test]
+fn its_derived_fields_see_only_what_the_policy_allows_and_must_fit_the_rows() {
+    let (_world, home) = collected(small_world());
+    let mut server = with_guest(home, json!({"denied_fields": ["title"]})).serve();
+    let mut derive = |inputs: &[&str]| {
+        let script =
+            json!({"do": "derive", "name": "acme", "inputs": inputs, "fields": ["derived"]});
+        server.call("inventory_query", script)
+    };
+    Text::of(&derive(&["protocol"]).ok()["data"]).mentions("redis");
+    Text::of(&derive(&["title"]).ok()["data"]).omits("VPN");
+    for tricks in 2..=4 {
+        derive(&vec!["port"; tricks])
+            .fails("policy_fault")
+            .mentions("do not fit");
+    }
+    derive(&["port"; 5])
+        .fails("policy_fault")
+        .mentions("outside a call");
+}

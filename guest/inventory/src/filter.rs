@@ -5,11 +5,12 @@ use std::net::IpAddr;
 use fofa_dsl::{Condition, Expr, Mistake, MistakeKind, Operator, excerpt};
 use ipnet::IpNet;
 
-use crate::date;
+use crate::checks::{self, Check};
 use crate::request::Request;
 use crate::snapshot::Snapshot;
 use crate::target::Target;
 use crate::wit::{Comparison, Refusal, RefusalKind, Result, Term, Test, Window, saved};
+use crate::{classify, date};
 
 /// This keeps a filter within the host's bound on terms, which SQLite's on depth sets.
 const MAX_CONDITIONS: usize = 300;
@@ -27,14 +28,10 @@ const WHOLE: &[&str] = &[
     "icon_hash",
     "ownership",
     "port",
-    "protocol",
     "status_code",
     "target",
     "type",
 ];
-
-/// These hold a list between commas, and `=` means one whole item.
-const LISTS: &[&str] = &["cert.domain", "product", "product_category"];
 
 /// FOFA's query keys that have another name as fields.
 const RENAMED: [(&str, &str); 2] = [("app", "product"), ("category", "product_category")];
@@ -74,7 +71,7 @@ pub fn fields(filter: &[Term]) -> impl Iterator<Item = &str> {
     })
 }
 
-fn test(field: &str, comparison: Comparison, value: &str) -> Filter {
+pub fn test(field: &str, comparison: Comparison, value: &str) -> Filter {
     vec![Term::Test(Test {
         field: field.to_owned(),
         comparison,
@@ -87,14 +84,34 @@ pub fn of_request(request: &Request, snapshot: &Snapshot) -> Result<Filter> {
     let Some(text) = request.arguments.text("where")? else {
         return Ok(Vec::new());
     };
-    let filter = compile(&text, snapshot.now).map_err(|mistake| {
+    let checks = checks::all(request.settings)?;
+    let filter = compile(&text, snapshot.now, &checks).map_err(|mistake| {
         Refusal::new(
             RefusalKind::InvalidQuery,
             format!("`where`: {}", mistake.render(&text)),
         )
     })?;
-    fields(&filter).try_for_each(|field| snapshot.require(field))?;
+    for field in saved_fields(&filter, &checks)? {
+        snapshot.require(&field)?;
+    }
+    if fields(&filter).any(|field| field == classify::TAGS) {
+        classify::add_to(snapshot);
+    }
     Ok(filter)
+}
+
+/// The fields without which a snapshot cannot answer the filter.
+pub fn saved_fields(filter: &[Term], checks: &[Check]) -> Result<Vec<String>> {
+    let mut needed = Vec::new();
+    for term in filter {
+        let Term::Test(test) = term else { continue };
+        let is_tag_of = |check: &&Check| test.field == classify::TAGS && test.value == check.id;
+        match checks.iter().find(is_tag_of) {
+            Some(check) => needed.extend(check.fields()?.into_iter().take(1)),
+            None => needed.push(test.field.clone()),
+        }
+    }
+    Ok(needed)
 }
 
 /// Warns of a filter that finds nothing for a reason that its author may not see.
@@ -103,8 +120,8 @@ pub fn warnings(filter: &[Term], snapshot: &Snapshot) -> Vec<String> {
     let by_name = (has(["domain", "host"]) && has(["port", "protocol"])).then(|| {
         let way = if snapshot.record.is_imported { "their addresses with ip=" } else { "target=" };
         format!(
-            "Services such as RDP and databases carry no name. To find those on a domain's machines, \
-             use {way} in place of domain= or host=."
+            "This may miss services such as RDP and databases, since many carry no name. To find all \
+             those on a domain's machines, use {way} in place of domain= or host=."
         )
     });
     let has_no_asset = |term: &&Term| {
@@ -124,7 +141,8 @@ pub fn warnings(filter: &[Term], snapshot: &Snapshot) -> Vec<String> {
     by_name.into_iter().chain(unknown).collect()
 }
 
-pub fn compile(text: &str, now: u64) -> std::result::Result<Filter, Mistake> {
+/// `check=` may name any of `checks`.
+pub fn compile(text: &str, now: u64, checks: &[Check]) -> std::result::Result<Filter, Mistake> {
     let tree = fofa_dsl::parse(text)?;
     if let Some(excess) = tree.conditions().nth(MAX_CONDITIONS) {
         let problem = format!("There are more than {MAX_CONDITIONS} conditions");
@@ -136,13 +154,13 @@ pub fn compile(text: &str, now: u64) -> std::result::Result<Filter, Mistake> {
             fix,
         ));
     }
-    translate(&tree, now)
+    translate(&tree, now, checks)
 }
 
 /// The parser bounds the tree's depth, and with it this recursion.
-fn translate(expr: &Expr, now: u64) -> std::result::Result<Filter, Mistake> {
+fn translate(expr: &Expr, now: u64, checks: &[Check]) -> std::result::Result<Filter, Mistake> {
     let joined = |terms: &[Expr], joint: fn(u32) -> Term| {
-        let parts = terms.iter().map(|term| translate(term, now));
+        let parts = terms.iter().map(|term| translate(term, now, checks));
         let mut filter = parts.collect::<std::result::Result<Vec<_>, _>>()?.concat();
         filter.push(joint(terms.len() as u32));
         Ok(filter)
@@ -150,9 +168,9 @@ fn translate(expr: &Expr, now: u64) -> std::result::Result<Filter, Mistake> {
     match expr {
         Expr::And(terms) => joined(terms, Term::All),
         Expr::Or(terms) => joined(terms, Term::Any),
-        Expr::Group(inner) => translate(inner, now),
+        Expr::Group(inner) => translate(inner, now, checks),
         Expr::Condition(condition) => {
-            let filter = affirm(condition, now).map_err(|expected| {
+            let filter = affirm(condition, now, checks).map_err(|expected| {
                 let problem = format!("`{}` cannot have this value", excerpt(&condition.key));
                 let fix = format!("Give {expected}.");
                 Mistake::new(MistakeKind::Value, condition.value.span, problem, fix)
@@ -178,7 +196,11 @@ fn translate(expr: &Expr, now: u64) -> std::result::Result<Filter, Mistake> {
 }
 
 /// Reads `!=` as `=`. The error says what the value should be.
-fn affirm(condition: &Condition, now: u64) -> std::result::Result<Filter, &'static str> {
+fn affirm(
+    condition: &Condition,
+    now: u64,
+    checks: &[Check],
+) -> std::result::Result<Filter, &'static str> {
     let (key, value) = (condition.key.to_ascii_lowercase(), condition.value.text());
     let renamed = RENAMED.iter().find(|(old, _)| *old == key);
     let key = renamed.map_or(&*key, |(_, field)| field);
@@ -191,6 +213,13 @@ fn affirm(condition: &Condition, now: u64) -> std::result::Result<Filter, &'stat
     match key {
         _ if value.contains('\0') => Err("text with no NUL"),
         _ if side == "before" || side == "after" => dated(dated_field, side, &value),
+        "check" => {
+            let named = checks
+                .iter()
+                .find(|check| check.id.eq_ignore_ascii_case(&value));
+            let filter = named.and_then(|check| check.filter(now).ok());
+            filter.ok_or("a check as the findings name it, such as database")
+        }
         "is_domain" => either(not(equals("domain", "")), equals("domain", "")),
         "is_ipv6" => {
             let has_colon = test("ip", Comparison::Contains, ":");
@@ -220,10 +249,23 @@ fn affirm(condition: &Condition, now: u64) -> std::result::Result<Filter, &'stat
         "ownership" if !OWNERSHIPS.contains(&&*value.to_ascii_lowercase()) => {
             Err("confirmed, linked or candidate")
         }
+        // FOFA writes a service that runs over HTTP as `kubernetes(https)`.
+        "protocol" => Ok(any_of([
+            equals(key, &value),
+            test(key, Comparison::Wildcard, &format!("{value}(*)")),
+        ])),
+        // These list several items between commas.
+        "product" | "product_category" if condition.operator == Operator::Equals => {
+            Ok(test(key, Comparison::HasItem, &value))
+        }
+        "product" | "product_category" => {
+            let pattern = format!("*{}*", value.replace([' ', '-', '_'], "?"));
+            Ok(test(key, Comparison::Wildcard, &pattern))
+        }
         _ if condition.operator == Operator::Equals || WHOLE.contains(&key) => {
             Ok(equals(key, &value))
         }
-        _ if LISTS.contains(&key) => Ok(test(key, Comparison::HasItem, &value)),
+        "cert.domain" => Ok(test(key, Comparison::HasItem, &value)),
         _ => Ok(test(key, Comparison::Contains, &value)),
     }
 }

@@ -9,6 +9,7 @@
 mod batch;
 mod changes;
 mod checks;
+mod classify;
 mod collect;
 mod date;
 mod filter;
@@ -49,6 +50,10 @@ impl Guest for Inventory {
             "inventory_batches" => recipe::batches(&request).map(Outcome::Answer),
             other => Err(Refusal::argument(format!("There is no method `{other}`."))),
         }
+    }
+
+    fn derive(rows: Vec<Vec<String>>) -> Result<Vec<Vec<String>>> {
+        classify::derive(&rows)
     }
 
     fn step(job: Job, state: Option<String>, event: Event, context: Context) -> Result<Move> {

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::date;
-use crate::recipe::{Follow, Recipe};
+use crate::recipe::{self, Follow, Recipe};
 use crate::wit::{Context, Ownership, Refusal, RefusalKind, Result, Selection, Term, Window};
-use crate::wit::{saved, stored};
+use crate::wit::{planning, saved, stored};
 
 /// A refusal names this many of the inventories that there are.
 const MAX_NAMED_INVENTORIES: usize = 10;
@@ -135,23 +135,35 @@ impl Snapshot {
         if self.has(field) {
             return Ok(());
         }
-        let shown = excerpt(field);
-        Err(
-            match self.contents.barred_fields.iter().any(|f| f == field) {
-                true => Refusal::new(
-                    RefusalKind::Denied,
-                    format!("The policy now bars `{shown}`."),
-                ),
-                false => Refusal::new(
-                    RefusalKind::InvalidField,
-                    format!(
-                        "`{shown}` was not collected. If FOFA has such a field, collect again with \
-                     `fields` set to it. This snapshot has: {}.",
-                        self.contents.fields.join(", ")
-                    ),
-                ),
-            },
-        )
+        if self.contents.barred_fields.iter().any(|f| f == field) {
+            let message = format!("The policy now bars `{}`.", excerpt(field));
+            return Err(Refusal::new(RefusalKind::Denied, message));
+        }
+        let message = format!(
+            "`{}` {}. This snapshot has: {}.",
+            excerpt(field),
+            self.why_missing(field),
+            self.contents.fields.join(", ")
+        );
+        Err(Refusal::new(RefusalKind::InvalidField, message))
+    }
+
+    /// Advises a collect only if the policy would let that save the field.
+    fn why_missing(&self, field: &str) -> &'static str {
+        if ["check", "severity"].contains(&field) {
+            return "belongs to findings, and is no field of an asset. To list a finding's \
+                         assets, use its `where`, such as check=database";
+        }
+        let search = recipe::search(r#"ip="192.0.2.1""#.to_owned(), &[field.to_owned()], true);
+        match planning::check(&search) {
+            Err(refusal) if refusal.kind == RefusalKind::Denied => {
+                "was not saved, and the policy would not let it be collected"
+            }
+            Ok(prepared) if prepared.columns != [field] => "is not the name of a saved field",
+            Err(_) => "is not one of FOFA's fields",
+            Ok(_) if self.record.is_imported => "was not in the imported file",
+            Ok(_) => "was not collected. To save it, collect again with `fields` set to it",
+        }
     }
 
     /// `asked`, or else those of `defaults` that there are.

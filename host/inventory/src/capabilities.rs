@@ -8,11 +8,11 @@ use fofa_sandbox::inventory::model::{self, Job, Search, Selection, Window};
 use fofa_sandbox::inventory::{Capabilities, fault, planning, saved};
 use fofa_store::inventory as store;
 
-use crate::blocking;
 use crate::collect::{SavedJob, SavedSearch};
 use crate::folder::Folder;
 use crate::screen::{Screen, checked_columns};
 use crate::session::Session;
+use crate::{blocking, derived};
 
 /// The built-in guest's longest list is that of its targets.
 const MAX_LEADS: u32 = 10_000;
@@ -102,30 +102,55 @@ impl Capabilities for Session {
         }))
     }
 
+    async fn merged(
+        &self,
+        selection: Selection,
+        key: String,
+        limit: u32,
+    ) -> Result<saved::Table, Failure> {
+        let read = move |snapshot: &store::Snapshot, selection: &_| {
+            snapshot.merged(selection, &key, limit as usize)
+        };
+        let store::Table { rows, total } = self.read(selection, read).await?;
+        Ok(saved::Table { rows, total })
+    }
+
     async fn compare(
         &self,
         newer: Selection,
         older: u32,
         watched: Vec<String>,
-        window: Window,
+        probes: Vec<Vec<model::Term>>,
+        start: saved::Position,
     ) -> Result<saved::Changes, Failure> {
         if older == newer.snapshot {
             return Err(fault("it compared a snapshot with itself"));
         }
         let older = self.view(&newer.inventory, older).await?;
+        let probes: Vec<_> = probes.into_iter().map(typed_filter).collect();
+        let start = store::Position {
+            older: start.older,
+            newer: start.newer,
+        };
         let read = move |snapshot: &store::Snapshot, selection: &_| {
-            snapshot.compare(&older.visible, selection, &watched, typed_window(window))
+            snapshot.compare(&older.visible, selection, &watched, &probes, start)
         };
         let found = self.read(newer, read).await?;
-        let [new, gone, changed] = found.counts;
         Ok(saved::Changes {
             changes: found.changes.into_iter().map(change).collect(),
-            new,
-            gone,
-            changed,
-            maybe_new: found.maybe_new,
-            maybe_gone: found.maybe_gone,
+            next: (found.next)
+                .map(|store::Position { older, newer }| saved::Position { older, newer }),
         })
+    }
+
+    async fn add_derived(
+        &self,
+        inventory: String,
+        snapshot: u32,
+        inputs: Vec<String>,
+        outputs: Vec<String>,
+    ) -> Result<(), Failure> {
+        derived::add(self, &inventory, snapshot, inputs, outputs).await
     }
 
     async fn check(&self, search: Search) -> Result<planning::Prepared, Failure> {
@@ -178,7 +203,7 @@ impl Session {
     ) -> Result<T, Failure> {
         let view = self.view(&selection.inventory, selection.snapshot).await?;
         let typed = store::Selection {
-            filter: selection.filter.into_iter().map(typed_term).collect(),
+            filter: typed_filter(selection.filter),
             fields: selection.fields,
         };
         blocking(&self.folder(&selection.inventory)?.path, move || {
@@ -193,6 +218,10 @@ fn typed_window(window: Window) -> store::Window {
         offset: window.offset as usize,
         limit: window.limit as usize,
     }
+}
+
+fn typed_filter(filter: Vec<model::Term>) -> Vec<store::Term> {
+    filter.into_iter().map(typed_term).collect()
 }
 
 fn typed_term(term: model::Term) -> store::Term {
@@ -237,10 +266,14 @@ fn change(change: store::Change) -> saved::Change {
             store::ChangeKind::New => saved::ChangeKind::New,
             store::ChangeKind::Gone => saved::ChangeKind::Gone,
             store::ChangeKind::Changed => saved::ChangeKind::Changed,
+            store::ChangeKind::MaybeNew => saved::ChangeKind::MaybeNew,
+            store::ChangeKind::MaybeGone => saved::ChangeKind::MaybeGone,
         },
         name: change.name,
         port: change.port.to_string(),
         cells: change.cells,
         differences: change.differences.into_iter().map(difference).collect(),
+        passed_before: change.passed_before,
+        passed_after: change.passed_after,
     }
 }

@@ -3,6 +3,7 @@
 //! ```text
 //! 7.snapshot          never changes, and is only ever made by a rename
 //! 7.<policy>.view     the same rows as a later policy lets them be seen; can be made again
+//! 7.<digest>.derived.view   the fields that a guest derives from them; can be made again
 //! draft               a collect that has not ended
 //! job.json            what the last collect was asked to do
 //! ```
@@ -26,6 +27,7 @@ const DIGEST_DIGITS: usize = 32;
 
 const SNAPSHOT: &str = "snapshot";
 const VIEW: &str = "view";
+const DERIVED: &str = ".derived.view";
 const SCRATCH_PREFIX: &str = "scratch-";
 
 /// No scratch folder is in use for this long, so an older one was left by a crash.
@@ -71,6 +73,21 @@ impl Folder {
     pub fn view(&self, number: u32, policy: &str) -> PathBuf {
         self.path
             .join(format!("{number}.{}.{VIEW}", &policy[..DIGEST_DIGITS]))
+    }
+
+    pub fn derived(&self, number: u32, digest: &str) -> PathBuf {
+        self.path
+            .join(format!("{number}.{}{DERIVED}", &digest[..DIGEST_DIGITS]))
+    }
+
+    /// Deletes the derived fields that other guests or policies left for this snapshot.
+    pub fn remove_derived_of(&self, snapshot: u32, current: &Path) -> io::Result<()> {
+        for (number, path) in self.numbered(VIEW)? {
+            if number == snapshot && path != current && path.to_string_lossy().ends_with(DERIVED) {
+                let _ = fs::remove_file(path);
+            }
+        }
+        Ok(())
     }
 
     fn snapshot(&self, number: u32) -> PathBuf {

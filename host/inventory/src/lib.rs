@@ -4,6 +4,7 @@
 
 mod capabilities;
 mod collect;
+mod derived;
 mod folder;
 mod import;
 mod provider;

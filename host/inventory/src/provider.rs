@@ -149,7 +149,12 @@ impl Provider for InventoryProvider {
         gate: &dyn Reentry,
     ) -> Result<Answer, Failure> {
         let _slot = self.slots.take()?;
-        let session = Session::new(self.fofa.clone(), self.settings.clone(), call.principal());
+        let session = Session::new(
+            self.component.clone(),
+            self.fofa.clone(),
+            self.settings.clone(),
+            call.principal(),
+        );
         let name = || name(&Arguments::new(arguments.clone()));
         match call.attachment::<Command>() {
             Some(Command::Import(file)) => import::run(&session, &name()?, file).await,

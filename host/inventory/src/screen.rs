@@ -269,25 +269,37 @@ pub fn rows_of(output: &Output, columns: &[String]) -> Vec<Vec<String>> {
     }
 }
 
-/// An asset is its host name, or else its address, and its port.
+/// An asset is its host name, or else its address, and its port. Each is saved in its usual spelling,
+/// so that another spelling is the same asset.
 pub fn sightings(columns: &[String], rows: Vec<Vec<String>>) -> Vec<Sighting> {
     let [host, ip, port] =
         ["host", "ip", "port"].map(|name| columns.iter().position(|c| c == name));
-    let sighting = |cells: Vec<String>| {
+    let sighting = |mut cells: Vec<String>| {
+        if let Some(cell) = ip.and_then(|place| cells.get_mut(place))
+            && let Some(address) = usual_address(cell)
+        {
+            *cell = address;
+        }
         let cell =
             |place: Option<usize>| place.and_then(|at| cells.get(at)).map_or("", |c| c.trim());
         let named = names::in_cell(cell(host));
-        let is_address =
-            named.is_empty() || named.contains(':') || named.parse::<std::net::IpAddr>().is_ok();
-        let name = match is_address && !cell(ip).is_empty() {
-            true => cell(ip),
-            false => named,
+        let address = usual_address(cell(host)).or_else(|| usual_address(named));
+        let is_address = address.is_some() || named.is_empty() || named.contains(':');
+        let name = if is_address && !cell(ip).is_empty() {
+            cell(ip).to_lowercase()
+        } else {
+            (address.or_else(|| names::parse(named))).unwrap_or_else(|| named.to_lowercase())
         };
         Sighting {
-            name: name.trim_matches(['[', ']']).to_lowercase(),
+            name,
             port: cell(port).parse().unwrap_or(0),
             cells,
         }
     };
     rows.into_iter().map(sighting).collect()
+}
+
+fn usual_address(text: &str) -> Option<String> {
+    let address: std::net::IpAddr = text.trim().trim_matches(['[', ']']).parse().ok()?;
+    Some(address.to_canonical().to_string())
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use fofa_api::FofaProvider;
 use fofa_base::sync::lock;
 use fofa_base::{Failure, Principal};
-use fofa_sandbox::inventory::fault;
+use fofa_sandbox::inventory::{InventoryComponent, fault};
 use fofa_store::inventory::Snapshot;
 
 use crate::collect::Workspace;
@@ -17,6 +17,7 @@ use crate::view::View;
 use crate::{Settings, blocking};
 
 pub struct Session {
+    pub component: Arc<InventoryComponent>,
     pub fofa: Arc<FofaProvider>,
     pub settings: Settings,
     /// The folder of the principal's inventories.
@@ -34,13 +35,19 @@ struct Open {
 }
 
 impl Session {
-    pub fn new(fofa: Arc<FofaProvider>, settings: Settings, principal: &Principal) -> Arc<Self> {
+    pub fn new(
+        component: Arc<InventoryComponent>,
+        fofa: Arc<FofaProvider>,
+        settings: Settings,
+        principal: &Principal,
+    ) -> Arc<Self> {
         let name = match settings.demo_time {
             Some(_) => "demo-inventories",
             None => "inventories",
         };
         Arc::new(Self {
             root: principal.folder.join(name),
+            component,
             fofa,
             settings,
             workspace: Mutex::default(),

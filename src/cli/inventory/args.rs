@@ -29,7 +29,7 @@ pub enum Verb {
     /// List or count an inventory's assets
     Query {
         name: String,
-        /// FOFA's syntax, over the saved fields, `ownership` and `target`; `-` reads it from stdin
+        /// FOFA's syntax, over the saved fields, `ownership`, `target` and `check`; `-` reads it from stdin
         #[arg(value_name = "WHERE")]
         condition: Option<String>,
         /// Count the assets by these fields
@@ -61,6 +61,12 @@ pub enum Verb {
         /// An age such as 7d, or a date [default: the snapshot before]
         #[arg(long)]
         since: Option<String>,
+        /// Only the assets that match this, as in `query`
+        #[arg(long = "where", value_name = "WHERE")]
+        condition: Option<String>,
+        /// Also list the assets that only one of the snapshots looked for
+        #[arg(long)]
+        maybe: bool,
         /// Exit with 1 if there is such a change, or the snapshot is incomplete
         #[arg(long, ignore_case = true, value_delimiter = ',', value_name = "CHANGE")]
         fail_on: Vec<Change>,

@@ -95,12 +95,16 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
         Verb::Changes {
             name,
             since,
+            condition,
+            maybe,
             fail_on,
             paging,
             style,
         } => {
-            let arguments =
-                json!({"name": name, "since": since, "size": paging.size, "page": paging.page});
+            let arguments = json!({
+                "name": name, "since": since, "where": condition, "maybe": maybe,
+                "size": paging.size, "page": paging.page,
+            });
             let envelope = ask("changes", Command::Ask, arguments, style, views::changes).await?;
             let fails =
                 (!fail_on.is_empty()).then_some(|result: &Value| has_changes(result, &fail_on));
@@ -256,7 +260,7 @@ fn has_findings(result: &Value, least: Severity) -> Option<&'static str> {
     let any_severe = |rows: &Value| {
         rows.as_array().into_iter().flatten().any(|row| {
             let severity = serde_json::from_value::<Severity>(row["severity"].clone());
-            row["count"] != 0 && severity.is_ok_and(|severity| severity >= least)
+            severity.is_ok_and(|severity| severity >= least)
         })
     };
     let found = any_severe(&result["data"]).then_some("there are findings at or above --fail-on");
@@ -276,8 +280,11 @@ fn has_changes(result: &Value, wanted: &[Change]) -> Option<&'static str> {
         (wanted.contains(&kind) || wanted.contains(&Change::Any))
             && result["summary"][key].as_u64() > Some(0)
     };
-    kinds
+    let has_risky_candidate = result["summary"]["candidates"]["high"].as_u64() > Some(0)
+        && wanted.iter().any(|kind| *kind != Change::Gone);
+    let named = kinds
         .iter()
         .any(has)
-        .then_some("there are, or may be, changes that --fail-on names")
+        .then_some("there are, or may be, changes that --fail-on names");
+    named.or(has_risky_candidate.then_some("an asset that may be yours has a new high finding"))
 }

@@ -38,10 +38,28 @@ fn counts(object: &Value, keys: &[&str]) -> String {
 }
 
 fn change_counts(object: &Value) -> String {
-    counts(
-        object,
-        &["new", "gone", "changed", "maybe_new", "maybe_gone"],
+    let kinds = [
+        "new",
+        "gone",
+        "changed",
+        "maybe_new",
+        "maybe_gone",
+        "renewed",
+        "moved",
+        "wildcard",
+    ];
+    with_candidates(
+        counts(object, &kinds),
+        counts(&object["candidates"], &kinds),
     )
+}
+
+fn with_candidates(ours: String, candidates: String) -> String {
+    if candidates.is_empty() {
+        ours
+    } else {
+        format!("{ours} (candidates: {candidates})")
+    }
 }
 
 pub fn collected(envelope: &Envelope) -> Result<()> {
@@ -51,7 +69,8 @@ pub fn collected(envelope: &Envelope) -> Result<()> {
         Value::Null => "this is the first snapshot".to_owned(),
         changes => change_counts(changes),
     };
-    let mut findings = counts(&summary["findings"], &["high", "medium", "low"]);
+    let by_severity = |key: &str| counts(&summary[key], &["high", "medium", "low"]);
+    let mut findings = with_candidates(by_severity("findings"), by_severity("candidate_findings"));
     if let Some(unchecked @ 1..) = summary["not_checked"].as_u64() {
         findings += &format!("; {unchecked} check(s) not run in full");
     }
@@ -142,11 +161,19 @@ pub fn findings(envelope: &Envelope) -> Result<()> {
             count => format!(" (+{count} candidates)"),
         };
         let count = cell(&finding["count"]) + &candidates;
+        let mut example = cell(&finding["examples"][0]);
+        let names: Vec<_> = items(&finding["names"][&example])
+            .iter()
+            .map(cell)
+            .collect();
+        if !names.is_empty() {
+            example = format!("{example} ({})", names.join(", "));
+        }
         [
             cell(&finding["severity"]),
             cell(&finding["title"]),
             count,
-            cell(&finding["examples"][0]),
+            example,
         ]
     });
     if !found.is_empty() {
@@ -162,6 +189,11 @@ pub fn findings(envelope: &Envelope) -> Result<()> {
         summary["assets"]
     );
     print_total(envelope, &total);
+    for finding in found {
+        if let Some(note) = finding["note"].as_str().filter(|note| !note.is_empty()) {
+            output::remark("note", &format!("{}: {note}", cell(&finding["check"])));
+        }
+    }
     for unchecked in items(&summary["not_checked"]) {
         output::remark(
             "not checked",

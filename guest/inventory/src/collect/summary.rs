@@ -7,12 +7,13 @@ use serde_json::json;
 use super::targets::HIT;
 use super::{Stage, State};
 use crate::batch::MAX_ADDRESSES;
+use crate::changes::Wanted;
 use crate::checks::Severity;
 use crate::recipe::{Follow, Recipe};
 use crate::request::Request;
 use crate::snapshot::{Notes, Snapshot};
 use crate::target::{Target, Targets};
-use crate::wit::{Answer, Conclusion, Job, Result, Window, planning, stored};
+use crate::wit::{Answer, Conclusion, Job, Result, planning, stored};
 use crate::{changes, findings};
 
 /// A warning names this many of the targets that have no asset.
@@ -69,7 +70,9 @@ pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answ
     let snapshot = Snapshot::numbered(inventory, number, request.context)?;
     let (notes, all) = (&snapshot.notes, Vec::new());
     let audit = findings::audit(&snapshot, &all, request.settings, Severity::Low, 0)?;
-    let by_severity = Severity::ALL.map(|severity| (severity.name(), audit.assets_at(severity)));
+    let by_severity = Severity::ALL.map(|severity| (severity.name(), audit.count_at(severity)));
+    let of_candidates =
+        Severity::ALL.map(|severity| (severity.name(), audit.candidates_at(severity)));
     let ownership: BTreeMap<_, _> = snapshot
         .counts_by("ownership", &all, 3)
         .into_iter()
@@ -81,10 +84,17 @@ pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answ
     summary["targets_without_assets"] = notes.targets_without_assets.len().into();
     summary["skipped"] = json!(notes.skipped);
     summary["findings"] = by_severity.into_iter().collect();
+    if of_candidates.iter().any(|(_, count)| *count > 0) {
+        summary["candidate_findings"] = of_candidates.into_iter().collect();
+    }
     summary["not_checked"] = audit.not_checked.len().into();
     let older = changes::baseline(&snapshot, None)?;
     summary["changes"] = match &older {
-        Some(older) => changes::counts(&changes::compare(&snapshot, older, all, Window::first(0))),
+        Some(older) => {
+            changes::compare(&snapshot, older, &all, request.settings, Wanted::first(0))?
+                .counts
+                .to_json()
+        }
         None => json!(null),
     };
 

@@ -2,6 +2,7 @@
 
 use super::language::{Language, number};
 use super::sections::Facts;
+use crate::changes::Kind;
 use crate::date;
 use crate::wit::document::Grid;
 
@@ -54,7 +55,9 @@ pub fn comparison(facts: &Facts) -> String {
             "没有可供比较的更早快照，因此未作比较。",
         );
     };
-    let [new, gone, changed] = [changes.new, changes.gone, changes.changed].map(number);
+    let counts = &changes.counts;
+    let [new, gone, changed] =
+        [Kind::New, Kind::Gone, Kind::Changed].map(|kind| number(counts.ours(kind)));
     let mut text = language.pick(
         format!(
             "Since {since}: {new} new, {gone} gone and {changed} changed. Gone means gone from \
@@ -62,10 +65,20 @@ pub fn comparison(facts: &Facts) -> String {
         ),
         format!("自 {since} 以来：新增 {new} 个，消失 {gone} 个，变更 {changed} 个。“消失”指已不在 FOFA 索引中，索引存在滞后。"),
     );
-    if let doubtful @ 1.. = changes.maybe_new + changes.maybe_gone {
+    if let doubtful @ 1.. = counts.ours(Kind::MaybeNew) + counts.ours(Kind::MaybeGone) {
         text += &language.pick(
             format!(" Not counted: {doubtful} that only one of the two collections looked for."),
             format!("另有 {doubtful} 个资产因两次采集范围不同而未计入。"),
+        );
+    }
+    if let apart @ 1.. = [Kind::New, Kind::Gone, Kind::Changed]
+        .map(|kind| counts.candidates(kind))
+        .iter()
+        .sum()
+    {
+        text += &language.pick(
+            format!(" Counted apart: {apart} among assets that may be others'."),
+            format!("归属待确认的资产另有 {apart} 项变化，已单独统计。"),
         );
     }
     text

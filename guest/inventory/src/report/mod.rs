@@ -6,12 +6,13 @@ mod sections;
 
 use fofa_arguments::ArgumentError;
 
+use crate::changes::Wanted;
 use crate::checks::Severity;
 use crate::filter::{self, Filter, all_of};
 use crate::request::{MAX_UNCLIPPED_SIZE, Request};
 use crate::snapshot::Snapshot;
 use crate::wit::document::{Report, TableWords};
-use crate::wit::{Refusal, Result, Term, Window};
+use crate::wit::{Refusal, Result, Term};
 use crate::{changes, date, findings};
 use language::Language;
 use sections::Facts;
@@ -94,13 +95,14 @@ fn gather<'a>(
     within: &'a [Term],
     language: Language,
 ) -> Result<Facts<'a>> {
-    let older = changes::baseline(snapshot, None)?;
-    let older = older.filter(|older| filter::fields(within).all(|field| older.has(field)));
-    let compared = older.map(|older| {
-        let window = Window::first(MAX_UNCLIPPED_SIZE);
-        let changes = changes::compare(snapshot, &older, within.to_vec(), window);
-        (date::day(older.record.taken_at), changes)
-    });
+    let compared = match changes::baseline(snapshot, None)? {
+        Some(older) if changes::lacking_field(&older, within, request.settings)?.is_none() => {
+            let wanted = Wanted::first(MAX_UNCLIPPED_SIZE as usize);
+            let changes = changes::compare(snapshot, &older, within, request.settings, wanted)?;
+            Some((date::day(older.record.taken_at), changes))
+        }
+        _ => None,
+    };
     Ok(Facts {
         audit: findings::audit(snapshot, within, request.settings, Severity::Low, EXAMPLES)?,
         ownership: snapshot.counts_by("ownership", within, 3),

@@ -2,14 +2,13 @@
 
 use super::coverage;
 use super::language::{Language, number};
-use crate::changes;
+use crate::changes::{self, Changes, Entry, Kind};
 use crate::checks::Severity;
 use crate::filter::{self, all_of};
 use crate::findings::{Audit, Finding};
 use crate::snapshot::Snapshot;
 use crate::wit::Term;
 use crate::wit::document::{Block, Card, Chart, Figure, Grid, Section, Tone};
-use crate::wit::saved::Changes;
 
 /// A chart with more bars is a table.
 const BARS: u32 = 7;
@@ -35,6 +34,10 @@ fn tone(severity: Severity) -> Tone {
         Severity::Medium => Tone::Medium,
         Severity::Low => Tone::Low,
     }
+}
+
+fn examples(finding: &Finding) -> Vec<String> {
+    finding.examples.iter().map(ToString::to_string).collect()
 }
 
 impl Facts<'_> {
@@ -63,8 +66,8 @@ impl Facts<'_> {
     pub fn sheets(&self) -> Vec<(String, Grid)> {
         let language = self.language;
         let header = language.pick(
-            "Severity,Finding,Assets,Candidates,Examples,Advice,Where",
-            "等级,发现,资产数,待确认,示例,建议,条件",
+            "Severity,Finding,Assets,Candidates,Examples,Advice,Where,Note",
+            "等级,发现,资产数,待确认,示例,建议,条件,备注",
         );
         let rows = self.audit.findings.iter().map(|finding| {
             let check = &finding.check;
@@ -73,9 +76,10 @@ impl Facts<'_> {
                 language.title(check),
                 finding.count.to_string(),
                 finding.candidates.to_string(),
-                finding.examples.join(", "),
+                examples(finding).join(", "),
                 language.advice(check),
                 check.condition(self.snapshot.now),
+                self.notes(finding).collect::<Vec<_>>().join(" "),
             ]
         });
         let findings = Grid {
@@ -111,32 +115,50 @@ impl Facts<'_> {
 
     fn summary(&self) -> Vec<Block> {
         let language = self.language;
-        let figure = |label, count: u64, tone| Figure {
-            label,
-            value: number(count),
-            tone: if count == 0 { Tone::Neutral } else { tone },
+        // Where something may have been missed, a count is only a floor.
+        let figure = |label, count: u64, is_floor: bool, tone| {
+            let value = number(count);
+            Figure {
+                label,
+                value: if is_floor {
+                    language.pick(format!("at least {value}"), format!("至少 {value}"))
+                } else {
+                    value
+                },
+                tone: if count == 0 { Tone::Neutral } else { tone },
+            }
         };
-        let mut figures = vec![figure(
-            language.pick("Assets", "资产"),
-            self.ours(),
-            Tone::Neutral,
-        )];
+        let is_partial = !self.snapshot.record.is_complete;
+        let assets = language.pick("Assets", "资产");
+        let mut figures = vec![figure(assets, self.ours(), is_partial, Tone::Neutral)];
         figures.extend(Severity::ALL.map(|severity| {
             let name = language.severity(severity);
             let label = language.pick(format!("{name} findings"), format!("{name}风险"));
-            figure(label, self.audit.assets_at(severity), tone(severity))
+            let is_floor = self
+                .audit
+                .not_checked
+                .iter()
+                .any(|check| check.severity == severity);
+            figure(
+                label,
+                self.audit.count_at(severity),
+                is_floor,
+                tone(severity),
+            )
         }));
         if let Some((_, changes)) = &self.compared {
-            figures.push(figure(
-                language.pick("New", "新增"),
-                changes.new,
-                Tone::Neutral,
-            ));
-            figures.push(figure(
-                language.pick("Gone", "消失"),
-                changes.gone,
-                Tone::Neutral,
-            ));
+            for (label, kind, maybe) in [
+                (language.pick("New", "新增"), Kind::New, Kind::MaybeNew),
+                (language.pick("Gone", "消失"), Kind::Gone, Kind::MaybeGone),
+            ] {
+                let is_floor = is_partial || changes.counts.ours(maybe) > 0;
+                figures.push(figure(
+                    label,
+                    changes.counts.ours(kind),
+                    is_floor,
+                    Tone::Neutral,
+                ));
+            }
         }
         let mut blocks = vec![Block::Lead(self.headline()), Block::Figures(figures)];
         blocks.extend(coverage::gaps(self).into_iter().map(Block::Notice));
@@ -161,6 +183,18 @@ impl Facts<'_> {
             Some(_) => language.pick(
                 format!("FOFA sees {assets} on the internet. Look first at: {first}."),
                 format!("FOFA 在互联网上发现了 {assets}。建议优先处理：{first}。"),
+            ),
+            None if !self.audit.findings.is_empty() => language.pick(
+                format!("FOFA sees {assets} on the internet. There are findings on assets that may be others': see whether they are yours."),
+                format!("FOFA 在互联网上发现了 {assets}。归属待确认的资产上存在风险，请核实其归属。"),
+            ),
+            None if self.ownership.is_empty() => language.pick(
+                "There is no asset in this report, so nothing was checked.",
+                "本报告中没有资产，因此未作任何检查。",
+            ),
+            None if self.audit.clean.is_empty() => language.pick(
+                format!("FOFA sees {assets} on the internet. No check could be run in full."),
+                format!("FOFA 在互联网上发现了 {assets}。所有检查均未能完整执行。"),
             ),
             None => language.pick(
                 format!("FOFA sees {assets} on the internet. The checks that ran found nothing."),
@@ -215,6 +249,11 @@ impl Facts<'_> {
         blocks
     }
 
+    fn notes(&self, finding: &Finding) -> impl Iterator<Item = String> {
+        let notes = finding.notes().into_iter();
+        notes.map(|[english, chinese]| self.language.pick(english, chinese))
+    }
+
     fn card(&self, finding: &Finding) -> Card {
         let (language, check) = (self.language, &finding.check);
         let more = finding.count.saturating_sub(finding.examples.len() as u64);
@@ -235,10 +274,11 @@ impl Facts<'_> {
             title: language.title(check),
             amount: language.assets(finding.count),
             text: language.advice(check),
-            examples: finding.examples.clone(),
+            examples: examples(finding),
             footnote: footnotes
                 .into_iter()
                 .flatten()
+                .chain(self.notes(finding))
                 .collect::<Vec<_>>()
                 .join(" "),
         }
@@ -250,11 +290,11 @@ impl Facts<'_> {
         let total = self
             .compared
             .as_ref()
-            .map_or(0, |(_, c)| c.new + c.gone + c.changed);
+            .map_or(0, |(_, changes)| changes.total);
         blocks.extend((total > 0).then_some(Block::Grid(grid)));
         if total > LISTED_CHANGES as u64 {
             blocks.push(Block::Paragraph(self.language.pick(
-                format!("These are the first {LISTED_CHANGES}. The report as XLSX lists more."),
+                format!("These are the first {LISTED_CHANGES}, the riskiest first. The report as XLSX lists more."),
                 format!("此处仅列出前 {LISTED_CHANGES} 条，更多内容见 XLSX 格式的报告。"),
             )));
         }
@@ -265,11 +305,11 @@ impl Facts<'_> {
         let listed = self
             .compared
             .iter()
-            .flat_map(|(_, changes)| &changes.changes);
-        let rows = listed.take(most).map(changes::row).map(|row| {
+            .flat_map(|(_, changes)| &changes.entries);
+        let rows = listed.take(most).map(Entry::row).map(|row| {
             let named = changes::COLUMNS.into_iter().zip(row);
             let translate = |(column, cell): (&str, String)| match column {
-                "change" | "ownership" => self.language.term(&cell),
+                "change" | "ownership" | "severity" => self.language.term(&cell),
                 _ => cell,
             };
             named.map(translate).collect()

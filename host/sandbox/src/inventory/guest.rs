@@ -54,6 +54,18 @@ impl InventoryGuest {
         self.runner.run_now(OUTPUT_BYTES, describe).await
     }
 
+    /// Runs out of turn, since the instance that asked for it holds a turn while it waits.
+    pub async fn derive(
+        &self,
+        rows: &[Vec<String>],
+    ) -> Result<Result<Vec<Vec<String>>, Refusal>, Fault> {
+        let derive = async |store: &mut Store<State>| {
+            let guest = self.linked.instantiate_async(&mut *store).await?;
+            guest.call_derive(store, rows).await
+        };
+        self.runner.run_now(OUTPUT_BYTES, derive).await
+    }
+
     /// Runs `work` on a fresh instance. The inner error is the host's own, from an import.
     pub async fn run<T>(
         &self,

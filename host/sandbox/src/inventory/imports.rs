@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use fofa_base::{ErrorKind, Failure, Pause};
 use wasmtime::{Result, bail};
 
-use super::model::{Job, Search, Selection, Window};
+use super::model::{Job, Search, Selection, Term, Window};
 use super::{planning, saved};
 use crate::instance::State;
 use crate::{Refusal, RefusalKind};
@@ -30,13 +30,23 @@ pub trait Capabilities: Send + Sync {
         selection: Selection,
         window: Window,
     ) -> Answered<Option<saved::Grouping>>;
+    async fn merged(&self, selection: Selection, key: String, limit: u32)
+    -> Answered<saved::Table>;
     async fn compare(
         &self,
         newer: Selection,
         older: u32,
         watched: Vec<String>,
-        window: Window,
+        probes: Vec<Vec<Term>>,
+        start: saved::Position,
     ) -> Answered<saved::Changes>;
+    async fn add_derived(
+        &self,
+        inventory: String,
+        snapshot: u32,
+        inputs: Vec<String>,
+        outputs: Vec<String>,
+    ) -> Answered<()>;
 
     /// Here alone, a refusal of the policy's goes to the guest.
     async fn check(&self, search: Search) -> Answered<planning::Prepared>;
@@ -94,7 +104,15 @@ impl saved::Host for State {
         open(inventory: String, snapshot: u32) -> saved::Contents;
         rows(selection: Selection, window: Window) -> saved::Table;
         groups(selection: Selection, window: Window) -> Option<saved::Grouping>;
-        compare(newer: Selection, older: u32, watched: Vec<String>, window: Window) -> saved::Changes;
+        merged(selection: Selection, key: String, limit: u32) -> saved::Table;
+        compare(
+            newer: Selection,
+            older: u32,
+            watched: Vec<String>,
+            probes: Vec<Vec<Term>>,
+            start: saved::Position
+        ) -> saved::Changes;
+        add_derived(inventory: String, snapshot: u32, inputs: Vec<String>, outputs: Vec<String>) -> ();
     }
 }
 

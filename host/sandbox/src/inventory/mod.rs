@@ -90,17 +90,8 @@ impl InventoryComponent {
         context: Context,
         capabilities: Arc<dyn Capabilities>,
     ) -> Result<InventoryCall<'_>, Failure> {
-        let compile = async || {
-            let source = Source {
-                bytes: INVENTORY.bytes.into(),
-                sha256: self.sha256().to_owned(),
-            };
-            anyhow::Ok(Arc::new(InventoryGuest::link(
-                self.sandbox.compile(source).await?,
-            )?))
-        };
         Ok(InventoryCall {
-            guest: self.guest.get_or_try_init(compile).await.map_err(fault)?,
+            guest: self.guest().await?,
             call: Call {
                 tool: tool.to_owned(),
                 arguments: Value::from(arguments).to_string(),
@@ -109,6 +100,26 @@ impl InventoryComponent {
             context,
             capabilities,
         })
+    }
+
+    /// The derived cells of each row.
+    pub fn derive<'a>(
+        &'a self,
+        rows: &'a [Vec<String>],
+    ) -> BoxFuture<'a, Result<Vec<Vec<String>>, Failure>> {
+        async move { flatten(self.guest().await?.derive(rows).await.map(Ok)) }.boxed()
+    }
+
+    async fn guest(&self) -> Result<&InventoryGuest, Failure> {
+        let compile = async || {
+            let source = Source {
+                bytes: INVENTORY.bytes.into(),
+                sha256: self.sha256().to_owned(),
+            };
+            let compiled = self.sandbox.compile(source).await?;
+            anyhow::Ok(Arc::new(InventoryGuest::link(compiled)?))
+        };
+        Ok(self.guest.get_or_try_init(compile).await.map_err(fault)?)
     }
 }
 

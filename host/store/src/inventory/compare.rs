@@ -3,13 +3,20 @@
 use std::cmp::Ordering;
 use std::iter::Peekable;
 use std::net::{IpAddr, Ipv6Addr};
+use std::ops::RangeInclusive;
 
-use anyhow::Result;
-use rusqlite::{Connection, Row, params_from_iter};
+use anyhow::{Result, ensure};
+use rusqlite::{Connection, Row, Statement, params_from_iter};
 
 use super::reading::{Values, count_bytes};
 use super::snapshot::{label, texts};
-use super::{Selection, Snapshot, Window};
+use super::{InvalidSelection, Selection, Snapshot, Term};
+
+/// A part of a comparison ends once it holds this much, far below what a guest may be handed.
+const PART_BYTES: usize = 1 << 20;
+
+/// Each probe is a statement for each change. The built-in guest has one for each check.
+const MAX_PROBES: usize = 200;
 
 /// Under another policy, a cell that has this mark may differ by that alone.
 const REDACTED: &str = "[redacted";
@@ -19,29 +26,37 @@ pub enum ChangeKind {
     New,
     Gone,
     Changed,
+    MaybeNew,
+    MaybeGone,
 }
 
 pub struct Difference {
     pub field: String,
-    pub before: String,
-    pub after: String,
+    pub before: Vec<String>,
+    pub after: Vec<String>,
 }
 
+/// `wit/inventory/inventory.wit` describes each part.
 pub struct Change {
     pub kind: ChangeKind,
     pub name: String,
     pub port: u16,
     pub cells: Vec<String>,
     pub differences: Vec<Difference>,
+    pub passed_before: Vec<u32>,
+    pub passed_after: Vec<u32>,
 }
 
-#[derive(Default)]
+/// The rows of each snapshot that have been compared.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub older: u32,
+    pub newer: u32,
+}
+
 pub struct Changes {
     pub changes: Vec<Change>,
-    /// The counts, by [`ChangeKind`].
-    pub counts: [u64; 3],
-    pub maybe_new: u64,
-    pub maybe_gone: u64,
+    pub next: Option<Position>,
 }
 
 /// A saved row, and once its siblings have been added, an asset.
@@ -50,18 +65,22 @@ struct Asset {
     label: i64,
     passes_filter: bool,
     addresses: Vec<IpAddr>,
+    row_ids: RangeInclusive<u32>,
+    /// The watched cells of each row.
     rows: Vec<Vec<String>>,
 }
 
 impl Asset {
     fn read(row: &Row, width: usize) -> rusqlite::Result<Self> {
         let address = row.get::<_, Option<[u8; 16]>>(4)?;
+        let row_id = row.get(5)?;
         Ok(Self {
             identity: (row.get(0)?, row.get(1)?),
             label: row.get(2)?,
             passes_filter: row.get(3)?,
             addresses: Vec::from_iter(address.map(|bytes| Ipv6Addr::from(bytes).to_canonical())),
-            rows: vec![texts(row, 5, width)?],
+            row_ids: row_id..=row_id,
+            rows: vec![texts(row, 6, width)?],
         })
     }
 
@@ -76,6 +95,7 @@ impl Asset {
         {
             asset.passes_filter |= row.passes_filter;
             asset.addresses.extend(row.addresses);
+            asset.row_ids = *asset.row_ids.start()..=*row.row_ids.end();
             asset.rows.extend(row.rows);
         }
         Ok(Some(asset))
@@ -88,49 +108,112 @@ impl Asset {
     }
 }
 
+/// Reads what a change tells of an asset in one snapshot. Few assets change, so only their rows are
+/// read again.
+struct Details<'a> {
+    fields: &'a [String],
+    cells: Statement<'a>,
+    probes: Vec<Statement<'a>>,
+}
+
+impl<'a> Details<'a> {
+    fn new(
+        snapshot: &Snapshot,
+        file: &'a Connection,
+        fields: &'a [String],
+        probes: &[Vec<Term>],
+    ) -> Result<Self> {
+        let prepare = |filter: &[Term], fields: &[String]| {
+            let selection = Selection {
+                filter: filter.to_vec(),
+                fields: fields.to_vec(),
+            };
+            let sql = selection.to_sql(snapshot)?;
+            let mut statement = file.prepare(&format!(
+                "SELECT 0{} FROM rows WHERE {} AND rowid BETWEEN :first AND :last",
+                sql.fields, sql.condition
+            ))?;
+            for (place, value) in (1_usize..).zip(sql.parameters) {
+                statement.raw_bind_parameter(place, value)?;
+            }
+            anyhow::Ok(statement)
+        };
+        let probes = probes.iter().map(|probe| prepare(probe, &[]));
+        Ok(Self {
+            fields,
+            cells: prepare(&[], fields)?,
+            probes: probes.collect::<Result<_>>()?,
+        })
+    }
+
+    fn cells(&mut self, asset: &Asset) -> Result<Vec<String>> {
+        let mut values = Values::new(self.fields.len());
+        let mut rows = rows_of(asset, &mut self.cells)?;
+        while let Some(row) = rows.next()? {
+            values.add(texts(row, 1, self.fields.len())?);
+        }
+        Ok(values.cells(self.fields))
+    }
+
+    fn passed(&mut self, asset: Option<&Asset>) -> Result<Vec<u32>> {
+        let mut passed = Vec::new();
+        if let Some(asset) = asset {
+            for (place, probe) in (0..).zip(&mut self.probes) {
+                passed.extend(rows_of(asset, probe)?.next()?.map(|_| place));
+            }
+        }
+        Ok(passed)
+    }
+}
+
+fn rows_of<'a>(asset: &Asset, select: &'a mut Statement) -> Result<rusqlite::Rows<'a>> {
+    select.raw_bind_parameter(":first", asset.row_ids.start())?;
+    select.raw_bind_parameter(":last", asset.row_ids.end())?;
+    Ok(select.raw_query())
+}
+
 /// Decides what each asset's presence or absence means.
 struct Judge<'a> {
     older: &'a Connection,
     newer: &'a Connection,
     has_same_reach: bool,
     is_newer_complete: bool,
-    /// The fields to show, and then those to watch.
-    fields: &'a [String],
-    shown: usize,
-    /// Of each kind, this many are kept: enough for the window, whichever kind it falls in.
-    most: usize,
-    kept: [Vec<Change>; 3],
-    bytes: usize,
-    changes: Changes,
+    watched: &'a [String],
+    before: Details<'a>,
+    after: Details<'a>,
 }
 
 impl Snapshot {
-    /// `wit/inventory/inventory.wit` says when an asset is new or gone.
+    /// The changes from `start` on. `wit/inventory/inventory.wit` says when an asset is new or gone.
     pub fn compare(
         &self,
         older: &Self,
         selection: &Selection,
         watched: &[String],
-        window: Window,
+        probes: &[Vec<Term>],
+        start: Position,
     ) -> Result<Changes> {
-        let both = Selection {
+        ensure!(probes.len() <= MAX_PROBES, InvalidSelection::TooLarge);
+        let watching = Selection {
             filter: selection.filter.clone(),
-            fields: [&selection.fields, watched].concat(),
+            fields: watched.to_vec(),
         };
-        let select = |snapshot: &Self| {
-            let sql = both.to_sql(&snapshot.header.columns)?;
+        let select = |snapshot: &Self, compared: u32| {
+            let sql = watching.to_sql(snapshot)?;
             let select = format!(
-                "SELECT name, port, label, {}, address{} FROM rows ORDER BY rowid",
+                "SELECT name, port, label, {}, address, rowid{} FROM rows
+                 WHERE rowid > {compared} ORDER BY rowid",
                 sql.condition, sql.fields
             );
             anyhow::Ok((select, params_from_iter(sql.parameters)))
         };
-        let ((old_sql, old_parameters), (new_sql, new_parameters)) =
-            (select(older)?, select(self)?);
-        let (old_file, new_file) = (older.connection(), self.connection());
-        let (mut old_select, mut new_select) =
-            (old_file.prepare(&old_sql)?, new_file.prepare(&new_sql)?);
-        let read = |row: &Row| Asset::read(row, both.fields.len());
+        let (old_sql, old_parameters) = select(older, start.older)?;
+        let (new_sql, new_parameters) = select(self, start.newer)?;
+        let old_file = older.connection();
+        let new_file = self.connection();
+        let mut old_select = old_file.prepare(&old_sql)?;
+        let mut new_select = new_file.prepare(&new_sql)?;
+        let read = |row: &Row| Asset::read(row, watched.len());
         let mut old_rows = old_select.query_map(old_parameters, read)?.peekable();
         let mut new_rows = new_select.query_map(new_parameters, read)?.peekable();
 
@@ -139,65 +222,91 @@ impl Snapshot {
             newer: &new_file,
             has_same_reach: older.header.reach == self.header.reach,
             is_newer_complete: self.header.is_complete,
-            fields: &both.fields,
-            shown: selection.fields.len(),
-            most: window.offset.saturating_add(window.limit),
-            kept: Default::default(),
-            bytes: 0,
-            changes: Changes::default(),
+            watched,
+            before: Details::new(older, &old_file, &selection.fields, probes)?,
+            after: Details::new(self, &new_file, &selection.fields, probes)?,
         };
-        let (mut old, mut new) = (Asset::next(&mut old_rows)?, Asset::next(&mut new_rows)?);
-        loop {
+        let mut old = Asset::next(&mut old_rows)?;
+        let mut new = Asset::next(&mut new_rows)?;
+        let mut position = start;
+        let mut changes = Vec::new();
+        let mut bytes = 0;
+        let next = loop {
             let order = match (&old, &new) {
-                (None, None) => return Ok(judge.finish(window)),
+                (None, None) => break None,
+                _ if bytes >= PART_BYTES => break Some(position),
                 (Some(old), Some(new)) => old.identity.cmp(&new.identity),
                 (Some(_), None) => Ordering::Less,
                 (None, Some(_)) => Ordering::Greater,
             };
-            judge.weigh(
-                old.as_ref().filter(|_| order.is_le()),
-                new.as_ref().filter(|_| order.is_ge()),
-            )?;
-            if order.is_le() {
+            let before = old.take_if(|_| order.is_le());
+            let after = new.take_if(|_| order.is_ge());
+            if let Some(change) = judge.change(before.as_ref(), after.as_ref())? {
+                let sides = change.differences.iter();
+                let sides = sides.flat_map(|found| found.before.iter().chain(&found.after));
+                let texts = change.cells.iter().chain([&change.name]).chain(sides);
+                count_bytes(&mut bytes, texts)?;
+                changes.push(change);
+            }
+            if let Some(asset) = before {
+                position.older = *asset.row_ids.end();
                 old = Asset::next(&mut old_rows)?;
             }
-            if order.is_ge() {
+            if let Some(asset) = after {
+                position.newer = *asset.row_ids.end();
                 new = Asset::next(&mut new_rows)?;
             }
-        }
+        };
+        Ok(Changes { changes, next })
     }
 }
 
 impl Judge<'_> {
-    fn weigh(&mut self, old: Option<&Asset>, new: Option<&Asset>) -> Result<()> {
-        match (old, new) {
-            _ if !old.iter().chain(&new).any(|asset| asset.passes_filter) => {}
-            (None, Some(new))
-                if self.has_same_reach && covers(self.older, &route(self.newer, new)?)? =>
-            {
-                self.add(ChangeKind::New, new, Vec::new())?;
-            }
-            (Some(old), None) if self.is_gone(old)? => {
-                self.add(ChangeKind::Gone, old, Vec::new())?
-            }
-            (None, _) => self.changes.maybe_new += 1,
-            (_, None) => self.changes.maybe_gone += 1,
-            (Some(old), Some(new)) if old.rows == new.rows => {}
-            (Some(old), Some(new)) => {
-                let differences = self.differences(&old.values(), &new.values());
-                if !differences.is_empty() && self.is_whole_in_both(old, new)? {
-                    self.add(ChangeKind::Changed, new, differences)?;
-                }
-            }
+    fn change(&mut self, old: Option<&Asset>, new: Option<&Asset>) -> Result<Option<Change>> {
+        if !old.iter().chain(&new).any(|asset| asset.passes_filter) {
+            return Ok(None);
         }
-        Ok(())
+        let mut differences = Vec::new();
+        let (kind, asset) = match (old, new) {
+            (None, Some(new)) if self.is_new(new)? => (ChangeKind::New, new),
+            (None, Some(new)) => (ChangeKind::MaybeNew, new),
+            (Some(old), None) if self.is_gone(old)? => (ChangeKind::Gone, old),
+            (Some(old), None) => (ChangeKind::MaybeGone, old),
+            (Some(old), Some(new)) if old.rows != new.rows => {
+                differences = self.differences(old.values(), new.values());
+                if differences.is_empty() || !self.is_whole_in_both(old, new)? {
+                    return Ok(None);
+                }
+                (ChangeKind::Changed, new)
+            }
+            _ => return Ok(None),
+        };
+        let details = match new {
+            Some(_) => &mut self.after,
+            None => &mut self.before,
+        };
+        let (name, port) = asset.identity.clone();
+        Ok(Some(Change {
+            kind,
+            name,
+            port,
+            cells: details.cells(asset)?,
+            differences,
+            passed_before: self.before.passed(old)?,
+            passed_after: self.after.passed(new)?,
+        }))
+    }
+
+    fn is_new(&self, new: &Asset) -> Result<bool> {
+        Ok(self.has_same_reach && covers(self.older, &route(self.newer, new)?)?)
     }
 
     fn is_gone(&self, old: &Asset) -> Result<bool> {
         let label = label(self.older, old.label)?;
-        let needed = match label.is_by_address {
-            true => old.addresses.iter().map(ToString::to_string).collect(),
-            false => vec![label.route],
+        let needed = if label.is_by_address {
+            old.addresses.iter().map(ToString::to_string).collect()
+        } else {
+            vec![label.route]
         };
         let mut is_gone = self.has_same_reach && self.is_newer_complete && !needed.is_empty();
         for route in needed {
@@ -214,48 +323,18 @@ impl Judge<'_> {
             && (self.is_newer_complete || covers(self.newer, &old_route)?))
     }
 
-    fn differences(&self, old: &Values, new: &Values) -> Vec<Difference> {
-        let watched = self.fields.iter().enumerate().skip(self.shown);
-        let differing = watched.filter(|&(index, _)| old.0[index] != new.0[index]);
-        let difference = |(index, field): (usize, &String)| Difference {
+    fn differences(&self, old: Values, new: Values) -> Vec<Difference> {
+        let sides = self.watched.iter().zip(old.0.into_iter().zip(new.0));
+        let differing = sides.filter(|(_, (before, after))| {
+            let mut values = before.iter().chain(after);
+            before != after && (self.has_same_reach || !values.any(|v| v.contains(REDACTED)))
+        });
+        let differences = differing.map(|(field, (before, after))| Difference {
             field: field.clone(),
-            before: old.cell(index, field),
-            after: new.cell(index, field),
-        };
-        let is_real = |found: &Difference| {
-            self.has_same_reach
-                || ![&found.before, &found.after]
-                    .iter()
-                    .any(|side| side.contains(REDACTED))
-        };
-        differing.map(difference).filter(is_real).collect()
-    }
-
-    fn add(&mut self, kind: ChangeKind, asset: &Asset, differences: Vec<Difference>) -> Result<()> {
-        self.changes.counts[kind as usize] += 1;
-        let kept = &mut self.kept[kind as usize];
-        if kept.len() < self.most {
-            let cells = asset.values().cells(&self.fields[..self.shown]);
-            let sides = differences.iter().flat_map(|d| [&d.before, &d.after]);
-            count_bytes(&mut self.bytes, cells.iter().chain(sides))?;
-            let (name, port) = asset.identity.clone();
-            kept.push(Change {
-                kind,
-                name,
-                port,
-                cells,
-                differences,
-            });
-        }
-        Ok(())
-    }
-
-    fn finish(self, window: Window) -> Changes {
-        let in_order = self.kept.into_iter().flatten();
-        Changes {
-            changes: in_order.skip(window.offset).take(window.limit).collect(),
-            ..self.changes
-        }
+            before: before.into_iter().collect(),
+            after: after.into_iter().collect(),
+        });
+        differences.collect()
     }
 }
 

@@ -6,13 +6,13 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use rusqlite::types::Value;
 
-use super::LABEL_FIELDS;
+use super::{LABEL_FIELDS, Snapshot};
 
 /// SQLite takes an expression no deeper than 1,000, and a chain is as deep as it is long.
 const MAX_TERMS: usize = 900;
 
 /// As many as a policy may name.
-const MAX_FIELDS: usize = 256;
+pub(super) const MAX_FIELDS: usize = 256;
 
 /// Escaped, a pattern stays below SQLite's own bound of 50,000 bytes.
 const MAX_VALUE_BYTES: usize = 16 << 10;
@@ -69,7 +69,7 @@ pub(super) struct Sql {
 }
 
 impl Selection {
-    pub(super) fn to_sql(&self, columns: &[String]) -> Result<Sql, InvalidSelection> {
+    pub(super) fn to_sql(&self, snapshot: &Snapshot) -> Result<Sql, InvalidSelection> {
         if self.filter.len() > MAX_TERMS || self.fields.len() > MAX_FIELDS {
             return Err(InvalidSelection::TooLarge);
         }
@@ -93,7 +93,7 @@ impl Selection {
                     comparison,
                     value,
                 } => {
-                    let (sql, values) = test(&expression(field, columns)?, *comparison, value)?;
+                    let (sql, values) = test(&expression(field, snapshot)?, *comparison, value)?;
                     parameters.extend(values);
                     sql
                 }
@@ -104,7 +104,7 @@ impl Selection {
         let fields = self
             .fields
             .iter()
-            .map(|field| Ok(format!(", {}", expression(field, columns)?)));
+            .map(|field| Ok(format!(", {}", expression(field, snapshot)?)));
         let sql = Sql {
             fields: fields.collect::<Result<_, _>>()?,
             condition,
@@ -117,13 +117,26 @@ impl Selection {
     }
 }
 
-fn expression(field: &str, columns: &[String]) -> Result<String, InvalidSelection> {
+pub(super) fn expression(field: &str, snapshot: &Snapshot) -> Result<String, InvalidSelection> {
+    let mut derived = snapshot.derived.get().into_iter().flatten();
+    if let Some(index) = derived.position(|name| name == field) {
+        return Ok(format!(
+            "coalesce((SELECT d{index} FROM derived.cells WHERE id = rows.rowid), '')"
+        ));
+    }
     if let Some(own) = LABEL_FIELDS.iter().find(|&&own| own == field) {
         return Ok(format!("(SELECT {own} FROM labels WHERE id = label)"));
     }
-    match columns.iter().position(|column| column == field) {
+    match snapshot
+        .header
+        .columns
+        .iter()
+        .position(|column| column == field)
+    {
         Some(index) => Ok(format!("c{index}")),
         None if field == "name" => Ok("name".to_owned()),
+        // Every asset has a port, if only 0.
+        None if field == "port" => Ok("'0'".to_owned()),
         None => Err(InvalidSelection::UnknownField),
     }
 }

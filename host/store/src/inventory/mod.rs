@@ -2,6 +2,7 @@
 //! its own that never changes again. So readers take no lock, and no crash can touch an earlier one.
 
 mod compare;
+mod derived;
 mod draft;
 mod filter;
 mod reading;
@@ -10,7 +11,7 @@ mod snapshot;
 
 use serde::{Deserialize, Serialize};
 
-pub use compare::{Change, ChangeKind, Changes, Difference};
+pub use compare::{Change, ChangeKind, Changes, Difference, Position};
 pub use draft::{Draft, Lead, Sighting, Step};
 pub use filter::{Comparison, InvalidSelection, Selection, Term};
 pub use reading::{Grouping, Table, Window};

@@ -1,6 +1,7 @@
 //! Listing and counting a snapshot's assets. An asset's rows lie together, so one pass does either.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 
 use anyhow::Result;
 use rusqlite::{Row, params_from_iter};
@@ -15,6 +16,9 @@ const BYTES_A_GROUP: usize = 128;
 /// An answer may hold no more than a guest may hand back.
 const MAX_TABLE_BYTES: usize = 8 << 20;
 
+/// Wildcard DNS can give one service any number of names. A merged row lists this many.
+const MAX_MERGED_VALUES: usize = 100;
+
 /// The values of these say the same thing in different forms, so an asset shows only the fullest.
 const SINGLE_VALUED: [&str; 4] = ["host", "lastupdatetime", "link", "url"];
 
@@ -25,7 +29,7 @@ pub struct Window {
 }
 
 impl Window {
-    pub(super) fn has(self, index: usize) -> bool {
+    fn has(self, index: usize) -> bool {
         index >= self.offset && index - self.offset < self.limit
     }
 }
@@ -58,7 +62,7 @@ impl Values {
         }
     }
 
-    pub fn cell(&self, index: usize, field: &str) -> String {
+    fn cell(&self, index: usize, field: &str) -> String {
         let values = self.0[index].iter().map(String::as_str);
         match SINGLE_VALUED.contains(&field) {
             true => values
@@ -97,7 +101,7 @@ impl Snapshot {
         selection: &Selection,
         mut visit: impl FnMut(usize, &Row) -> Result<()>,
     ) -> Result<u64> {
-        let (sql, connection) = (selection.to_sql(&self.header.columns)?, self.connection());
+        let (sql, connection) = (selection.to_sql(self)?, self.connection());
         let select = format!(
             "SELECT asset{} FROM rows WHERE {} ORDER BY rowid",
             sql.fields, sql.condition
@@ -144,6 +148,47 @@ impl Snapshot {
             Ok(())
         })?;
         Ok(Table { rows, total })
+    }
+
+    /// The first `limit` rows of the table in which all that has one value of `key` is one row. An
+    /// empty key counts as the asset's `name:port`.
+    pub fn merged(&self, selection: &Selection, key: &str, limit: usize) -> Result<Table> {
+        let width = selection.fields.len();
+        let mut keyed = selection.clone();
+        keyed.fields.extend([key, "name", "port"].map(String::from));
+        // A million keys fit in memory only as hashes.
+        let hasher = RandomState::new();
+        let mut seen = HashSet::new();
+        let mut places = HashMap::new();
+        let mut merged: Vec<Values> = Vec::new();
+        let mut bytes = 0;
+        self.scan(&keyed, |_, row| {
+            let part = |offset: usize| anyhow::Ok(row.get_ref(width + offset)?.as_str()?);
+            let hash = match part(1)? {
+                "" => hasher.hash_one(format!("{}:{}", part(2)?, part(3)?)),
+                key => hasher.hash_one(key),
+            };
+            if seen.insert(hash) && merged.len() < limit {
+                places.insert(hash, merged.len());
+                merged.push(Values::new(width));
+            }
+            if let Some(values) = places.get(&hash).map(|&place| &mut merged[place])
+                && values.0.iter().all(|field| field.len() < MAX_MERGED_VALUES)
+            {
+                let cells = texts(row, 1, width)?;
+                let fresh = cells.iter().zip(&values.0);
+                let fresh =
+                    fresh.filter(|(cell, known)| !cell.is_empty() && !known.contains(*cell));
+                count_bytes(&mut bytes, fresh.map(|(cell, _)| cell))?;
+                values.add(cells);
+            }
+            Ok(())
+        })?;
+        let rows = merged.iter().map(|values| values.cells(&selection.fields));
+        Ok(Table {
+            rows: rows.collect(),
+            total: seen.len() as u64,
+        })
     }
 
     /// Gives nothing if the groups are too many to count.
@@ -196,7 +241,7 @@ impl Snapshot {
         selection: &Selection,
         mut visit: impl FnMut(&str) -> Result<()>,
     ) -> Result<()> {
-        let (sql, connection) = (selection.to_sql(&self.header.columns)?, self.connection());
+        let (sql, connection) = (selection.to_sql(self)?, self.connection());
         let select = format!(
             "SELECT 0{} FROM rows WHERE {} GROUP BY 2 ORDER BY 2",
             sql.fields, sql.condition

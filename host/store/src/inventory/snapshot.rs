@@ -1,7 +1,7 @@
 //! An open snapshot, and what it holds besides its rows.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use anyhow::{Result, ensure};
 use fofa_base::sync::lock;
@@ -15,6 +15,8 @@ pub(super) const FORMAT_VERSION: u32 = 1;
 
 pub struct Snapshot {
     pub header: Header,
+    /// The names of the derived fields, once their file is attached.
+    pub(super) derived: OnceLock<Vec<String>>,
     connection: Mutex<Connection>,
     interrupt: InterruptHandle,
 }
@@ -29,6 +31,7 @@ impl Snapshot {
             connection.query_row("SELECT json FROM header", [], |row| row.get(0))?;
         Ok(Self {
             header: serde_json::from_str(&header)?,
+            derived: OnceLock::new(),
             interrupt: connection.get_interrupt_handle(),
             connection: connection.into(),
         })

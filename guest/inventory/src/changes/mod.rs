@@ -1,15 +1,27 @@
-//! `inventory_changes`: what is new, gone or changed between two snapshots.
+//! `inventory_changes`: what is new, gone or changed between two snapshots. The host finds the
+//! assets that differ, [`news`] says which differences mean something, and [`tally`] counts and
+//! orders them.
+
+mod news;
+mod tally;
 
 use fofa_arguments::ArgumentError;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+pub use news::{COLUMNS, Entry, Kind};
+pub use tally::{Changes, Counts, Wanted};
+
+use crate::checks;
+use crate::classify;
 use crate::date::{self, DAY};
-use crate::filter::Filter;
+use crate::filter;
 use crate::listing::{Listing, cells};
 use crate::request::Request;
 use crate::snapshot::Snapshot;
-use crate::wit::saved::{self, Change, ChangeKind, Changes};
-use crate::wit::{Answer, Result, Window};
+use crate::wit::saved::{self, Position};
+use crate::wit::{Answer, Result, Term};
+use news::Reader;
+use tally::Tally;
 
 /// These move with every scan, repeat the asset's name, or tell how it was found.
 const UNWATCHED: &[&str] = &[
@@ -25,13 +37,6 @@ const UNWATCHED: &[&str] = &[
     "port",
     "target",
     "url",
-];
-
-/// What a change says of its asset, where both snapshots have it.
-const SHOWN: [&str; 3] = ["protocol", "title", "ownership"];
-
-pub const COLUMNS: [&str; 7] = [
-    "change", "host", "port", SHOWN[0], SHOWN[1], SHOWN[2], "details",
 ];
 
 /// The snapshot to compare with: the newest from `since` or before, else the oldest that there is. An
@@ -50,64 +55,48 @@ pub fn baseline(newer: &Snapshot, since: Option<u64>) -> Result<Option<Snapshot>
     chosen.map(open).transpose()
 }
 
-pub fn compare(newer: &Snapshot, older: &Snapshot, within: Filter, window: Window) -> Changes {
-    let is_in_both = |field: &&str| newer.has(field) && older.has(field);
-    let fields = newer
-        .contents
-        .fields
-        .iter()
-        .map(String::as_str)
-        .filter(is_in_both);
-    let watched: Vec<_> = fields
-        .filter(|f| !UNWATCHED.contains(f))
-        .map(String::from)
-        .collect();
-    let shown: Vec<_> = SHOWN.into_iter().filter(is_in_both).collect();
-    let selection = newer.select(
-        within,
-        shown.iter().map(|&field| field.to_owned()).collect(),
-    );
-    let mut changes = saved::compare(&selection, older.record.number, &watched, window);
-    for change in &mut changes.changes {
-        let cell = |field| {
-            change
-                .cells
-                .get(shown.iter().position(|&f| f == field)?)
-                .cloned()
-        };
-        change.cells = SHOWN.map(|field| cell(field).unwrap_or_default()).into();
-    }
-    changes
-}
+/// Compares the assets that pass `within`, which must name only fields that both snapshots have.
+pub fn compare(
+    newer: &Snapshot,
+    older: &Snapshot,
+    within: &[Term],
+    settings: &str,
+    wanted: Wanted,
+) -> Result<Changes> {
+    classify::add_to(newer);
+    classify::add_to(older);
+    let fields = newer.contents.fields.iter();
+    let watched = fields.filter(|field| older.has(field) && !UNWATCHED.contains(&field.as_str()));
+    let watched: Vec<_> = watched.cloned().collect();
+    let reader = Reader::new(newer, older, checks::all(settings)?)?;
+    let selection = newer.select(within.to_vec(), reader.fields.clone());
 
-pub fn counts(changes: &Changes) -> Value {
-    let mut counts = json!({"new": changes.new, "gone": changes.gone, "changed": changes.changed});
-    for (key, count) in [
-        ("maybe_new", changes.maybe_new),
-        ("maybe_gone", changes.maybe_gone),
-    ] {
-        if count > 0 {
-            counts[key] = count.into();
+    let mut tally = Tally::new(wanted);
+    let mut next = Some(Position { older: 0, newer: 0 });
+    while let Some(start) = next {
+        let part = saved::compare(
+            &selection,
+            older.record.number,
+            &watched,
+            &reader.probes,
+            start,
+        );
+        for entry in part
+            .changes
+            .into_iter()
+            .filter_map(|change| reader.read(change))
+        {
+            tally.add(entry);
         }
+        next = part.next;
     }
-    counts
+    Ok(tally.finish(newer, older))
 }
 
-/// The cells of [`COLUMNS`].
-pub fn row(change: &Change) -> Vec<String> {
-    let kind = match change.kind {
-        ChangeKind::New => "new",
-        ChangeKind::Gone => "gone",
-        ChangeKind::Changed => "changed",
-    };
-    let or_none = |value: &str| if value.is_empty() { "(none)" } else { value }.to_owned();
-    let differences = change.differences.iter().map(|difference| {
-        let (before, after) = (or_none(&difference.before), or_none(&difference.after));
-        format!("{}: {before} → {after}", difference.field)
-    });
-    let details = differences.collect::<Vec<_>>().join("; ");
-    let identity = [kind.to_owned(), change.name.clone(), change.port.clone()];
-    [&identity[..], &change.cells, &[details]].concat()
+/// The first field of `within` that the older snapshot lacks, if there is one.
+pub fn lacking_field(older: &Snapshot, within: &[Term], settings: &str) -> Result<Option<String>> {
+    let fields = filter::saved_fields(within, &checks::all(settings)?)?;
+    Ok(fields.into_iter().find(|field| !older.has(field)))
 }
 
 pub fn answer(request: &Request) -> Result<Answer> {
@@ -117,6 +106,7 @@ pub fn answer(request: &Request) -> Result<Answer> {
         .transpose()?;
     let window = request.window()?;
     let newer = Snapshot::latest(&request.name()?, request.context)?;
+    let within = filter::of_request(request, &newer)?;
     let mut listing = Listing {
         columns: COLUMNS.map(String::from).into(),
         rows: Vec::new(),
@@ -129,15 +119,27 @@ pub fn answer(request: &Request) -> Result<Answer> {
         listing.warnings.push(warning.to_owned());
         return Ok(listing.into_answer());
     };
-    let changes = compare(&newer, &older, Vec::new(), window);
-    let total = changes.new + changes.gone + changes.changed;
-    listing.rows = changes.changes.iter().map(row).map(cells).collect();
+    if let Some(field) = lacking_field(&older, &within, request.settings)? {
+        let expected = format!("about fields that both snapshots have; the older lacks `{field}`");
+        return Err(ArgumentError::new("where", expected).into());
+    }
+    let wanted = Wanted {
+        most: window.offset.saturating_add(window.limit) as usize,
+        has_maybe: request.arguments.flag("maybe")?,
+    };
+    let changes = compare(&newer, &older, &within, request.settings, wanted)?;
+    let total = changes.total;
+    let shown = changes.entries.iter().skip(window.offset as usize);
+    listing.rows = shown.map(Entry::row).map(cells).collect();
     listing.summary["since"] = date::timestamp(older.record.taken_at).into();
-    for (key, count) in counts(&changes).as_object().into_iter().flatten() {
+    for (key, count) in changes.counts.to_json().as_object().into_iter().flatten() {
         listing.summary[key] = count.clone();
     }
     listing.summary["total"] = total.into();
-    listing.warnings.extend(doubts(&newer, &older, &changes));
+    listing.warnings.extend(filter::warnings(&within, &newer));
+    listing
+        .warnings
+        .extend(uncertainties(&newer, &older, &changes.counts));
     if since.is_some_and(|since| older.record.taken_at > since) {
         let oldest = date::day(older.record.taken_at);
         let warning = format!("No snapshot is that old, so this compares with that of {oldest}.");
@@ -150,17 +152,17 @@ pub fn answer(request: &Request) -> Result<Answer> {
 }
 
 /// Says why assets that only one snapshot has are not called new or gone.
-fn doubts(newer: &Snapshot, older: &Snapshot, changes: &Changes) -> Vec<String> {
+fn uncertainties(newer: &Snapshot, older: &Snapshot, counts: &Counts) -> Vec<String> {
     let cause = |lacking: &Snapshot| match () {
         () if newer.record.reach != older.record.reach => "the policy has changed",
         () if !lacking.record.is_complete => "that snapshot is incomplete",
         () => "that snapshot did not search for them",
     };
-    let doubt = |count: u64, which: &str, verdict: &str, lacking| {
+    let explain = |count: u64, which: &str, verdict: &str, lacking| {
         (count > 0).then(|| {
             format!(
                 "{count} asset(s) are not in the {which} snapshot, but do not count as {verdict}: \
-                 {}.",
+                 {}. `maybe` lists them.",
                 cause(lacking)
             )
         })
@@ -169,9 +171,9 @@ fn doubts(newer: &Snapshot, older: &Snapshot, changes: &Changes) -> Vec<String> 
     let unwatched: Vec<_> = unwatched
         .filter(|f| !older.has(f) && !UNWATCHED.contains(f))
         .collect();
-    let doubts = [
-        doubt(changes.maybe_new, "older", "new", older),
-        doubt(changes.maybe_gone, "newer", "gone", newer),
+    let warnings = [
+        explain(counts.ours(Kind::MaybeNew), "older", "new", older),
+        explain(counts.ours(Kind::MaybeGone), "newer", "gone", newer),
         (!unwatched.is_empty()).then(|| {
             format!(
                 "Not compared, since the older snapshot lacks them: {}.",
@@ -179,7 +181,7 @@ fn doubts(newer: &Snapshot, older: &Snapshot, changes: &Changes) -> Vec<String> 
             )
         }),
     ];
-    doubts.into_iter().flatten().collect()
+    warnings.into_iter().flatten().collect()
 }
 
 /// Days count whole, so that a weekly collect that ran a minute late is still `7d` old.
