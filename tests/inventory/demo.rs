@@ -1,5 +1,7 @@
 //! What the README promises, with no key.
 
+use std::collections::BTreeSet;
+
 use super::*;
 
 fn demo() -> Home {
@@ -87,29 +89,40 @@ fn two_small_calls_find_every_remote_desktop_and_database_on_the_domains_machine
     ];
     let databases = databases
         .map(|protocol| format!(r#"protocol="{protocol}""#))
-        .join(" || ");
+        .join(" || ")
+        + r#" || (protocol="tls" && port="6379")"#;
     for (check, services) in [
         ("remote-desktop", r#"protocol="rdp""#),
         ("database", &databases),
     ] {
         let query = format!(r#"ip_filter(domain="example.com") && ({services})"#);
-        let truth =
-            server.search(json!({"query": query, "size": 1})).ok()["summary"]["total"].clone();
+        let rows = server
+            .search(json!({"query": query, "fields": "ip,port"}))
+            .ok()["data"]
+            .clone();
+        // One service can have several rows, under several names.
+        let services: BTreeSet<_> = rows
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(Value::to_string)
+            .collect();
+        let truth = services.len();
         let found = findings["data"]
             .as_array()
             .unwrap()
             .iter()
             .find(|row| row["check"] == check)
             .unwrap();
-        assert!(truth.as_u64() > Some(20));
+        assert!(truth > 20);
         assert_eq!(found["count"], truth);
         let listed = server
             .call(
                 "inventory_query",
-                json!({"name": "acme", "where": found["where"]}),
+                json!({"name": "acme", "where": found["where"], "group_by": "ip,port"}),
             )
             .ok();
-        assert_eq!(listed["summary"]["total"], truth);
+        assert_eq!(listed["summary"]["groups"], truth);
     }
 }
 

@@ -67,7 +67,10 @@ fn our_own_exports_and_reports_come_back_as_they_were() {
         run(&home, &["import", "copy", "b.csv"])["summary"]["assets"],
         3
     );
-    assert_eq!(run(&home, &["changes", "copy"])["summary"]["gone"], 2);
+    assert_includes(
+        &run(&home, &["changes", "copy"])["summary"],
+        json!({"gone": 1, "candidates": {"gone": 1}}),
+    );
 }
 
 #[test]

@@ -300,7 +300,7 @@ fn a_field_that_no_collect_can_save_is_not_advised() {
     let (_world, home) = collected(small_world());
     for (field, cause) in [
         ("severity", "belongs to findings"),
-        ("all", "not one of FOFA's fields"),
+        ("all", "not the name of a saved field"),
     ] {
         let exit = home
             .run(&["inventory", "query", "acme", "-f", field])

@@ -54,7 +54,9 @@ impl Example {
             });
         }
         let is_further = |name: &&str| {
-            !classify::is_address(name) && classify::authority(name, port) != *service
+            !classify::is_address(name)
+                && !service.ends_with('*')
+                && classify::authority(name, port) != *service
         };
         let further = names.into_iter().filter(is_further).take(NAMES_AN_EXAMPLE);
         Some(Self {
