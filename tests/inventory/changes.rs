@@ -159,7 +159,7 @@ fn new_gone_and_changed_are_told_apart() {
 #[test]
 fn other_targets_or_another_policy_make_nothing_new_or_gone_and_say_so() {
     let (_world, home) = collected(small_world());
-    run(&home, &["collect", "acme", "example.org"]);
+    run(&home, &["collect", "acme", "example.org", "--replace"]);
     let result = run(&home, &["changes", "acme"]);
     assert_includes(
         &result["summary"],

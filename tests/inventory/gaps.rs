@@ -25,14 +25,24 @@ fn no_check_is_clean_where_what_it_looks_for_could_not_have_been_found() {
         json!([])
     );
 
-    run(&home, &["collect", "acme", "exampel.example"]);
+    run(
+        &home,
+        &[
+            "collect",
+            "acme",
+            "exampel.example",
+            "--replace",
+            "--limit",
+            "100",
+        ],
+    );
     assert_databases_unchecked(&home, "no asset");
 
-    run(&home, &["collect", "acme", "example.com"]);
+    run(&home, &["collect", "acme", "example.com", "--replace"]);
     home.replace(CONFIG, DOMAIN_SCOPE);
     assert_databases_unchecked(&home, "now bars");
 
-    run(&home, &["collect", "acme", "192.0.2.0/24"]);
+    run(&home, &["collect", "acme", "192.0.2.0/24", "--replace"]);
     assert_databases_unchecked(&home, "not every address");
 
     let home = home.file(
@@ -50,7 +60,8 @@ fn a_new_service_fails_the_run_whatever_happened_in_between() {
         run(&home, &["collect", "acme", "--limit", "1"]);
         home.replace(CONFIG, format!("[policy.settings]\n{config}"));
         world.set([small_world(), vec![service("192.0.2.1", 3306, "mysql")]].concat());
-        let changes = run(&home, &["collect", "acme", "example.com"])["summary"]["changes"].clone();
+        let changes =
+            run(&home, &["collect", "acme", "--limit", "100"])["summary"]["changes"].clone();
         let key = if config.starts_with("default") {
             "new"
         } else {
@@ -128,14 +139,27 @@ fn a_domains_own_sites_are_neither_strangers_nor_paid_for_twice() {
         run(&home, &["collect", "acme", "--query", QUERY])["summary"]["assets"],
         world.rows_served()
     );
-    let result = run(&home, &["collect", "acme", "https://www.example.com/"]);
+    let result = run(
+        &home,
+        &[
+            "collect",
+            "acme",
+            "https://www.example.com/",
+            "--query",
+            "none",
+            "--replace",
+        ],
+    );
     assert_eq!(
         result["summary"]["ownership"],
         json!({"confirmed": 1, "linked": 1})
     );
-    warnings(&run(&home, &["collect", "acme", "example.org"]))
-        .mentions("no longer collected")
-        .mentions("www.example.com");
+    warnings(&run(
+        &home,
+        &["collect", "acme", "example.org", "--replace"],
+    ))
+    .mentions("no longer collected")
+    .mentions("www.example.com");
 }
 
 #[test]

@@ -12,7 +12,9 @@ mod judging;
 mod naming;
 mod noise;
 mod policy;
+mod recipes;
 mod reports;
+mod targets;
 mod world;
 
 use proptest::test_runner::{Config, RngSeed, TestRunner};

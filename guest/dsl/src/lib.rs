@@ -21,6 +21,7 @@ pub mod names;
 mod parser;
 mod printer;
 mod recovery;
+mod suffixes;
 mod tree;
 mod typos;
 mod value;

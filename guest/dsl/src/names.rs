@@ -1,28 +1,37 @@
 //! Host names: their usual spelling, and how they nest.
 
+use std::borrow::Cow;
+
+use unicode_width::UnicodeWidthChar;
+
+use crate::suffixes;
+
 /// The limits of the DNS.
 const MAX_NAME_BYTES: usize = 253;
 const MAX_LABEL_BYTES: usize = 63;
 
-/// Labels under which countries commonly register names, as in `co.uk` and `com.cn`.
-const REGISTRY_LABELS: &[&str] = &[
-    "ac", "co", "com", "edu", "go", "gov", "mil", "ne", "net", "or", "org",
-];
-
-/// Under a country, a label this short may be a registry's too, as in `gob.mx` and `bj.cn`.
-const MAX_SHORT_LABEL_BYTES: usize = 3;
-/// The longer labels that some countries register names under, as in `gouv.fr`.
-const LONG_REGISTRY_LABELS: &[&str] = &[
-    "asso", "firm", "gouv", "govt", "info", "name", "police", "priv", "school",
-];
-
-/// `text` in lower case with no final dot, if it is a host name.
+/// `text` as the DNS has it, if it is a host name: in lower case, with no final dot, and with
+/// international labels in their `xn--` form.
 pub fn parse(text: &str) -> Option<String> {
-    let name = text.strip_suffix('.').unwrap_or(text);
+    let text = to_ascii(text)?;
+    let name = text.strip_suffix('.').unwrap_or(&text);
     // A name cannot end in a number: `192.0.2.300` is a mistyped address.
     let ends_in_number = name.rsplit('.').next()?.bytes().all(|b| b.is_ascii_digit());
     (name.len() <= MAX_NAME_BYTES && name.split('.').all(is_label) && !ends_in_number)
         .then(|| name.to_ascii_lowercase())
+}
+
+fn to_ascii(text: &str) -> Option<Cow<'_, str>> {
+    if text.is_ascii() {
+        return Some(text.into());
+    }
+    // IDNA would also encode symbols, which are a remark or a wrong encoding rather than a name.
+    let is_mark = |c: char| c.width() == Some(0);
+    let is_of_name = |c: char| c.is_alphanumeric() || is_mark(c) || "-_.。．｡".contains(c);
+    if text.chars().count() > MAX_NAME_BYTES || !text.chars().all(is_of_name) {
+        return None;
+    }
+    idna::domain_to_ascii(text).ok().map(Cow::Owned)
 }
 
 fn is_label(label: &str) -> bool {
@@ -59,28 +68,22 @@ pub fn is_within(name: &str, domain: &str) -> bool {
     })
 }
 
-/// Whether `domain` looks like one that is registered. A wrong guess lets nothing out: a false root
-/// equals no asset's `domain`, and a missed one has its rows filtered and its stats refused.
+/// Whether `name` is a registry's suffix, such as `co.uk`, under which anyone can register.
+/// Here and in [`is_root`], the name is spelt as [`parse`] gives it.
+pub fn is_public_suffix(name: &str) -> bool {
+    name.split('.').count() <= suffixes::icann_labels(name)
+}
+
+/// Whether `domain` is surely what FOFA's `domain` holds for the names below it.
+///
+/// FOFA follows the public suffix list, but may or may not use its private section. So neither
+/// `github.io` nor `acme.github.io` is a root, and both are asked for by `host`.
 pub fn is_root(domain: &str) -> bool {
-    let labels: Vec<_> = domain.split('.').collect();
-    let suffix_labels = match labels[..] {
-        [.., second, country] if country.len() == 2 && REGISTRY_LABELS.contains(&second) => 2,
-        _ => 1,
-    };
-    labels.len() == suffix_labels + 1
+    let above = domain.split('.').count() - 1;
+    above == suffixes::labels(domain) && above == suffixes::icann_labels(domain)
 }
 
 /// Whether `text` is surely a name below a root domain. A name that may be either is not.
 pub fn is_subdomain(text: &str) -> bool {
-    let Some(name) = parse(text) else {
-        return false;
-    };
-    let may_be_registry =
-        |label: &str| label.len() <= MAX_SHORT_LABEL_BYTES || LONG_REGISTRY_LABELS.contains(&label);
-    match name.split('.').collect::<Vec<_>>()[..] {
-        [] | [_] | [_, _] => false,
-        ["www", _, _] => !is_root(&name),
-        [_, second, country] if country.len() == 2 => !may_be_registry(second),
-        _ => true,
-    }
+    parse(text).is_some_and(|name| name.split('.').count() > suffixes::labels(&name) + 1)
 }

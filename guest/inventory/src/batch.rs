@@ -26,6 +26,15 @@ pub fn leading(conditions: impl Iterator<Item = Condition>, room: usize) -> Vec<
     batch
 }
 
+/// All of `conditions`, in batches that each fit in `room` characters.
+pub fn all(mut conditions: &[Condition], room: usize) -> impl Iterator<Item = Vec<Condition>> {
+    std::iter::from_fn(move || {
+        let batch = leading(conditions.iter().cloned(), room);
+        conditions = &conditions[batch.len()..];
+        (!batch.is_empty()).then_some(batch)
+    })
+}
+
 /// The query for any of `conditions`, where all of `also` hold.
 pub fn query(conditions: Vec<Condition>, also: impl IntoIterator<Item = Condition>) -> String {
     let any = Expr::Or(conditions.into_iter().map(Expr::Condition).collect());

@@ -24,6 +24,7 @@ pub enum Evidence {
     FormerAddress,
     Icp,
     Icon,
+    CandidateQuery,
 }
 
 impl Evidence {
@@ -37,6 +38,7 @@ impl Evidence {
             Self::FormerAddress => "on an address that our names have left",
             Self::Icp => "shares an ICP number with our sites",
             Self::Icon => "shares an icon with our sites",
+            Self::CandidateQuery => "matches the candidate query",
         }
     }
 
@@ -115,6 +117,7 @@ impl Snapshot {
         // These never passed the policy as rows do, so a later one cannot be asked about them.
         if contents.has_other_reach {
             (notes.recipe.targets, notes.recipe.query) = Default::default();
+            notes.recipe.candidates = None;
             notes.targets_without_assets.clear();
         }
         Ok(Self {

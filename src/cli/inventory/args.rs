@@ -95,15 +95,24 @@ pub enum Verb {
 #[derive(Args)]
 pub struct CollectArgs {
     pub name: String,
-    /// Domains, host names, addresses, CIDR blocks or URLs
+    /// Domains, host names, addresses, blocks, ranges or URLs; !TARGET leaves one out
     #[arg(value_name = "TARGET")]
     pub words: Vec<String>,
-    /// A file of targets, in addition; `-` for stdin
+    /// A list or table of targets, in addition; `-` for stdin
     #[arg(long, value_name = "FILE")]
     pub targets: Option<PathBuf>,
     /// A FOFA query whose assets are ours
     #[arg(long, short)]
     pub query: Option<String>,
+    /// A FOFA query for guesses: its assets are candidates, and their addresses are not followed
+    #[arg(long, value_name = "QUERY")]
+    pub candidates: Option<String>,
+    /// Add these targets or queries to those that the inventory has
+    #[arg(long, conflicts_with = "replace")]
+    pub add: bool,
+    /// Replace the inventory's targets or queries with these; `none` removes them
+    #[arg(long)]
+    pub replace: bool,
     /// Any of address, certificate, icp and icon; or none [default: address]
     #[arg(long, value_name = "A,B")]
     pub follow: Vec<String>,

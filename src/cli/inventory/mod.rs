@@ -140,6 +140,9 @@ pub async fn queries_for(local: &Local, file: &Path, confirm: bool) -> Result<Ve
         file.display(),
         envelope.message()
     );
+    for warning in envelope.json["warnings"].as_array().into_iter().flatten() {
+        output::remark("warning", &text::cell(warning));
+    }
     Ok(envelope.json["data"]
         .as_array()
         .into_iter()
@@ -162,7 +165,7 @@ fn read_targets(file: &Path) -> Result<String> {
 
 async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
     let targets = match &args.targets {
-        Some(file) => json!(read_targets(file)? + &args.words.join("\n")),
+        Some(file) => json!([vec![read_targets(file)?], args.words.clone()].concat()),
         None => json!(args.words),
     };
     let mut config = launch::config(global).await?;
@@ -175,6 +178,7 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
     let arguments = json!({
         "name": args.name, "targets": targets, "query": args.query, "follow": args.follow,
         "fields": args.fields, "limit": args.limit, "confirm": args.confirm,
+        "candidates": args.candidates, "add": args.add, "replace": args.replace,
     });
     let stop = signals::cancelled_on_interruption()?;
     let envelope = call(&local, "collect", Command::Collect { stop }, arguments).await;

@@ -1,12 +1,14 @@
-//! From our names' addresses to the services on them, whose rows carry no name.
+//! From our names' addresses to the services on them. A service's row may carry one of our names, a
+//! stranger's or none, so a search by domain finds only some of them.
 //!
 //! Each batch of addresses takes two searches, on any of FOFA's plans. The first asks for other
 //! organisations' names, a few rows at a time, and strikes each address that it sees, so that a CDN's
-//! thousands of sites are never paged through. The second fetches the rows that have no name.
+//! thousands of sites are never paged through. The second fetches the rows that have no name, and
+//! the services that FOFA lists under other names than ours.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fofa_dsl::{Condition, Operator, names};
+use fofa_dsl::{Condition, Expr, Operator, names};
 use serde::{Deserialize, Serialize};
 
 use super::harvest::Row;
@@ -22,9 +24,17 @@ const ADDRESS: &str = "address";
 /// The leads of this kind are the names that the query found.
 const NAME: &str = "name";
 
-/// A note starts with one of these, so that an address in use wins over a former one.
+/// A note starts with one of these, and the least wins: an address that only an excluded name points
+/// to is not followed, not even as a former one.
 const IN_USE: char = '1';
-const FORMER: char = '2';
+const EXCLUDED: char = '2';
+const FORMER: char = '3';
+
+/// The `protocol` of a web site's row. Any other row is a service's.
+const SITE_PROTOCOLS: [&str; 3] = ["http", "https", ""];
+
+/// The characters that a search takes besides its addresses and our names.
+const FIXED_CHARS: usize = 80;
 
 /// One row of an address is enough to strike it.
 const PROBE_ROWS: u32 = 100;
@@ -59,6 +69,10 @@ pub(super) fn note(collect: &mut Collect, row: Row, target: &str) {
     add_lead(collect, row.get("ip"), IN_USE, target);
 }
 
+pub(super) fn note_excluded(collect: &mut Collect, row: Row) {
+    add_lead(collect, row.get("ip"), EXCLUDED, "");
+}
+
 pub(super) fn note_name(collect: &mut Collect, row: Row) {
     let name = names::in_cell(row.get("host")).to_ascii_lowercase();
     collect.harvest.add_lead(NAME, name, "");
@@ -67,6 +81,7 @@ pub(super) fn note_name(collect: &mut Collect, row: Row) {
 fn add_lead(collect: &mut Collect, ip: &str, standing: char, target: &str) {
     if collect.follows(Follow::Address)
         && collect.targets.over_address(ip).is_empty()
+        && !collect.targets.excludes_row("", ip)
         && let Some(ip) = address(ip)
     {
         collect
@@ -108,7 +123,11 @@ pub(super) fn recall(collect: &mut Collect, inventory: &str) {
 }
 
 fn our_targets(collect: &Collect) -> impl Iterator<Item = String> + use<> {
-    let mut targets: Vec<_> = collect.targets.names().map(Target::to_string).collect();
+    let mut targets: Vec<_> = collect
+        .targets
+        .names()
+        .map(|name| name.to_string())
+        .collect();
     targets.extend(collect.recipe.query.iter().map(|_| QUERY_TARGET.to_owned()));
     targets.into_iter()
 }
@@ -136,7 +155,7 @@ impl Progress {
         let mut leads = planning::leads(ADDRESS, &self.next, MAX_ADDRESSES as u32);
         // A third of a query is left for the names that are ours.
         let conditions = leads.iter().map(|lead| on(&lead.value));
-        leads.truncate(batch::leading(conditions, collect.memory.allowed.room * 2 / 3).len());
+        leads.truncate(batch::leading(conditions, room(collect) * 2 / 3).len());
         let Some(last) = leads.last() else {
             return false;
         };
@@ -148,6 +167,9 @@ impl Progress {
             self.leave_out(collect, &domain);
         }
         for lead in leads {
+            if lead.note.starts_with(EXCLUDED) {
+                continue;
+            }
             if !admitted.contains(&lead.value) {
                 self.barred += 1;
                 continue;
@@ -171,8 +193,8 @@ impl Progress {
     fn leave_out(&mut self, collect: &Collect, target: &str) -> bool {
         let length = |name: &str| name.len() + r#" && domain!="""#.len();
         let used: usize = self.ours.iter().map(|name| length(name)).sum();
-        target != QUERY_TARGET
-            && used + length(target) + length("") < collect.memory.allowed.room / 3
+        Target::parse(target).is_some_and(|target| target.negation().is_some())
+            && used + length(target) < room(collect) / 3
             && self.ours.insert(target.to_owned())
     }
 
@@ -185,11 +207,8 @@ impl Progress {
     fn search(&mut self, collect: &mut Collect) -> Option<Action> {
         self.is_probing = self.is_probing && self.unshared().count() > 0;
         let search = if self.is_probing {
-            let ours = self.ours.iter().filter_map(|name| Target::parse(name));
             let named = Condition::new("domain", Operator::Excludes, "");
-            let foreign = ours
-                .map(|name| name.condition(Operator::Excludes))
-                .chain([named]);
+            let foreign = self.not_ours().chain([named]);
             Search {
                 fields: ["host", "ip"].map(String::from).into(),
                 page_size: PROBE_ROWS,
@@ -199,30 +218,45 @@ impl Progress {
                 ))
             }
         } else {
-            let nameless = Condition::new("domain", Operator::Contains, "");
-            collect.search(batch::query(
-                self.batch.keys().map(|ip| on(ip)).collect(),
-                [nameless],
-            ))
+            collect.search(self.services_query(collect))
         };
         collect.search_to_follow(Follow::Address, search)
+    }
+
+    fn not_ours(&self) -> impl Iterator<Item = Condition> {
+        self.ours
+            .iter()
+            .filter_map(|name| Target::parse(name)?.negation())
+    }
+
+    fn services_query(&self, collect: &Collect) -> String {
+        let addresses = self.batch.keys().map(|ip| Expr::Condition(on(ip)));
+        let mut wanted = Expr::Condition(Condition::new("domain", Operator::Contains, ""));
+        if collect.memory.allowed.has("protocol") {
+            let no_site =
+                SITE_PROTOCOLS.map(|name| Condition::new("protocol", Operator::Excludes, name));
+            let named = no_site.into_iter().chain(self.not_ours());
+            let named = Expr::And(named.map(Expr::Condition).collect());
+            wanted = Expr::Or(vec![wanted, Expr::Group(named.into())]);
+        }
+        Expr::And(vec![Expr::Or(addresses.collect()), wanted]).to_string()
     }
 
     pub(super) fn take(&mut self, collect: &mut Collect, page: &Page) -> Action {
         if self.is_probing {
             return self.take_probe(collect, page);
         }
-        for row in Row::all(page).filter(|row| name_of(*row).is_none()) {
+        for row in Row::all(page).filter(|&row| name_of(row).is_none() || is_service(row)) {
             if let Some(Address { target, evidence }) = self.address_of(row) {
                 let route = match evidence {
                     Evidence::FormerAddress => FORMER_ROUTE.to_owned(),
                     _ => format!("address {target}"),
                 };
-                collect.harvest.keep(row, *evidence, target.clone(), route);
+                collect.keep(row, *evidence, target.clone(), route);
             }
         }
         if is_exhausted(page) {
-            collect.harvest.cover(self.batch.keys().cloned());
+            collect.harvest.cover_addresses(self.batch.keys().cloned());
         }
         if !page.has_more {
             self.batch.clear();
@@ -276,6 +310,18 @@ impl Progress {
 /// Whether `name` is the main site of a domain that `target` lies in, as example.com is for www.example.com.
 fn is_above(name: &str, target: &str) -> bool {
     target.ends_with(&format!(".{}", name.trim_start_matches("www.")))
+}
+
+/// The characters of a query that its addresses and our names can share.
+fn room(collect: &Collect) -> usize {
+    collect.memory.allowed.room.saturating_sub(FIXED_CHARS)
+}
+
+fn is_service(row: Row) -> bool {
+    let protocol = row.get("protocol");
+    !SITE_PROTOCOLS
+        .iter()
+        .any(|site| protocol.eq_ignore_ascii_case(site))
 }
 
 fn on(ip: &str) -> Condition {

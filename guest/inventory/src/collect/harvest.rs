@@ -30,7 +30,8 @@ pub struct Harvest {
     /// The rows by their evidence, target and route.
     kept: BTreeMap<(Evidence, String, String), Vec<u32>>,
     leads: BTreeSet<(&'static str, String, String)>,
-    covered: Vec<String>,
+    covered_routes: Vec<String>,
+    covered_addresses: Vec<String>,
 }
 
 impl Harvest {
@@ -45,10 +46,21 @@ impl Harvest {
     }
 
     pub fn cover(&mut self, routes: impl IntoIterator<Item = String>) {
-        self.covered.extend(routes);
+        self.covered_routes.extend(routes);
     }
 
-    pub fn into_move(self, state: String, action: Action) -> Move {
+    pub fn cover_addresses(&mut self, addresses: impl IntoIterator<Item = String>) {
+        self.covered_addresses.extend(addresses);
+    }
+
+    /// `exclusions` is their hash. Under other exclusions a search is another route, so that what
+    /// only one snapshot left out is neither new nor gone.
+    pub fn into_move(self, state: String, action: Action, exclusions: Option<u64>) -> Move {
+        let qualified = |route: String| match exclusions {
+            Some(hash) => format!("{route} without {hash:x}"),
+            None => route,
+        };
+        let routes = self.covered_routes.into_iter().map(qualified);
         let kept = self
             .kept
             .into_iter()
@@ -58,7 +70,7 @@ impl Harvest {
                     evidence: evidence.text().to_owned(),
                     is_by_address: evidence.is_by_address(),
                     target,
-                    route,
+                    route: qualified(route),
                 },
                 rows,
             });
@@ -71,7 +83,7 @@ impl Harvest {
             state,
             kept: kept.collect(),
             leads: leads.collect(),
-            covered: self.covered,
+            covered: routes.chain(self.covered_addresses).collect(),
             action,
         }
     }

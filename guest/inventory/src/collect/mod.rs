@@ -1,4 +1,5 @@
-//! A collect, one step at a time: the query and the targets first, then what `follow` leads to.
+//! A collect, one step at a time: the query and the targets first, then what `follow` leads to,
+//! and last the guesses, which must not use up the limit.
 
 mod addresses;
 mod harvest;
@@ -10,15 +11,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::recipe::{self, Allowed, Follow, Recipe};
-use crate::snapshot::Skipped;
-use crate::target::Targets;
+use crate::snapshot::{Evidence, Skipped};
+use crate::target::{Outline, Targets};
 use crate::wit::{Action, Context, Event, Job, Move, Page, Result, Search, planning, stored};
-use harvest::Harvest;
+use harvest::{Harvest, Row};
 
 pub use summary::{conclude, summarize};
 
 /// The `target` of an asset that the query found.
 const QUERY_TARGET: &str = "query";
+/// The `target` of an asset that only the candidate query found.
+const CANDIDATES_TARGET: &str = "candidates";
 
 const ICON_FIELD: &str = "icon_hash";
 const ABOVE_PLAN: &str = "the account's FOFA plan does not include it";
@@ -30,6 +33,7 @@ enum Stage {
     Addresses(addresses::Progress),
     Certificates(targets::Progress),
     Related(Follow, related::Progress),
+    Candidates { is_done: bool },
     Done,
 }
 
@@ -37,6 +41,7 @@ enum Stage {
 #[derive(Default, Serialize, Deserialize)]
 struct Memory {
     allowed: Allowed,
+    outline: Outline,
     skipped: Vec<Skipped>,
     /// The icon's field was added for `follow`, and no page has shown yet that the plan has it.
     is_icon_on_trial: bool,
@@ -52,6 +57,7 @@ struct State {
 }
 
 struct Collect {
+    /// This lacks the targets, which are in `targets`.
     recipe: Recipe,
     targets: Targets,
     memory: Memory,
@@ -59,17 +65,22 @@ struct Collect {
 }
 
 pub fn step(job: &Job, state: Option<&str>, event: Event, context: Context) -> Result<Move> {
-    let recipe: Recipe = stored(&job.recipe)?;
+    let (recipe, list) = Recipe::split(&job.recipe)?;
+    let saved = state.map(stored::<State>).transpose()?;
+    let outline = saved.as_ref().map(|saved| saved.memory.outline.clone());
     let mut collect = Collect {
-        targets: Targets::of_texts(&recipe.targets),
+        targets: Targets::of_list(list, outline),
         recipe,
         memory: Memory::default(),
         harvest: Harvest::default(),
     };
     let mut stage = Stage::Query { is_done: false };
-    match state.map(stored::<State>).transpose()? {
-        Some(state) => (stage, collect.memory) = (state.stage, state.memory),
-        None => collect.begin(&job.inventory, context)?,
+    match saved {
+        Some(saved) => {
+            stage = saved.stage;
+            collect.memory = saved.memory;
+        }
+        None => collect.begin(job, context)?,
     }
     let action = match event {
         // The leads that `begin` found can be read once this step is saved.
@@ -80,14 +91,17 @@ pub fn step(job: &Job, state: Option<&str>, event: Event, context: Context) -> R
     };
     let memory = collect.memory;
     let state = json!(State { stage, memory }).to_string();
-    Ok(collect.harvest.into_move(state, action))
+    let exclusions = collect.targets.outline().exclusions;
+    Ok(collect.harvest.into_move(state, action, exclusions))
 }
 
 impl Collect {
-    fn begin(&mut self, inventory: &str, context: Context) -> Result<()> {
-        self.memory.allowed = Allowed::of(&self.recipe, context.max_query_length)?;
+    fn begin(&mut self, job: &Job, context: Context) -> Result<()> {
+        let recipe: Recipe = stored(&job.recipe)?;
+        self.memory.outline = self.targets.outline().clone();
+        self.memory.allowed = Allowed::of(&recipe, context.max_query_length)?;
         if self.follows(Follow::Icon) && !self.memory.allowed.has(ICON_FIELD) {
-            match self.recipe.check_fields(&[ICON_FIELD.to_owned()]) {
+            match recipe.check_fields(&[ICON_FIELD.to_owned()]) {
                 Ok(_) => {
                     self.memory.allowed.fields.push(ICON_FIELD.to_owned());
                     self.memory.is_icon_on_trial = true;
@@ -96,7 +110,7 @@ impl Collect {
             }
         }
         if self.follows(Follow::Address) {
-            addresses::recall(self, inventory);
+            addresses::recall(self, &job.inventory);
         }
         Ok(())
     }
@@ -113,6 +127,10 @@ impl Collect {
                 Stage::Addresses(progress) => progress.ask(self),
                 Stage::Certificates(progress) => progress.ask_for_certificates(self),
                 Stage::Related(way, progress) => progress.ask(self, *way),
+                Stage::Candidates { is_done } => {
+                    let query = self.recipe.candidates.clone().filter(|_| !*is_done);
+                    query.map(|query| Action::Search(self.search(query)))
+                }
                 Stage::Done => Some(Action::Finish),
             };
             match action {
@@ -125,7 +143,7 @@ impl Collect {
     fn stage_after(&self, stage: &Stage) -> Stage {
         let finished = match stage {
             Stage::Query { .. } => return Stage::Targets(Default::default()),
-            Stage::Done => return Stage::Done,
+            Stage::Candidates { .. } | Stage::Done => return Stage::Done,
             Stage::Targets(_) => None,
             Stage::Addresses(_) => Some(Follow::Address),
             Stage::Certificates(_) => Some(Follow::Certificate),
@@ -136,7 +154,7 @@ impl Collect {
             Some(Follow::Address) => Stage::Addresses(Default::default()),
             Some(Follow::Certificate) => Stage::Certificates(Default::default()),
             Some(way) => Stage::Related(way, Default::default()),
-            None => Stage::Done,
+            None => Stage::Candidates { is_done: false },
         }
     }
 
@@ -146,6 +164,10 @@ impl Collect {
         match stage {
             Stage::Query { is_done } => {
                 targets::take_query(self, page);
+                *is_done = !page.has_more;
+            }
+            Stage::Candidates { is_done } => {
+                targets::take_candidates(self, page);
                 *is_done = !page.has_more;
             }
             Stage::Targets(progress) => progress.take_targets(self, page),
@@ -174,6 +196,17 @@ impl Collect {
             *stage = self.stage_after(stage);
         }
         Action::Turn
+    }
+
+    /// Saves a row, unless an exclusion matches it.
+    fn keep(&mut self, row: Row, evidence: Evidence, target: String, route: String) {
+        if !self.excludes(row) {
+            self.harvest.keep(row, evidence, target, route);
+        }
+    }
+
+    fn excludes(&self, row: Row) -> bool {
+        self.targets.excludes_row(row.get("host"), row.get("ip"))
     }
 
     fn search(&self, query: String) -> Search {

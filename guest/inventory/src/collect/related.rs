@@ -65,7 +65,7 @@ impl Progress {
         }
         (self.value, self.target, self.asked) = (lead.value, lead.note, self.asked + 1);
         let same = Condition::new(field(way), Operator::Contains, &self.value);
-        let known = Target::parse(&self.target).map(|ours| ours.condition(Operator::Excludes));
+        let known = Target::parse(&self.target).and_then(|ours| ours.negation());
         let search = Search {
             page_size: PAGE_ROWS,
             is_optional: true,
@@ -90,9 +90,7 @@ impl Progress {
         let route = format!("{} {}", way.name(), self.value);
         // FOFA matches a part of a number too, which finds a licence's further sites.
         for row in Row::all(page).filter(|row| row.get(field(way)).contains(&self.value)) {
-            collect
-                .harvest
-                .keep(row, evidence, self.target.clone(), route.clone());
+            collect.keep(row, evidence, self.target.clone(), route.clone());
         }
         if is_exhausted(page) {
             collect.harvest.cover([route]);

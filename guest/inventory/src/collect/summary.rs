@@ -9,10 +9,10 @@ use super::{Stage, State};
 use crate::batch::MAX_ADDRESSES;
 use crate::changes::Wanted;
 use crate::checks::Severity;
-use crate::recipe::{Follow, Recipe};
+use crate::recipe::{self, Follow, Recipe};
 use crate::request::Request;
 use crate::snapshot::{Notes, Snapshot};
-use crate::target::{Target, Targets};
+use crate::target::{Entry, Target, Targets};
 use crate::wit::{Answer, Conclusion, Job, Result, planning, stored};
 use crate::{changes, findings};
 
@@ -21,18 +21,19 @@ const MAX_NAMED_TARGETS: usize = 5;
 
 pub fn conclude(job: &Job, state: &str) -> Result<Conclusion> {
     let (recipe, State { stage, memory }): (Recipe, _) = (stored(&job.recipe)?, stored(state)?);
-    let targets = Targets::of_texts(&recipe.targets);
+    let targets = Targets::new(&recipe.entries());
     let hits = planning::leads(HIT, "", recipe.targets.len() as u32);
     let hits: BTreeSet<_> = hits.into_iter().map(|lead| lead.value).collect();
     let searched = targets
         .iter()
         .take(memory.targets_searched)
-        .map(Target::to_string);
+        .map(|target| target.to_string());
 
     let has_names = targets.names().next().is_some() || recipe.query.is_some();
+    let has_only_guesses = targets.iter().next().is_none() && recipe.query.is_none();
     let is_past_addresses = matches!(
         stage,
-        Stage::Certificates(_) | Stage::Related(..) | Stage::Done
+        Stage::Certificates(_) | Stage::Related(..) | Stage::Candidates { .. } | Stage::Done
     );
     let follows_addresses = recipe.follow.contains(&Follow::Address)
         && is_past_addresses
@@ -43,6 +44,7 @@ pub fn conclude(job: &Job, state: &str) -> Result<Conclusion> {
     let notes = Notes {
         targets_without_assets: searched.filter(|target| !hits.contains(target)).collect(),
         lacks_services: (has_names && !follows_addresses)
+            || has_only_guesses
             || (memory.allowed.is_scoped && bars_a_network(&targets)),
         skipped: memory.skipped,
         shared_addresses: memory.shared_addresses,
@@ -59,11 +61,36 @@ pub fn conclude(job: &Job, state: &str) -> Result<Conclusion> {
 fn bars_a_network(targets: &Targets) -> bool {
     let ends = targets.iter().flat_map(|target| match target {
         Target::Network(block) => vec![block.network(), block.broadcast()],
-        Target::Name(_) => Vec::new(),
+        Target::Name(_) | Target::Pattern { .. } => Vec::new(),
     });
     let ends = Vec::from_iter(ends.map(|end| end.to_string()));
     ends.chunks(MAX_ADDRESSES)
         .any(|ends| planning::admitted(ends).len() < ends.len())
+}
+
+/// Names what the call's `targets` held that is not collected.
+fn warnings_about_given(request: &Request, recipe: &Recipe) -> Result<Vec<String>> {
+    let Some(given) = recipe::given_targets(&request.arguments)? else {
+        return Ok(Vec::new());
+    };
+    let mut warnings = given.warnings;
+    let targets = Targets::new(&recipe.entries());
+    let is_left_out = |entry: &&Entry| !entry.is_exclusion && targets.excludes(&entry.target);
+    let left_out = Vec::from_iter(
+        given
+            .entries
+            .iter()
+            .filter(is_left_out)
+            .map(Entry::to_string),
+    );
+    if !left_out.is_empty() {
+        warnings.push(format!(
+            "{} target(s) lie wholly within an exclusion and are not collected, such as {}.",
+            left_out.len(),
+            left_out[..left_out.len().min(MAX_NAMED_TARGETS)].join(", ")
+        ));
+    }
+    Ok(warnings)
 }
 
 pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answer> {
@@ -99,9 +126,11 @@ pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answ
     };
 
     let mut warnings = snapshot.warnings();
-    let targets = BTreeSet::from_iter(&notes.recipe.targets);
-    let earlier = older.iter().flat_map(|older| &older.notes.recipe.targets);
-    let dropped = Vec::from_iter(earlier.filter(|target| !targets.contains(target)).cloned());
+    warnings.extend(warnings_about_given(request, &notes.recipe)?);
+    let targets = Targets::new(&notes.recipe.entries());
+    let earlier = older.iter().flat_map(|older| older.notes.recipe.entries());
+    let dropped = earlier.filter(|entry| !entry.is_exclusion && !targets.covers(entry));
+    let dropped = Vec::from_iter(dropped.map(|entry| entry.to_string()));
     if !dropped.is_empty() {
         warnings.push(format!(
             "The targets given replace the earlier ones, so {} are no longer collected, such as {}.",

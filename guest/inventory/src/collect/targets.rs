@@ -1,10 +1,10 @@
-//! The searches that follow from the recipe alone: its query, its targets, and their certificates.
+//! The searches that follow from the recipe alone: its queries, its targets, and their certificates.
 
 use fofa_dsl::{Condition, Operator, names};
 use serde::{Deserialize, Serialize};
 
 use super::harvest::Row;
-use super::{Collect, QUERY_TARGET, addresses, is_exhausted, related};
+use super::{CANDIDATES_TARGET, Collect, QUERY_TARGET, addresses, is_exhausted, related};
 use crate::batch;
 use crate::recipe::{self, Follow};
 use crate::snapshot::Evidence;
@@ -19,33 +19,40 @@ const CERTIFICATE_FIELDS: [&str; 2] = ["cert.subject.cn", "cert.domain"];
 /// The way through the list of targets.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Progress {
-    done: usize,
+    /// The last target that has been searched for.
+    last: Option<String>,
     /// The targets of the search in hand.
-    asked: usize,
+    asked: Vec<String>,
 }
 
 impl Progress {
     pub(super) fn ask_for_targets(&mut self, collect: &Collect) -> Option<Action> {
-        let rest = collect.targets.iter().skip(self.done);
-        let (query, count) = recipe::target_query(rest, collect.memory.allowed.room);
-        self.asked = count;
+        let rest = || collect.targets.after(self.last.as_deref());
+        let (query, count) = recipe::target_query(rest(), collect.memory.allowed.room);
+        self.asked = rest()
+            .take(count)
+            .map(|target| target.to_string())
+            .collect();
         (count > 0).then(|| Action::Search(collect.search(query)))
     }
 
     pub(super) fn take_targets(&mut self, collect: &mut Collect, page: &Page) {
         for row in Row::all(page) {
+            let is_excluded = collect.excludes(row);
             let matching = collect.targets.matching(row.get("host"), row.get("ip"));
             let Some(target) = matching.first().map(ToString::to_string) else {
                 continue;
             };
-            for target in matching {
+            for target in matching.iter().filter(|_| !is_excluded) {
                 collect.harvest.add_lead(HIT, target, "");
             }
             let route = format!("target {target}");
             confirm(collect, row, Evidence::Target, target, route);
         }
+        if !page.has_more {
+            collect.memory.targets_searched += self.asked.len();
+        }
         self.end_page(collect, page, "target");
-        collect.memory.targets_searched = self.done;
     }
 
     pub(super) fn ask_for_certificates(&mut self, collect: &mut Collect) -> Option<Action> {
@@ -54,22 +61,24 @@ impl Progress {
             collect.skip(Follow::Certificate, "the policy bars its fields");
             return None;
         }
-        if allowed.is_scoped && self.done == 0 {
+        if allowed.is_scoped && self.last.is_none() {
             collect.skip(Follow::Certificate, "in part, outside the operator's scope");
         }
-        // The rows of these names have been fetched, and would be paid for twice.
-        let rest = || collect.targets.names().skip(self.done);
+        let names = || {
+            let rest = collect.targets.after(self.last.as_deref());
+            rest.take_while(|target| target.domain().is_some())
+        };
         let half = collect.memory.allowed.room / 2;
-        let named = batch::leading(rest().map(named_in_certificate), half);
-        self.asked = named.len();
-        let known = rest()
-            .take(self.asked)
-            .map(|name| name.condition(Operator::Excludes));
+        let named = batch::leading(names().map(named_in_certificate), half);
+        let asked: Vec<_> = names().take(named.len()).collect();
+        self.asked = asked.iter().map(Target::to_string).collect();
+        // The rows of these names have been fetched, and would be paid for twice.
+        let known = asked.iter().filter_map(Target::negation);
         let search = Search {
             is_optional: true,
             ..collect.search(batch::query(named, known))
         };
-        (self.asked > 0).then(|| collect.search_to_follow(Follow::Certificate, search))?
+        (!asked.is_empty()).then(|| collect.search_to_follow(Follow::Certificate, search))?
     }
 
     pub(super) fn take_certificates(&mut self, collect: &mut Collect, page: &Page) {
@@ -77,12 +86,11 @@ impl Progress {
             let cells = CERTIFICATE_FIELDS.iter().map(|field| row.get(field));
             let mut named = cells.flat_map(|cell| cell.split(','));
             let ours =
-                named.find_map(|name| collect.targets.over_name(name.trim()).first().copied());
-            if let Some(target) = ours.map(Target::to_string) {
+                named.find_map(|name| collect.targets.over_name(name.trim()).into_iter().next());
+            let is_excluded = collect.targets.excludes_row(row.get("cert.subject.cn"), "");
+            if let Some(target) = ours.filter(|_| !is_excluded) {
                 let route = format!("certificate {target}");
-                collect
-                    .harvest
-                    .keep(row, Evidence::Certificate, target, route);
+                collect.keep(row, Evidence::Certificate, target.to_string(), route);
             }
         }
         self.end_page(collect, page, "certificate");
@@ -90,24 +98,25 @@ impl Progress {
 
     fn end_page(&mut self, collect: &mut Collect, page: &Page, step: &str) {
         if is_exhausted(page) {
-            let asked = collect.targets.iter().skip(self.done).take(self.asked);
+            let asked = self.asked.iter();
             collect
                 .harvest
                 .cover(asked.map(|target| format!("{step} {target}")));
         }
         if !page.has_more {
-            self.done += self.asked;
+            self.last = self.asked.pop();
         }
     }
 }
 
-fn named_in_certificate(target: &Target) -> Condition {
-    let name = target.to_string();
-    let key = match names::is_root(&name) {
-        true => "cert.domain",
-        false => "cert.subject.cn",
+fn named_in_certificate(target: Target) -> Condition {
+    let name = target.domain().unwrap_or_default();
+    let key = if names::is_root(name) {
+        "cert.domain"
+    } else {
+        "cert.subject.cn"
     };
-    Condition::new(key, Operator::Contains, &name)
+    Condition::new(key, Operator::Contains, name)
 }
 
 pub(super) fn take_query(collect: &mut Collect, page: &Page) {
@@ -130,7 +139,27 @@ pub(super) fn take_query(collect: &mut Collect, page: &Page) {
     }
 }
 
+/// A guess may be a stranger's site, so nothing is followed from it.
+pub(super) fn take_candidates(collect: &mut Collect, page: &Page) {
+    let query = collect.recipe.candidates.as_deref().unwrap_or_default();
+    let route = format!("candidates {query}");
+    for row in Row::all(page) {
+        collect.keep(
+            row,
+            Evidence::CandidateQuery,
+            CANDIDATES_TARGET.to_owned(),
+            route.clone(),
+        );
+    }
+    if is_exhausted(page) {
+        collect.harvest.cover([route]);
+    }
+}
+
 fn confirm(collect: &mut Collect, row: Row, evidence: Evidence, target: String, route: String) {
+    if collect.excludes(row) {
+        return addresses::note_excluded(collect, row);
+    }
     addresses::note(collect, row, &target);
     related::note(collect, row, &target);
     collect.harvest.keep(row, evidence, target, route);

@@ -116,6 +116,11 @@ pub fn grid(facts: &Facts) -> Grid {
         "查询语句",
         notes.recipe.query.clone().unwrap_or_default(),
     );
+    add(
+        "Candidate query",
+        "候选查询语句",
+        notes.recipe.candidates.clone().unwrap_or_default(),
+    );
     let followed = notes
         .recipe
         .follow

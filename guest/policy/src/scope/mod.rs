@@ -134,9 +134,13 @@ impl Scope {
 
     pub(crate) fn has_host(&self, host: &str) -> bool {
         let name = names::in_cell(host);
-        self.domains
-            .iter()
-            .any(|domain| names::is_within(name, domain))
+        let is_inside = |name: &str| {
+            self.domains
+                .iter()
+                .any(|domain| names::is_within(name, domain))
+        };
+        is_inside(name)
+            || (!name.is_ascii() && names::parse(name).is_some_and(|name| is_inside(&name)))
     }
 
     pub(crate) fn has_address(&self, address: &str) -> bool {
@@ -169,8 +173,7 @@ fn domain(text: &str) -> Result<String, Refusal> {
         .ok_or_else(|| {
             let fault = format!(
                 "`{}` is not a domain. Write it as example.com, which covers its subdomains: no \
-             scheme, port or *, and an international name in its xn-- form. Addresses go in \
-             `networks`.",
+             scheme, port or *. Addresses go in `networks`.",
                 excerpt(text)
             );
             Refusal::setting("scope.domains", fault)

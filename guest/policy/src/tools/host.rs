@@ -24,14 +24,9 @@ pub(crate) fn request(arguments: &Arguments, settings: &Settings) -> Result<Host
     }
     let host = arguments.required_text("host")?;
     let target = target(host.trim()).ok_or_else(|| {
-        let fix = if host.is_ascii() {
-            "Give one, such as 192.0.2.10 or www.example.com, with no scheme, port or path. For \
-             a network, search with ip=."
-        } else {
-            "Write an international name in its xn-- form."
-        };
         Refusal::argument(format!(
-            "`{}` is not an IP address or a host name. {fix}",
+            "`{}` is not an IP address or a host name. Give one, such as 192.0.2.10 or \
+             www.example.com, with no scheme, port or path. For a network, search with ip=.",
             excerpt(&host)
         ))
     })?;

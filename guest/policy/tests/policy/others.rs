@@ -85,7 +85,7 @@ fn a_host_is_one_address_or_name() {
         "192.0.2.300",
         "[192.0.2.1]",
         "a?b",
-        "例.example",
+        "例／.example",
     ] {
         assert_refused(
             "fofa_host",

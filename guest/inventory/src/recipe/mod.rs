@@ -1,15 +1,21 @@
 //! What a collect is to do. It is checked whole before anything is spent.
 
-use fofa_dsl::{Expr, Operator, excerpt};
+mod amendment;
+mod export;
+mod job;
+
+use std::collections::BTreeSet;
+
+use fofa_dsl::{Expr, Operator};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::batch;
-use crate::request::Request;
-use crate::target::{Target, Targets};
-use crate::wit::{Answer, Job, Refusal, RefusalKind, Result, Search, planning, saved, stored};
+use crate::target::{Entry, Target, Targets};
+use crate::wit::{Result, Search, planning, stored};
 
-const DEFAULT_LIMIT: u64 = 10_000;
+pub use amendment::given_targets;
+pub use export::batches;
+pub use job::job;
 
 /// FOFA's cap for all but its heaviest field.
 const PAGE_SIZE: u32 = 2000;
@@ -61,8 +67,12 @@ impl Follow {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Recipe {
+    /// Each is an [`Entry`], so an exclusion begins with `!`. A job has them in their order.
     pub targets: Vec<String>,
     pub query: Option<String>,
+    /// A query for guesses, whose assets are candidates.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidates: Option<String>,
     pub follow: Vec<Follow>,
     /// The fields that were asked for beyond the defaults.
     pub fields: Vec<String>,
@@ -89,6 +99,25 @@ pub fn search(query: String, fields: &[String], confirm: bool) -> Search {
 }
 
 impl Recipe {
+    /// Reads a job's recipe but for its targets, which it returns as the text for
+    /// [`Targets::of_list`]. Parsing them in every step would take time by the square of their number.
+    pub fn split(json: &str) -> Result<(Self, &str)> {
+        let (before, rest) = json.split_once(r#""targets":["#).unwrap_or_default();
+        let (list, after) = rest.split_once(']').unwrap_or_default();
+        Ok((stored(&format!(r#"{before}"targets":[]{after}"#))?, list))
+    }
+
+    pub fn entries(&self) -> BTreeSet<Entry> {
+        self.targets
+            .iter()
+            .map(|text| Entry::stored(text))
+            .collect()
+    }
+
+    pub fn queries(&self) -> impl Iterator<Item = &String> {
+        self.query.iter().chain(&self.candidates)
+    }
+
     /// What the policy makes of one of the recipe's own searches, with `fields`. Nothing is sent.
     pub fn check_fields(&self, fields: &[String]) -> Result<planning::Prepared> {
         planning::check(&search(self.sample_query(), fields, self.confirm))
@@ -116,13 +145,11 @@ impl Recipe {
 
     /// The query is spelt as the policy would spell it, so that only a scope makes it longer.
     fn sample_query(&self) -> String {
-        let first = self
-            .targets
-            .first()
-            .and_then(|target| Target::parse(target));
-        let query = self.query.clone().unwrap_or_default();
+        let first = self.targets.first().map(|text| Entry::stored(text));
+        let first = first.filter(|entry| !entry.is_exclusion);
+        let query = self.queries().next().cloned().unwrap_or_default();
         match first {
-            Some(target) => target.condition(Operator::Contains).to_string(),
+            Some(entry) => entry.target.condition().to_string(),
             None => fofa_dsl::parse(&query).map_or(query, |tree| tree.to_string()),
         }
     }
@@ -153,109 +180,15 @@ impl Allowed {
 }
 
 /// The query for the leading targets, and how many they are.
-pub fn target_query<'a>(targets: impl Iterator<Item = &'a Target>, room: usize) -> (String, usize) {
-    let conditions = targets.map(|target| target.condition(Operator::Contains));
-    let conditions = batch::leading(conditions, room);
+pub fn target_query(targets: impl Iterator<Item = Target>, room: usize) -> (String, usize) {
+    let conditions = batch::leading(targets.map(|target| target.condition()), room);
     let count = conditions.len();
     (batch::query(conditions, []), count)
 }
 
 fn target_queries(targets: &Targets, room: usize) -> Vec<String> {
-    let targets: Vec<_> = targets.iter().collect();
-    let (mut rest, mut queries) = (&targets[..], Vec::new());
-    while !rest.is_empty() {
-        let (query, count) = target_query(rest.iter().copied(), room);
-        queries.push(query);
-        rest = &rest[count..];
-    }
-    queries
-}
-
-pub fn job(request: &Request) -> Result<Job> {
-    let (inventory, arguments) = (request.name()?, &request.arguments);
-    let is_repeated = arguments
-        .get("targets")
-        .or(arguments.get("query"))
-        .is_none();
-    let last = saved::last_job(&inventory).filter(|_| is_repeated);
-    let mut recipe = match &last {
-        Some(last) => stored(&last.recipe)?,
-        None => Recipe {
-            targets: Targets::read(arguments)?
-                .iter()
-                .map(Target::to_string)
-                .collect(),
-            query: arguments.text("query")?,
-            follow: vec![Follow::Address],
-            ..Recipe::default()
-        },
-    };
-    if recipe.targets.is_empty() && recipe.query.is_none() {
-        return Err(Refusal::argument(
-            "There is nothing to collect. Give `targets`, such as example.com, or a `query`.",
-        ));
-    }
-    let follow = request.words("follow")?;
-    if !follow.is_empty() {
-        recipe.follow = read_follow(&follow)?;
-    }
-    if arguments.get("fields").is_some() {
-        recipe.fields = request.words("fields")?;
-    }
-    recipe.confirm |= arguments.flag("confirm")?;
-    let limit = arguments.count("limit")?.or(last.map(|last| last.limit));
-
-    let allowed = Allowed::of(&recipe, request.context.max_query_length)?;
-    if !allowed.has("host") || !allowed.has("port") {
-        let message =
-            "An inventory tells assets apart by `host` and `port`, and the policy bars one.";
-        return Err(Refusal::new(RefusalKind::Denied, message));
-    }
-    let queries = target_queries(&Targets::of_texts(&recipe.targets), allowed.room);
-    for query in recipe.query.iter().cloned().chain(queries) {
-        planning::check(&search(query, &allowed.fields, recipe.confirm))?;
-    }
-    Ok(Job {
-        inventory,
-        limit: limit.unwrap_or(DEFAULT_LIMIT),
-        recipe: json!(recipe).to_string(),
-    })
-}
-
-fn read_follow(words: &[String]) -> Result<Vec<Follow>> {
-    if words == ["none"] {
-        return Ok(Vec::new());
-    }
-    let is_known = |word: &&String| Follow::ALL.iter().any(|way| way.name() == *word);
-    if let Some(word) = words.iter().find(|word| !is_known(word)) {
-        return Err(Refusal::argument(format!(
-            "`follow` must be any of address, certificate, icp and icon, or none alone; not `{}`.",
-            excerpt(word)
-        )));
-    }
-    let is_asked = |way: &Follow| words.iter().any(|word| word == way.name());
-    Ok(Follow::ALL.into_iter().filter(is_asked).collect())
-}
-
-/// The queries that ask for a list of targets, for an export.
-pub fn batches(request: &Request) -> Result<Answer> {
-    let targets = Targets::read(&request.arguments)?;
-    let first = targets.iter().next();
-    let recipe = Recipe {
-        targets: vec![
-            first
-                .ok_or_else(|| Refusal::argument("There is no target."))?
-                .to_string(),
-        ],
-        confirm: request.arguments.flag("confirm")?,
-        ..Recipe::default()
-    };
-    let room = Allowed::of(&recipe, request.context.max_query_length)?.room;
-    let queries = target_queries(&targets, room);
-    Ok(Answer {
-        data: json!(queries).to_string(),
-        columns: Vec::new(),
-        summary: json!({}).to_string(),
-        warnings: Vec::new(),
-    })
+    let conditions: Vec<_> = targets.iter().map(|target| target.condition()).collect();
+    batch::all(&conditions, room)
+        .map(|any| batch::query(any, []))
+        .collect()
 }
