@@ -62,7 +62,17 @@ fn a_pattern_finds_the_names_that_match_it() {
     let result = run(&home, &["query", "acme", r#"target="*prod.example.com""#]);
     assert_eq!(result["summary"]["total"], 2);
 
-    let exported = home.run(&["export", "--targets", "list.txt", "-f", "host"]);
+    let exported = home.run(&[
+        "export",
+        "--targets",
+        "list.txt",
+        "-f",
+        "host",
+        "-o",
+        "-",
+        "--format",
+        "txt",
+    ]);
     exported
         .exits(0)
         .stdout
@@ -262,6 +272,7 @@ fn every_bad_line_is_named_with_its_cause_and_nothing_is_spent() {
         ("IP,Owner\n\n192.0.2.1,web\n\n192.0.2.300,db", "line 5"),
         ("IP,Owner\n192.0.2.1,\"web\n192.0.2.2,db", "quote"),
         ("Ours,Theirs\nexample.com,example.net", "`Ours`, `Theirs`"),
+        ("IP,Owner", "no row follows"),
         ("# nothing yet", "no target"),
         ("!example.com", "nothing to collect"),
     ] {

@@ -80,7 +80,8 @@ impl Table {
             width: rows
                 .iter()
                 .map(|row| row.cells.len())
-                .max()?
+                .max()
+                .unwrap_or(0)
                 .min(MAX_COLUMNS),
             heading,
             rows,
@@ -91,6 +92,13 @@ impl Table {
     pub fn read(self) -> Option<List> {
         let mut list = List::default();
         let columns = match &self.heading {
+            Some(heading) if self.rows.is_empty() => {
+                list.add_mistake(
+                    Place::Line(heading.line),
+                    "no row follows this heading".to_owned(),
+                );
+                return Some(list);
+            }
             Some(heading) => self.columns_under(heading, &mut list)?,
             None => self.columns_without_heading()?,
         };
