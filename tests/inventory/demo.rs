@@ -90,7 +90,7 @@ fn two_small_calls_find_every_remote_desktop_and_database_on_the_domains_machine
     let databases = databases
         .map(|protocol| format!(r#"protocol="{protocol}""#))
         .join(" || ")
-        + r#" || (protocol="tls" && port="6379")"#;
+        + r#" || (protocol="unknown" && port="1433")"#;
     for (check, services) in [
         ("remote-desktop", r#"protocol="rdp""#),
         ("database", &databases),
