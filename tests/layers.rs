@@ -6,14 +6,18 @@ use std::fs;
 use std::path::Path;
 
 /// Each crate under `host/`, and the others there that it may use.
-const MAY_USE: [(&str, &[&str]); 12] = [
+const MAY_USE: [(&str, &[&str]); 13] = [
     ("base", &[]),
     ("keys", &["base"]),
     ("sandbox", &["base"]),
+    ("table", &["base"]),
     ("store", &["base", "keys"]),
     ("api", &["base", "keys", "sandbox", "store"]),
     ("export", &["base", "api"]),
-    ("inventory", &["base", "sandbox", "store", "api", "export"]),
+    (
+        "inventory",
+        &["base", "sandbox", "store", "api", "export", "table"],
+    ),
     ("upstream", &["base", "keys"]),
     ("warden", &["base", "keys", "upstream"]),
     (
@@ -77,6 +81,7 @@ fn one_crate_each_links_the_sandbox_the_database_the_keys_and_mcp() {
         ("wasmtime", "fofa-sandbox"),
         ("rusqlite", "fofa-store"),
         ("secrecy", "fofa-keys"),
+        ("calamine", "fofa-table"),
         ("rmcp", "fofa-mcp"),
     ] {
         let links = |names: &[String]| names.iter().any(|name| name.starts_with(library));

@@ -89,6 +89,15 @@ def measure(executable: str, python: str, home: Path, assets: int) -> dict[str, 
         findings = median([inventory("findings") for _ in range(RUNS)])
         report = inventory("report", "-o", str(file))
 
+        imports = {}
+        for kind, extension in (("CSV", "csv"), ("JSON Lines", "jsonl")):
+            saved = home / f"{assets}.{extension}"
+            inventory("report", "-o", str(saved), "--force")
+            command = [executable, "inventory", "import", saved.name, str(saved), "--json"]
+            imported = run(command, fofa.environment(home))
+            assert json.loads(imported.stdout)["summary"]["assets"] == assets, imported.stdout
+            imports[f"`import` of that report as {kind}"] = imported
+
         ours, theirs = [], []
         for _ in range(RUNS):
             ours.append(inventory("query", WHERE, "--group-by", "country"))
@@ -101,6 +110,7 @@ def measure(executable: str, python: str, home: Path, assets: int) -> dict[str, 
         "`changes`": changes,
         "`findings`": findings,
         "`report` as CSV": report,
+        **imports,
         "`query`, filtered and grouped": median(ours),
         "pandas": median(theirs),
     }

@@ -30,6 +30,8 @@ pub struct ExportArgs {
     /// A file of domains, host names, addresses, CIDR blocks or URLs, in place of QUERY
     #[arg(long, value_name = "FILE", conflicts_with_all = ["query", "queries"])]
     targets: Option<PathBuf>,
+    #[command(flatten)]
+    reading: inventory::FileArgs,
     /// A .csv, .jsonl, .xlsx or .txt file; `-` for stdout
     #[arg(long, short, value_name = "FILE", value_parser = output_parser())]
     output: PathBuf,
@@ -89,10 +91,11 @@ pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
         ..BudgetLimits::NONE
     };
     let targets = args.targets.clone();
+    let reading = args.reading.clone();
     let mut job = args.into_job()?;
     let local = Local::start(config).await?;
     if let Some(file) = targets {
-        let queries = inventory::queries_for(&local, &file, job.confirm).await?;
+        let queries = inventory::queries_for(&local, &file, &reading, job.confirm).await?;
         job.queries
             .extend(queries.into_iter().map(|text| Query { text, line: None }));
     }
@@ -126,7 +129,9 @@ impl ExportArgs {
         );
         Ok(Job {
             queries: match self.queries {
-                Some(list) => input::file_or_stdin(&list)
+                Some(list) => self
+                    .reading
+                    .read_text(&list)
                     .and_then(|content| fofa_export::parse_query_list(&content))
                     .with_context(|| format!("cannot use {}", list.display()))?,
                 None if self.targets.is_some() => Vec::new(),

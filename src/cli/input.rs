@@ -1,17 +1,9 @@
-//! Text from an argument, a file or stdin.
+//! Text from an argument or stdin.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use fofa_base::text;
-
-pub fn file_or_stdin(path: &Path) -> Result<String> {
-    Ok(match path == Path::new("-") {
-        true => text::read(io::stdin().lock())?,
-        false => text::read_file(path)?,
-    })
-}
 
 /// Stdin spares the quoting, which Windows shells make hard.
 pub fn query(argument: Option<String>) -> Result<String> {

@@ -112,15 +112,23 @@ fn inventories(window: Window) -> Listing {
         Some(vec![
             json!(name),
             json!(saved::open(name, latest.number).assets),
-            json!(date::timestamp(latest.taken_at)),
+            json!(latest.data_time().map(date::timestamp)),
             json!(latest.is_complete),
             json!(snapshots.len()),
+            json!(latest.import_time().map(date::timestamp)),
         ])
     });
     let listing = Listing {
-        columns: ["name", "assets", "collected_at", "complete", "snapshots"]
-            .map(String::from)
-            .into(),
+        columns: [
+            "name",
+            "assets",
+            "collected_at",
+            "complete",
+            "snapshots",
+            "imported_at",
+        ]
+        .map(String::from)
+        .into(),
         rows: rows.collect(),
         summary: json!({"total": names.len()}),
         warnings: Vec::new(),

@@ -200,17 +200,25 @@ impl Snapshot {
 
     /// The keys that every summary starts with.
     pub fn summary(&self) -> Value {
-        json!({
+        let mut summary = json!({
             "name": self.inventory,
-            "collected_at": date::timestamp(self.record.taken_at),
+            "collected_at": self.record.data_time().map(date::timestamp),
             "complete": self.record.is_complete,
-        })
+        });
+        if let Some(time) = self.record.import_time() {
+            summary["imported_at"] = date::timestamp(time).into();
+        }
+        summary
     }
 
     /// What an answer from this snapshot may be missing.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        if !self.record.is_complete {
+        if !self.record.is_complete && self.record.is_imported {
+            let warning = "This snapshot is from an export that had not finished, so assets are \
+                           missing. Resume the export, and import it again.";
+            warnings.push(warning.to_owned());
+        } else if !self.record.is_complete {
             let warning = "This snapshot is incomplete, so assets are missing. Collect again \
                            with only the name to go on.";
             warnings.push(warning.to_owned());
@@ -241,6 +249,19 @@ impl Snapshot {
             ));
         }
         warnings
+    }
+}
+
+impl saved::Snapshot {
+    /// The time of the data, unless it came from a file that gave none.
+    pub fn data_time(&self) -> Option<u64> {
+        (!self.is_imported || self.imported_at.is_some()).then_some(self.taken_at)
+    }
+
+    /// The time of the import, unless the snapshot was collected.
+    pub fn import_time(&self) -> Option<u64> {
+        self.is_imported
+            .then(|| self.imported_at.unwrap_or(self.taken_at))
     }
 }
 

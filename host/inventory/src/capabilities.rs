@@ -43,6 +43,7 @@ impl Capabilities for Session {
             taken_at: snapshot.header.taken_at,
             is_complete: snapshot.header.is_complete,
             is_imported: snapshot.header.is_imported,
+            imported_at: snapshot.header.imported_at,
             reach: snapshot.header.reach.clone(),
         });
         Ok(records.collect())

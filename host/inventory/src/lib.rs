@@ -13,7 +13,7 @@ mod screen;
 mod session;
 mod view;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use fofa_base::{ErrorKind, Failure};
@@ -21,6 +21,7 @@ use fofa_sandbox::inventory::fault;
 use fofa_store::inventory::InvalidSelection;
 use tokio_util::sync::CancellationToken;
 
+pub use import::Import;
 pub use provider::InventoryProvider;
 pub use report::{Destination, ReportFormat};
 
@@ -60,7 +61,7 @@ pub enum Command {
         stop: CancellationToken,
     },
     Report(Destination),
-    Import(PathBuf),
+    Import(Import),
     Remove,
 }
 

@@ -90,9 +90,13 @@ impl<'a> Screen<'a> {
             }
             other => other?,
         };
-        let place = |field| given.iter().position(|column| column == field);
+        let mut places = Vec::new();
+        for read in &search.search.fields {
+            let column = probe.column_for(read, &fields).await;
+            places.push(given.iter().position(|given| given == column));
+        }
         Ok(Self {
-            places: search.search.fields.iter().map(place).collect(),
+            places,
             columns: checked_columns(search.columns().await?)?,
             search,
             refused,
@@ -192,6 +196,23 @@ impl<'a> Probe<'a, '_> {
     async fn prepare(self, fields: &[String], adapt: Adapt<'a>) -> Result<BulkSearch<'a>, Failure> {
         let arguments = json!({"query": self.query, "fields": fields, "confirm": true});
         BulkSearch::prepare_as(self.fofa, &members(arguments), adapt).await
+    }
+
+    /// The one of `columns` that holds the field `read`. The policy reads a column with an older
+    /// name under today's, and would otherwise get empty cells for it.
+    async fn column_for<'c>(self, read: &'c String, columns: &'c [String]) -> &'c String {
+        if !columns.contains(read) {
+            for column in columns {
+                let alone = self.prepare(std::slice::from_ref(column), PolicyCall::without_guards);
+                if alone
+                    .await
+                    .is_ok_and(|alone| alone.search.fields == [read.as_str()])
+                {
+                    return column;
+                }
+            }
+        }
+        read
     }
 
     /// Gives those of `fields` that pass by themselves, and adds the others to `refused`.

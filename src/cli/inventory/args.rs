@@ -6,6 +6,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand, ValueEnum};
 use fofa_inventory::ReportFormat;
 
+use super::files::FileArgs;
 use crate::cli::outcome::Style;
 
 #[derive(Args)]
@@ -18,11 +19,16 @@ pub struct InventoryArgs {
 pub enum Verb {
     /// Save a snapshot of what an organisation exposes; with only a name, do as last time
     Collect(CollectArgs),
-    /// Save a snapshot from a CSV or JSON Lines file; needs no key
+    /// Save a snapshot from CSV, JSON or a workbook; needs no key
     Import {
         name: String,
-        /// One of our exports, or FOFA's web export
+        /// One of our exports or reports, or what FOFA or one of its clients saved
         file: PathBuf,
+        /// The day that the data is from, such as 2026-12-01 [default: the newest lastupdatetime]
+        #[arg(long, value_name = "DATE")]
+        taken: Option<String>,
+        #[command(flatten)]
+        reading: FileArgs,
         #[command(flatten)]
         style: Style,
     },
@@ -101,6 +107,8 @@ pub struct CollectArgs {
     /// A list or table of targets, in addition; `-` for stdin
     #[arg(long, value_name = "FILE")]
     pub targets: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: FileArgs,
     /// A FOFA query whose assets are ours
     #[arg(long, short)]
     pub query: Option<String>,

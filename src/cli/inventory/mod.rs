@@ -1,6 +1,7 @@
 //! `fofa-mcp inventory`.
 
 mod args;
+mod files;
 mod views;
 
 use std::path::Path;
@@ -12,10 +13,11 @@ use fofa_base::tool::CALL_PLAN;
 use fofa_base::{BudgetLimits, Caller, ErrorKind, text};
 use fofa_export::Format;
 use fofa_gate::Envelope;
-use fofa_inventory::{Command, Destination, PLAN, ReportFormat};
+use fofa_inventory::{Command, Destination, Import, PLAN, ReportFormat};
 use serde_json::{Value, json};
 
 pub use args::InventoryArgs;
+pub use files::FileArgs;
 
 use super::args::Global;
 use super::exit::Exit;
@@ -35,11 +37,22 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
     let envelope = match args.verb {
         Verb::Collect(args) => return collect(global, args).await,
         Verb::Report(args) => return report(global, args).await,
-        Verb::Import { name, file, style } => {
+        Verb::Import {
+            name,
+            file,
+            taken,
+            reading,
+            style,
+        } => {
             let arguments = json!({"name": name, "file": file.to_string_lossy()});
+            let import = Import {
+                path: file,
+                options: reading.options(),
+                taken,
+            };
             ask(
                 "import",
-                Command::Import(file),
+                Command::Import(import),
                 arguments,
                 style,
                 views::imported,
@@ -131,8 +144,13 @@ async fn call(local: &Local, verb: &str, command: Command, mut arguments: Value)
 }
 
 /// The queries that ask for the targets in `file`, for an export.
-pub async fn queries_for(local: &Local, file: &Path, confirm: bool) -> Result<Vec<String>> {
-    let arguments = json!({"targets": read_targets(file)?, "confirm": confirm});
+pub async fn queries_for(
+    local: &Local,
+    file: &Path,
+    reading: &FileArgs,
+    confirm: bool,
+) -> Result<Vec<String>> {
+    let arguments = json!({"targets": reading.read_targets(file)?, "confirm": confirm});
     let envelope = call(local, "batches", Command::Ask, arguments).await;
     ensure!(
         envelope.error().is_none(),
@@ -151,21 +169,9 @@ pub async fn queries_for(local: &Local, file: &Path, confirm: bool) -> Result<Ve
         .collect())
 }
 
-/// The text ends in a line break, which has a mistake named by its line.
-fn read_targets(file: &Path) -> Result<String> {
-    let content =
-        input::file_or_stdin(file).with_context(|| format!("cannot use {}", file.display()))?;
-    ensure!(
-        !content.trim().is_empty(),
-        "cannot use {}: it is empty",
-        file.display()
-    );
-    Ok(content + "\n")
-}
-
 async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
     let targets = match &args.targets {
-        Some(file) => json!([vec![read_targets(file)?], args.words.clone()].concat()),
+        Some(file) => json!([vec![args.reading.read_targets(file)?], args.words.clone()].concat()),
         None => json!(args.words),
     };
     let mut config = launch::config(global).await?;
@@ -181,7 +187,10 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
         "candidates": args.candidates, "add": args.add, "replace": args.replace,
     });
     let stop = signals::cancelled_on_interruption()?;
-    let envelope = call(&local, "collect", Command::Collect { stop }, arguments).await;
+    let mut envelope = call(&local, "collect", Command::Collect { stop }, arguments).await;
+    if let Some(file) = &args.targets {
+        files::name_file_of_targets(&mut envelope, file);
+    }
     let envelope = args
         .style
         .show(envelope, args.query.as_deref(), views::collected)?;

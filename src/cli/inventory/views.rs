@@ -118,6 +118,10 @@ pub fn imported(envelope: &Envelope) -> Result<()> {
         "{assets} assets from {rows} rows, with {}",
         fields.join(", ")
     ));
+    output::note(&match summary["collected_at"].as_str() {
+        Some(time) => format!("the data is of {time}"),
+        None => "the file does not say how old its data is; --taken gives the date".to_owned(),
+    });
     Ok(())
 }
 

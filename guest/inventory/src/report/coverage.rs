@@ -92,12 +92,19 @@ pub fn grid(facts: &Facts) -> Grid {
             rows.push(vec![language.pick(english, chinese), value]);
         }
     };
-    let time = date::timestamp(snapshot.record.taken_at)
-        .replace('T', " ")
-        .replace('Z', " UTC");
-    match snapshot.record.is_imported {
-        true => add("Imported from a file", "从文件导入", time),
-        false => add("Collected", "采集时间", time),
+    let time = |seconds| {
+        date::timestamp(seconds)
+            .replace('T', " ")
+            .replace('Z', " UTC")
+    };
+    match snapshot.record.import_time() {
+        Some(imported) => {
+            add("Imported from a file", "从文件导入", time(imported));
+            let unknown = || language.pick("Unknown", "未知");
+            let day = snapshot.record.data_time().map_or_else(unknown, date::day);
+            add("Date of the data", "数据日期", day);
+        }
+        None => add("Collected", "采集时间", time(snapshot.record.taken_at)),
     }
     if snapshot.contents.has_other_reach && !snapshot.record.is_imported {
         let value = language.pick(

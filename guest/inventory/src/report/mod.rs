@@ -62,17 +62,14 @@ pub fn compose(request: &Request) -> Result<Report> {
         _ => snapshot.fields(asked, &every_field)?,
     };
 
-    let (name, day) = (&snapshot.inventory, date::day(snapshot.record.taken_at));
+    let name = &snapshot.inventory;
     let mut report = Report {
         language: language.tag(),
         title: language.pick(
             format!("What {name} exposes"),
             format!("{name} 互联网暴露面报告"),
         ),
-        subtitle: language.pick(
-            format!("From FOFA's index on {day}. Nothing was scanned or contacted."),
-            format!("基于 {day} 的 FOFA 索引，未对任何资产进行扫描或访问。"),
-        ),
+        subtitle: subtitle(&snapshot, language),
         sections: Vec::new(),
         sheets: Vec::new(),
         assets: snapshot.select(within.clone(), fields),
@@ -87,6 +84,30 @@ pub fn compose(request: &Request) -> Result<Report> {
         }
     }
     Ok(report)
+}
+
+/// Says where the data is from, and of when.
+fn subtitle(snapshot: &Snapshot, language: Language) -> String {
+    let day = date::day(snapshot.record.taken_at);
+    let imported = snapshot.record.import_time().map(date::day);
+    let source = match (imported, snapshot.record.data_time()) {
+        (None, _) => language.pick(
+            format!("From FOFA's index on {day}."),
+            format!("基于 {day} 的 FOFA 索引"),
+        ),
+        (Some(imported), Some(_)) => language.pick(
+            format!("From a file with data of {day}, imported on {imported}."),
+            format!("基于 {imported} 导入的文件，数据日期为 {day}"),
+        ),
+        (Some(imported), None) => language.pick(
+            format!("From a file imported on {imported}. The date of its data is unknown."),
+            format!("基于 {imported} 导入的文件，数据日期未知"),
+        ),
+    };
+    language.pick(
+        format!("{source} Nothing was scanned or contacted."),
+        format!("{source}，未对任何资产进行扫描或访问。"),
+    )
 }
 
 fn gather<'a>(

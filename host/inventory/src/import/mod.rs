@@ -1,237 +1,251 @@
-//! A snapshot from a file: one of our exports or reports, or FOFA's web export.
+//! A snapshot from a file: one of our exports or reports, or what FOFA or one of its clients saved.
 
-mod table;
+mod columns;
+mod dates;
+mod file;
+mod layout;
 
-use std::net::IpAddr;
-use std::path::Path;
+use std::fmt::Display;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use fofa_base::json::members;
 use fofa_base::sync::lock;
 use fofa_base::{Answer, ErrorKind, Failure, text};
-use fofa_store::inventory::{Draft, Header, LABEL_FIELDS, Label, OWNERSHIPS, Snapshot, Step};
+use fofa_store::inventory::{Draft, Header, Step};
 use serde_json::json;
 
 use crate::blocking;
-use crate::folder::check_quota;
+use crate::folder::{Folder, check_quota};
 use crate::screen::{Batcher, Screen};
 use crate::session::Session;
-use table::Table;
+use file::AssetFile;
 
 /// Two imports cover each other's assets. An import and a collect do not.
 const ROUTE: &str = "import";
 
-/// An asset's row in a report lists each of its values for these.
-const LISTED_FIELDS: [&str; 2] = ["ip", "protocol"];
-
-/// Dates are compared as text, so they must be written as FOFA writes them.
-const DATED_FIELDS: [&str; 3] = ["cert.not_after", "cert.not_before", "lastupdatetime"];
-
 /// A message names this much of a column's name or of a cell.
 const MAX_SHOWN_CHARS: usize = 60;
 
-pub async fn run(session: &Session, inventory: &str, file: &Path) -> Result<Answer, Failure> {
-    if session.fofa.policy().requirement().is_some() {
+const DAY: u64 = 24 * 60 * 60;
+
+/// A file to import, and what the user says about it.
+#[derive(Clone)]
+pub struct Import {
+    pub path: PathBuf,
+    pub options: fofa_table::Options,
+    /// The date of the file's data, as it was typed.
+    pub taken: Option<String>,
+}
+
+impl Import {
+    fn refusal(&self, cause: impl Display) -> Failure {
+        let path = self.path.display();
+        ErrorKind::InvalidArgument.because(format!("Cannot import {path}: {cause:#}."))
+    }
+
+    /// Whether an export to this file was stopped or still runs. Its folder stays for that long.
+    fn is_unfinished_export(&self) -> bool {
+        let path = self
+            .path
+            .canonicalize()
+            .unwrap_or_else(|_| self.path.clone());
+        path.with_added_extension("resume").is_dir()
+    }
+
+    fn taken_at(&self, now: u64) -> Result<Option<u64>, Failure> {
+        let Some(taken) = &self.taken else {
+            return Ok(None);
+        };
+        match dates::unix_time(taken.trim()) {
+            None => Err(self.refusal("give --taken a date such as 2026-12-01")),
+            // East of Greenwich, today may be tomorrow in UTC.
+            Some(time) if time > now + DAY => Err(self.refusal("--taken is in the future")),
+            time => Ok(time),
+        }
+    }
+}
+
+pub async fn run(session: &Session, inventory: &str, import: &Import) -> Result<Answer, Failure> {
+    let policy = session.fofa.policy();
+    if policy.requirement().is_some() {
         return Err(ErrorKind::PolicyDenied.because(
             "The operator's `require` is set, and only FOFA can tell whether a row meets it. \
              Collect the inventory, as a file cannot be imported.",
         ));
     }
     let folder = session.folder(inventory)?;
-    let path = file.to_owned();
-    let unusable = move |error: anyhow::Error| {
-        ErrorKind::InvalidArgument.because(format!("Cannot import {}: {error:#}.", path.display()))
-    };
-    let (path, wrong) = (file.to_owned(), unusable.clone());
-    let table = blocking(file, move || Ok(Table::read(&path).map_err(wrong)?)).await?;
-    let layout = Layout::of(&table.columns).map_err(unusable.clone())?;
-
-    // The policy makes `url` from the other cells, whether or not the file has it.
-    let mut given = table.columns.clone();
-    given.extend((!given.iter().any(|column| column == "url")).then(|| "url".to_owned()));
-    let screen = Screen::new(&session.fofa, &given, None).await?;
-    let mut warnings = left_out(&screen, &table.columns);
-
-    let hold = folder.lock(session.settings.call_timeout).await?;
-    let (place, root, quota) = (
-        folder.clone(),
-        session.root.clone(),
-        session.settings.quota_bytes,
-    );
-    let (scratch, draft) = blocking(&folder.path, move || {
-        check_quota(&root, quota)?;
-        let scratch = place.scratch()?;
-        let draft = Draft::open(&scratch.path().join("draft"))?;
-        draft.save(&Step {
-            covered: vec![ROUTE.to_owned()],
-            ..Step::default()
-        })?;
-        Ok((scratch, Arc::new(Mutex::new(draft))))
+    let now = session.settings.now();
+    let stated_time = import.taken_at(now)?;
+    let is_complete = !import.is_unfinished_export();
+    let asked = import.clone();
+    let mut file = blocking(&import.path, move || {
+        let checked = AssetFile::check(&asked.path, &asked.options);
+        Ok(checked.map_err(|error| asked.refusal(error))?)
     })
     .await?;
-    let source = move |batcher: &mut Batcher| {
-        let added = table.each_row(|line, row| layout.add(batcher, line, row));
-        Ok(added.map_err(unusable)?)
-    };
-    let tally = screen.fill(&folder, &draft, source).await?;
-    if tally.passed < tally.given {
-        let dropped = tally.given - tally.passed;
+    let screen = Screen::new(&session.fofa, &file.layout.fields, None).await?;
+    let mut warnings = std::mem::take(&mut file.warnings);
+    warnings.extend(left_out(&screen));
+    if !is_complete {
         warnings.push(format!(
-            "The policy left out {dropped} of the file's {} rows.",
-            tally.given
+            "{0}.resume shows that this export has not finished, so the snapshot is incomplete. \
+             Resume the export, and import it again.",
+            import.path.display()
         ));
     }
 
+    let data_time = stated_time.or(file.last_update).map(|time| time.min(now));
     let header = Header {
         inventory: inventory.to_owned(),
-        taken_at: session.settings.now(),
-        is_complete: true,
+        taken_at: data_time.unwrap_or(now),
+        imported_at: data_time.map(|_| now),
+        is_complete,
         is_imported: true,
-        reach: session.fofa.policy().reach(),
-        policy: session.fofa.policy().fingerprint(),
+        reach: policy.reach(),
+        policy: policy.fingerprint(),
         columns: screen.columns.clone(),
         ..Header::default()
     };
-    let (place, kept) = (folder.clone(), session.settings.kept_snapshots);
-    let newest: Option<(u32, Snapshot)> = blocking(&folder.path, move || {
-        place.add(&hold, &lock(&draft), header, None)?;
-        drop((draft, scratch));
-        place.prune(&hold, None, kept)?;
-        Ok(place.snapshots(1)?.pop())
-    })
+    let rows_read = file.rows;
+    let assets = save(
+        session,
+        &folder,
+        import,
+        file,
+        &screen,
+        header,
+        &mut warnings,
+    )
     .await?;
     Ok(Answer {
         summary: Some(members(json!({
             "name": inventory,
-            "assets": newest.map(|(_, snapshot)| snapshot.header.assets),
-            "rows_read": tally.given,
+            "assets": assets,
+            "rows_read": rows_read,
             "fields": screen.columns,
+            "complete": is_complete,
+            "collected_at": data_time.map(dates::timestamp),
+            "imported_at": dates::timestamp(now),
         }))),
         warnings,
         ..Answer::default()
     })
 }
 
-fn left_out(screen: &Screen, in_file: &[String]) -> Vec<String> {
+/// Passes the file's rows through the policy into a new snapshot, and gives its number of assets.
+async fn save(
+    session: &Session,
+    folder: &Folder,
+    import: &Import,
+    file: AssetFile,
+    screen: &Screen<'_>,
+    mut header: Header,
+    warnings: &mut Vec<String>,
+) -> Result<u64, Failure> {
+    let hold = folder.lock(session.settings.call_timeout).await?;
+    let _unless_saved = RemoveIfEmpty(folder);
+    header.taken_at = time_as_newest(folder, import, &header).await?;
+
+    let place = folder.clone();
+    let root = session.root.clone();
+    let quota = session.settings.quota_bytes;
+    // What an unfinished export lacks was not searched for to the end.
+    let covered = Vec::from_iter(header.is_complete.then(|| ROUTE.to_owned()));
+    let (scratch, draft) = blocking(&folder.path, move || {
+        check_quota(&root, quota)?;
+        let scratch = place.scratch()?;
+        let draft = Draft::open(&scratch.path().join("draft"))?;
+        draft.save(&Step {
+            covered,
+            ..Step::default()
+        })?;
+        Ok((scratch, Arc::new(Mutex::new(draft))))
+    })
+    .await?;
+    let asked = import.clone();
+    let source = move |batcher: &mut Batcher| {
+        Ok(file
+            .read_into(batcher)
+            .map_err(|error| asked.refusal(error))?)
+    };
+    let tally = screen.fill(folder, &draft, source).await?;
+    if tally.passed == 0 {
+        return Err(ErrorKind::PolicyDenied.because(format!(
+            "Cannot import {}: the policy leaves out all of its rows.",
+            import.path.display()
+        )));
+    }
+    if let dropped @ 1.. = tally.given.saturating_sub(tally.passed) {
+        let given = tally.given;
+        warnings.push(format!(
+            "The policy left out {dropped} of the file's {given} rows."
+        ));
+    }
+
+    let place = folder.clone();
+    let kept = session.settings.kept_snapshots;
+    blocking(&folder.path, move || {
+        place.add(&hold, &lock(&draft), header, None)?;
+        drop((draft, scratch));
+        place.prune(&hold, None, kept)?;
+        let newest = place.snapshots(1)?.pop();
+        Ok(newest.map_or(0, |(_, snapshot)| snapshot.header.assets))
+    })
+    .await
+}
+
+/// The time under which `header` follows the inventory's newest snapshot. Every answer comes from
+/// the newest, so data of an earlier day is refused.
+async fn time_as_newest(folder: &Folder, import: &Import, header: &Header) -> Result<u64, Failure> {
+    let place = folder.clone();
+    let newest = blocking(&folder.path, move || Ok(place.snapshots(1)?.pop())).await?;
+    let newest = newest.map_or(0, |(_, snapshot)| snapshot.header.taken_at);
+    if header.imported_at.is_none() {
+        return Ok(header.taken_at);
+    }
+    if header.taken_at / DAY < newest / DAY {
+        return Err(import.refusal(format_args!(
+            "its data is of {}, and the newest snapshot of `{}` is of {}, so it would pass for \
+             the present state. Import it under another name, the oldest file first, or give its \
+             true date with --taken",
+            dates::day(header.taken_at),
+            header.inventory,
+            dates::day(newest)
+        )));
+    }
+    Ok(header.taken_at.max(newest))
+}
+
+/// Removes the folder that a failed import has made. One that holds anything stays.
+struct RemoveIfEmpty<'a>(&'a Folder);
+
+impl Drop for RemoveIfEmpty<'_> {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir(&self.0.path);
+    }
+}
+
+/// Warns of the file's columns that the policy does not know or does not allow.
+fn left_out(screen: &Screen) -> Vec<String> {
     let named = |is_denied: bool| {
         let refused = screen.refused.iter().filter(|(column, kind)| {
-            (*kind == ErrorKind::PolicyDenied) == is_denied
-                && in_file.contains(column)
-                && !column.is_empty()
-                && !LABEL_FIELDS.contains(&column.as_str())
+            // The policy makes `url` from the other cells, whether or not the file has it.
+            (*kind == ErrorKind::PolicyDenied) == is_denied && column != "url"
         });
-        let names: Vec<_> = refused
-            .map(|(column, _)| text::one_line(column, MAX_SHOWN_CHARS))
-            .collect();
-        (!names.is_empty()).then(|| names.join(", "))
+        listed(refused.map(|(column, _)| column))
     };
     let unknown = named(false).map(|names| format!("Unknown columns are left out: {names}."));
     let denied = named(true).map(|names| format!("The policy bars these columns: {names}."));
     unknown.into_iter().chain(denied).collect()
 }
 
-/// Where a row has the cells that the import itself reads.
-struct Layout {
-    port: usize,
-    names: Vec<usize>,
-    ownership: Option<usize>,
-    target: Option<usize>,
-    ip: Option<usize>,
-    dates: Vec<usize>,
-    listed: Vec<usize>,
+/// Names from the file, for a message, if there are any.
+fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> Option<String> {
+    let names: Vec<_> = names.into_iter().map(|name| shown(name)).collect();
+    (!names.is_empty()).then(|| names.join(", "))
 }
 
-impl Layout {
-    fn of(columns: &[String]) -> anyhow::Result<Self> {
-        let place = |name: &str| columns.iter().position(|column| column == name);
-        let names: Vec<_> = ["host", "ip"].into_iter().filter_map(place).collect();
-        let Some(port) = place("port").filter(|_| !names.is_empty()) else {
-            anyhow::bail!(
-                "its first line must name the columns, with `port` and either `host` or `ip`"
-            );
-        };
-        Ok(Self {
-            port,
-            names,
-            ownership: place("ownership"),
-            target: place("target"),
-            ip: place("ip"),
-            dates: DATED_FIELDS.into_iter().filter_map(place).collect(),
-            listed: LISTED_FIELDS.into_iter().filter_map(place).collect(),
-        })
-    }
-
-    fn add(&self, batcher: &mut Batcher, line: u64, row: Vec<String>) -> anyhow::Result<()> {
-        let shown = |cell: &str| text::one_line(cell, MAX_SHOWN_CHARS);
-        let port = &row[self.port];
-        anyhow::ensure!(
-            port.parse::<u16>().is_ok(),
-            "line {line} has `{}` for a port",
-            shown(port)
-        );
-        let is_named = self.names.iter().any(|&place| !row[place].is_empty());
-        anyhow::ensure!(is_named, "line {line} has neither a host nor an address");
-        let values = |place: &usize| row[*place].split(", ").filter(|value| !value.is_empty());
-        if let Some(wrong) = self
-            .ip
-            .iter()
-            .flat_map(values)
-            .find(|ip| ip.trim_matches(['[', ']']).parse::<IpAddr>().is_err())
-        {
-            anyhow::bail!("line {line} has `{}` for an address", shown(wrong));
-        }
-        if let Some(wrong) = self
-            .dates
-            .iter()
-            .flat_map(values)
-            .find(|date| !starts_with_date(date))
-        {
-            anyhow::bail!(
-                "line {line} has `{}` for a date: write it as 2026-12-01",
-                shown(wrong)
-            );
-        }
-        let stated = self.ownership.map_or("", |place| &row[place]);
-        let ownership = OWNERSHIPS
-            .iter()
-            .position(|known| stated.is_empty() || known.eq_ignore_ascii_case(stated));
-        let Some(ownership) = ownership else {
-            anyhow::bail!(
-                "line {line} has `{}` for ownership: use {}",
-                shown(stated),
-                OWNERSHIPS.join(", ")
-            );
-        };
-        let label = Label {
-            ownership: ownership as u32,
-            evidence: "imported from a file".to_owned(),
-            target: self
-                .target
-                .map(|place| row[place].clone())
-                .unwrap_or_default(),
-            route: ROUTE.to_owned(),
-            ..Label::default()
-        };
-        let lists: Vec<Vec<_>> = self
-            .listed
-            .iter()
-            .map(|&place| row[place].split(", ").collect())
-            .collect();
-        for index in 0..lists.iter().map(Vec::len).max().unwrap_or(1) {
-            let mut single = row.clone();
-            for (&place, values) in self.listed.iter().zip(&lists) {
-                single[place] = values[index % values.len()].to_owned();
-            }
-            batcher.add(&label, single)?;
-        }
-        Ok(())
-    }
-}
-
-fn starts_with_date(cell: &str) -> bool {
-    const FORM: &str = "0000-00-00";
-    let form = cell
-        .chars()
-        .map(|c| if c.is_ascii_digit() { '0' } else { c });
-    form.take(FORM.len()).eq(FORM.chars())
+fn shown(text: &str) -> String {
+    text::one_line(text, MAX_SHOWN_CHARS)
 }

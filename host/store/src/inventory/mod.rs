@@ -44,6 +44,9 @@ pub struct Header {
     pub taken_at: u64,
     pub is_complete: bool,
     pub is_imported: bool,
+    /// When a file was imported, if its data has a date of its own, which `taken_at` then is.
+    #[serde(default)]
+    pub imported_at: Option<u64>,
     /// Stands for what the policy let through when the rows were fetched.
     pub reach: String,
     /// The operator's `require`, which FOFA applied when the rows were fetched.
