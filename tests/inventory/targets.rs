@@ -101,7 +101,7 @@ fn a_scope_takes_international_names_and_admits_no_others() {
     let world = World::start(
         vec![
             site("www.xn--fsqu00a.example", "192.0.2.1"),
-            site("www.例子.example", "192.0.2.2"),
+            site("shop.例子.example", "192.0.2.2"),
             site("www.个例子.example", "192.0.2.3"),
             site("acme.github.io", "192.0.2.4"),
             site("notacme.github.io", "192.0.2.5"),
