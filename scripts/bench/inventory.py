@@ -75,8 +75,8 @@ def measure(executable: str, python: str, home: Path, assets: int) -> dict[str, 
             command = [executable, "inventory", verb, name, *arguments, "--json"]
             return run(command, fofa.environment(home))
 
-        inventory("collect", "example.com", "--limit", "1")
-        inventory("remove")
+        # This compiles the guests, which is no part of what is measured.
+        run([executable, "inventory", "list"], fofa.environment(home))
         collect = inventory("collect", "example.com", "--limit", str(2 * assets))
         summary = json.loads(collect.stdout)["summary"]
         assert summary["complete"] and summary["assets"] == assets, summary

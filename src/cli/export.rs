@@ -206,6 +206,16 @@ fn report(job: &Job, envelope: &Envelope) -> Exit {
             " and a higher --max-fpoints",
             Exit::Failed,
         ),
+        "refused" => (
+            "the policy or a guard refused a page",
+            ", once the operator allows it",
+            Exit::Failed,
+        ),
+        "rows_withheld" => (
+            "FOFA did not give every row, so the export is incomplete",
+            "",
+            Exit::Failed,
+        ),
         "interrupted" => ("interrupted", "", Exit::Interrupted),
         _ => ("an error", "", Exit::Failed),
     };

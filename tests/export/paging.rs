@@ -119,6 +119,6 @@ fn a_server_that_shortens_pages_or_gives_no_cursor_loses_no_row() {
 fn rows_that_fofa_counts_but_withholds_are_owned_up_to() {
     let empty = Reply::json(json!({"error": false, "size": 25, "results": []}));
     let home = Home::new(&fofa_failing_at(25, 1, empty));
-    let exit = export(&home, "a.csv", "--page-size 10").exits(0);
+    let exit = export(&home, "a.csv", "--page-size 10").exits(1);
     exit.stderr.mentions("after 10 of 25");
 }

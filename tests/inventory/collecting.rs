@@ -255,14 +255,17 @@ fn a_collect_that_was_cut_off_goes_on_and_pays_for_no_row_twice() {
     let sites = (0..250).map(|n| site(&format!("h{n}.example.com"), "192.0.2.1"));
     let world = World::start(sites.chain([service("192.0.2.1", 22, "ssh")]).collect());
     let home = world.home();
-    let first = run(&home, &["collect", "acme", "example.com", "--limit", "100"]);
+    let first = stored::cut_short(&home, &["collect", "acme", "example.com", "--limit", "100"]);
     assert_includes(
         &first["summary"],
         json!({"assets": 100, "complete": false, "stopped_reason": "limit"}),
     );
     warnings(&run(&home, &["query", "acme"])).mentions("incomplete");
 
-    assert_eq!(run(&home, &["collect", "acme"])["summary"]["assets"], 200);
+    assert_eq!(
+        stored::cut_short(&home, &["collect", "acme"])["summary"]["assets"],
+        200
+    );
     let last = run(&home, &["collect", "acme"]);
     assert_includes(
         &last["summary"],

@@ -18,7 +18,7 @@ fn assert_databases_unchecked(home: &Home, reason: &str) {
 fn no_check_is_clean_where_what_it_looks_for_could_not_have_been_found() {
     let world = World::start(small_world());
     let home = world.home();
-    run(&home, &["collect", "acme", "example.com", "--limit", "2"]);
+    stored::cut_short(&home, &["collect", "acme", "example.com", "--limit", "2"]);
     assert_databases_unchecked(&home, "not every address");
     assert_eq!(
         run(&home, &["findings", "acme"])["summary"]["clean"],
@@ -57,7 +57,7 @@ fn no_check_is_clean_where_what_it_looks_for_could_not_have_been_found() {
 fn a_new_service_fails_the_run_whatever_happened_in_between() {
     for config in ["default_fields = ['host']", "redact_patterns = ['Home']"] {
         let (world, home) = collected(small_world());
-        run(&home, &["collect", "acme", "--limit", "1"]);
+        stored::cut_short(&home, &["collect", "acme", "--limit", "1"]);
         home.replace(CONFIG, format!("[policy.settings]\n{config}"));
         world.set([small_world(), vec![service("192.0.2.1", 3306, "mysql")]].concat());
         let changes =

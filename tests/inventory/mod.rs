@@ -1,5 +1,6 @@
 //! Inventories, against the demo and against a scripted FOFA that evaluates its queries.
 
+mod all_clear;
 mod asking;
 mod changes;
 mod collecting;
@@ -9,12 +10,17 @@ mod gaps;
 mod hostile;
 mod importing;
 mod judging;
+mod keeping;
+mod model;
 mod naming;
 mod noise;
+mod paging;
 mod policy;
 mod recipes;
 mod reports;
+mod stored;
 mod targets;
+mod upgrading;
 mod world;
 
 use proptest::test_runner::{Config, RngSeed, TestRunner};

@@ -19,6 +19,11 @@ pub fn day(seconds: u64) -> String {
     timestamp.split('T').next().unwrap_or_default().to_owned()
 }
 
+/// The whole days from `then` until `now`.
+pub fn days_since(then: u64, now: u64) -> u64 {
+    now.saturating_sub(then) / DAY
+}
+
 /// The Unix time of a date, or of a date and a time.
 pub fn parse(text: &str) -> Option<u64> {
     let time = humantime::parse_rfc3339_weak(text)

@@ -9,6 +9,8 @@ pub enum Gap {
     MaskedField(String),
     NoAssets,
     Incomplete,
+    CollectFailed,
+    RowsDropped,
     AddressesNotFollowed,
     AssetsBarred,
     OnlySitesImported,
@@ -23,13 +25,22 @@ impl Gap {
                 .iter()
                 .all(|(protocol, _)| protocol.starts_with("http"))
         };
-        let general = match () {
-            () if !snapshot.record.is_complete => Some(Self::Incomplete),
-            () => (snapshot.contents.assets == 0).then_some(Self::NoAssets),
-        };
+        let contents = &snapshot.contents;
+        let general = [
+            (!snapshot.record.is_complete, Self::Incomplete),
+            (
+                snapshot.status.failed_collect.is_some(),
+                Self::CollectFailed,
+            ),
+            (contents.dropped_rows > 0, Self::RowsDropped),
+            (contents.barred_assets > 0, Self::AssetsBarred),
+            (contents.assets == 0, Self::NoAssets),
+        ];
+        let general = general
+            .into_iter()
+            .find_map(|(applies, gap)| applies.then_some(gap));
         let of_services = match () {
             () if snapshot.notes.lacks_services => Some(Self::AddressesNotFollowed),
-            () if snapshot.contents.barred_assets > 0 => Some(Self::AssetsBarred),
             () => (snapshot.record.is_imported && snapshot.has("protocol") && has_only_sites())
                 .then_some(Self::OnlySitesImported),
         };
@@ -53,6 +64,11 @@ impl Gap {
             }
             Self::NoAssets => ["there is no asset to check", "没有可检查的资产"],
             Self::Incomplete => ["the snapshot is incomplete", "采集未完成"],
+            Self::CollectFailed => ["the last collect failed", "最近一次采集失败"],
+            Self::RowsDropped => [
+                "a guard dropped some of the rows",
+                "部分记录已被防护规则丢弃",
+            ],
             Self::AddressesNotFollowed => ["not every address was followed", "未关联全部地址"],
             Self::AssetsBarred => [
                 "the policy now bars some of the assets",

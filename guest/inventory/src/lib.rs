@@ -15,6 +15,7 @@ mod date;
 mod filter;
 mod findings;
 mod gap;
+mod history;
 mod listing;
 mod manifest;
 mod query;

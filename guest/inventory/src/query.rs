@@ -17,7 +17,7 @@ pub fn answer(request: &Request) -> Result<Answer> {
         .iter()
         .all(|name| arguments.get(name).is_none())
     {
-        return Ok(inventories(request.window()?).into_answer());
+        return Ok(inventories(request.window()?, request.context.now).into_answer());
     }
     let (window, fields) = (request.window()?, request.words("fields")?);
     let group_by = request.words("group_by")?;
@@ -100,38 +100,59 @@ fn groups(
     Ok(listing.paged(window, group_count))
 }
 
-fn inventories(window: Window) -> Listing {
+fn inventories(window: Window, now: u64) -> Listing {
     let names = saved::inventories();
-    let shown = names
-        .iter()
-        .skip(window.offset as usize)
-        .take(window.limit as usize);
-    let rows = shown.filter_map(|name| {
-        let snapshots = saved::snapshots(name);
-        let latest = snapshots.first()?;
-        Some(vec![
-            json!(name),
-            json!(saved::open(name, latest.number).assets),
-            json!(latest.data_time().map(date::timestamp)),
-            json!(latest.is_complete),
-            json!(snapshots.len()),
-            json!(latest.import_time().map(date::timestamp)),
-        ])
-    });
-    let listing = Listing {
-        columns: [
-            "name",
-            "assets",
-            "collected_at",
-            "complete",
-            "snapshots",
-            "imported_at",
-        ]
-        .map(String::from)
-        .into(),
-        rows: rows.collect(),
+    let columns = [
+        "name",
+        "assets",
+        "collected_at",
+        "complete",
+        "snapshots",
+        "imported_at",
+        "age_days",
+        "problem",
+    ];
+    let mut listing = Listing {
+        columns: columns.map(String::from).into(),
+        rows: Vec::new(),
         summary: json!({"total": names.len()}),
         warnings: Vec::new(),
     };
+    for name in names
+        .iter()
+        .skip(window.offset as usize)
+        .take(window.limit as usize)
+    {
+        let snapshots = saved::snapshots(name);
+        let status = saved::get_status(name);
+        let damaged = status.damaged_newest(snapshots.first().map(|record| record.number));
+        let latest = snapshots.first().filter(|_| damaged.is_none());
+        let data_time = latest.and_then(|latest| latest.data_time());
+        let problems = [
+            damaged.map(|file| format!("the newest snapshot cannot be used: {}", file.cause)),
+            status.failed_collect.as_ref().map(|failed| {
+                let time = date::timestamp(failed.began_at);
+                format!("the collect at {time} failed ({})", failed.kind)
+            }),
+        ];
+        listing.rows.push(vec![
+            json!(name),
+            json!(latest.map(|latest| saved::open(name, latest.number).assets)),
+            json!(data_time.map(date::timestamp)),
+            json!(latest.is_some_and(|latest| latest.is_complete)),
+            json!(snapshots.len()),
+            json!(
+                latest
+                    .and_then(|latest| latest.import_time())
+                    .map(date::timestamp)
+            ),
+            json!(data_time.map(|time| date::days_since(time, now))),
+            json!(Vec::from_iter(problems.into_iter().flatten()).join("; ")),
+        ]);
+        let warning = |file: &saved::DamagedFile| format!("In `{name}`, {}", file.warning());
+        listing
+            .warnings
+            .extend(status.damaged_files.iter().map(warning));
+    }
     listing.paged(window, names.len() as u64)
 }

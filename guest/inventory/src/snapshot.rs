@@ -12,6 +12,9 @@ use crate::wit::{planning, saved, stored};
 /// A refusal names this many of the inventories that there are.
 const MAX_NAMED_INVENTORIES: usize = 10;
 
+/// Every answer warns of a snapshot that is this old. `--max-age` has the same default.
+const OLD_AFTER_DAYS: u64 = 30;
+
 /// Why an asset is in an inventory. The text holds nothing from a row, so it stays true and
 /// harmless whatever the policy later bars.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -82,6 +85,7 @@ pub struct Snapshot {
     pub record: saved::Snapshot,
     pub contents: saved::Contents,
     pub notes: Notes,
+    pub status: saved::Status,
     pub now: u64,
 }
 
@@ -89,7 +93,14 @@ pub struct Snapshot {
 pub const IDENTIFYING: [&str; 3] = ["host", "ip", "port"];
 
 impl Snapshot {
+    /// Refuses if the newest snapshot is damaged, since an older one would pass for it.
     pub fn latest(inventory: &str, context: Context) -> Result<Self> {
+        let newest_readable = saved::snapshots(inventory)
+            .first()
+            .map(|record| record.number);
+        if let Some(file) = saved::get_status(inventory).damaged_newest(newest_readable) {
+            return Err(Refusal::new(RefusalKind::Storage, file.refusal()));
+        }
         Self::numbered(inventory, u32::MAX, context)
     }
 
@@ -124,6 +135,7 @@ impl Snapshot {
             inventory: inventory.to_owned(),
             contents,
             notes,
+            status: saved::get_status(inventory),
             record,
             now,
         })
@@ -198,15 +210,30 @@ impl Snapshot {
             .collect()
     }
 
+    pub fn age_days(&self) -> u64 {
+        date::days_since(self.record.taken_at, self.now)
+    }
+
+    pub fn is_old(&self) -> bool {
+        self.age_days() >= OLD_AFTER_DAYS
+    }
+
     /// The keys that every summary starts with.
     pub fn summary(&self) -> Value {
         let mut summary = json!({
             "name": self.inventory,
             "collected_at": self.record.data_time().map(date::timestamp),
+            "age_days": self.record.data_time().map(|_| self.age_days()),
             "complete": self.record.is_complete,
         });
         if let Some(time) = self.record.import_time() {
             summary["imported_at"] = date::timestamp(time).into();
+        }
+        if let Some(failed) = &self.status.failed_collect {
+            summary["failed_collect"] = failed.summary();
+        }
+        if self.contents.dropped_rows > 0 {
+            summary["dropped_by_guards"] = self.contents.dropped_rows.into();
         }
         summary
     }
@@ -214,15 +241,46 @@ impl Snapshot {
     /// What an answer from this snapshot may be missing.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
+        if let Some(failed) = &self.status.failed_collect {
+            let time = date::timestamp(failed.began_at);
+            warnings.push(format!(
+                "The last collect, at {time}, failed {}.",
+                failed.cause()
+            ));
+        }
+        if self.is_old() || self.status.failed_collect.is_some() {
+            warnings.push(format!(
+                "This snapshot is from {}, {} day(s) ago, and shows nothing that has changed since.",
+                date::day(self.record.taken_at),
+                self.age_days()
+            ));
+        }
         if !self.record.is_complete && self.record.is_imported {
             let warning = "This snapshot is from an export that had not finished, so assets are \
                            missing. Resume the export, and import it again.";
             warnings.push(warning.to_owned());
         } else if !self.record.is_complete {
-            let warning = "This snapshot is incomplete, so assets are missing. Collect again \
-                           with only the name to go on.";
-            warnings.push(warning.to_owned());
+            let mut warning = "This snapshot is incomplete, so assets may be missing.".to_owned();
+            warning.extend(
+                self.contents
+                    .incomplete_because
+                    .iter()
+                    .map(|why| format!(" {why}")),
+            );
+            warnings.push(warning);
         }
+        if let count @ 1.. = self.contents.dropped_rows {
+            warnings.push(format!(
+                "A guard dropped {count} row(s) before they could be saved. They were not checked, \
+                 and assets count as new or gone only while it drops the very same rows."
+            ));
+        }
+        warnings.extend(
+            self.status
+                .damaged_files
+                .iter()
+                .map(saved::DamagedFile::warning),
+        );
         for Skipped { step, reason } in &self.notes.skipped {
             warnings.push(format!(
                 "Following by {} was skipped: {reason}.",

@@ -139,6 +139,10 @@ pub struct Rejection {
 pub enum Cause {
     /// The request would pass the budget of F-points.
     FpointBudget,
+    /// The request would pass the session's budget of requests or rows.
+    SessionBudget,
+    /// The request would pass a budget of a day or a month.
+    PeriodBudget,
     /// The policy made a request that breaks the host's own limits.
     RequestPastLimits,
 }

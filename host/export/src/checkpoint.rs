@@ -44,6 +44,9 @@ pub struct Counts {
     pub duplicates: u64,
     pub written: u64,
     pub fpoints: u64,
+    /// The queries that ended without all of their rows.
+    #[serde(default)]
+    pub cut_short: u64,
 }
 
 impl Checkpoint {
@@ -135,6 +138,8 @@ impl Checkpoint {
             None => (None, 0, Some(0)),
         };
         self.query_index += usize::from(self.position.is_none());
+        let is_cut_short = self.position.is_none() && page.is_cut_short();
+        self.counts.cut_short = self.counts.cut_short.saturating_add(is_cut_short.into());
         new
     }
 

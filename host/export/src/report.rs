@@ -15,6 +15,8 @@ const SAMPLE_CELL_CHARS: usize = 200;
 
 pub enum Stop {
     NoMoreResults,
+    /// Every query ran, but FOFA counted rows that it did not give.
+    RowsWithheld,
     Limit,
     Interrupted,
     /// The reader of stdout has gone.
@@ -26,11 +28,11 @@ impl Stop {
     fn name(&self) -> &'static str {
         match self {
             Self::NoMoreResults => "no_more_results",
+            Self::RowsWithheld => "rows_withheld",
             Self::Limit => "limit",
             Self::Interrupted => "interrupted",
             Self::ClosedPipe => "closed_pipe",
-            Self::Failed(failure) if failure.kind == ErrorKind::PolicyDenied => "budget",
-            Self::Failed(_) => "error",
+            Self::Failed(failure) => fofa_api::stopped_reason(failure),
         }
     }
 }
@@ -63,7 +65,7 @@ impl Notes {
         let counts = checkpoint.counts;
         let can_resume = job.path.is_some()
             && match stop {
-                Stop::NoMoreResults => false,
+                Stop::NoMoreResults | Stop::RowsWithheld => false,
                 Stop::Failed(failure) => failure.kind != ErrorKind::Pagination,
                 _ => true,
             };

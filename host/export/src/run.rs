@@ -117,6 +117,9 @@ impl Export<'_> {
                 return stop;
             }
         }
+        if self.checkpoint.counts.cut_short > 0 {
+            return Stop::RowsWithheld;
+        }
         Stop::NoMoreResults
     }
 
@@ -149,18 +152,14 @@ impl Export<'_> {
             .commit(&rows, &self.dedupe.take_unsaved(), &mut next)?;
 
         let warnings = &mut self.notes.warnings;
-        let rows_seen = page.position.rows_before.saturating_add(page.fetched);
-        if let Some(total) = page.total
-            && next.position.is_none()
-            && rows_seen < total
-        {
-            warnings.add_withheld(rows_seen, total, line);
+        if next.position.is_none() && page.is_cut_short() {
+            warnings.add_withheld(&page, line);
         }
         for warning in page.output.warnings {
             warnings.add_from_policy(warning, line);
         }
         self.call
-            .note(|trace| *trace.rows.get_or_insert(0) += page.fetched);
+            .note(|trace| *trace.rows.get_or_insert(0) += page.fetched + page.discarded);
         self.notes.sample(self.sink.columns(), &rows);
         self.call.report(Progress {
             done: next.counts.fetched,

@@ -1,5 +1,7 @@
 //! The warnings of one run. A policy repeats its own on every page, and for every like query.
 
+use fofa_api::BulkPage;
+
 /// Nobody reads more than this, and a policy may word a warning anew for every page.
 const MAX_POLICY_WARNINGS: usize = 10;
 
@@ -44,8 +46,17 @@ impl Warnings {
         }
     }
 
-    pub fn add_withheld(&mut self, rows_seen: u64, matches: u64, line: Option<usize>) {
-        let text = format!("FOFA gave no more rows after {rows_seen} of {matches} matches.");
+    pub fn add_withheld(&mut self, last: &BulkPage, line: Option<usize>) {
+        let fault = if last.discarded > 0 {
+            "repeated an earlier page"
+        } else {
+            "gave no more rows"
+        };
+        let of_total = last
+            .total
+            .map(|total| format!(" of {total}"))
+            .unwrap_or_default();
+        let text = format!("FOFA {fault} after {}{of_total} matches.", last.rows_seen);
         let (_, queries) = self.withheld.get_or_insert((located(text, line, 0), 0));
         *queries += 1;
     }

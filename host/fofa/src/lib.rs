@@ -35,6 +35,7 @@ use serde_json::Value;
 
 pub use bulk::{
     BULK_TOOL, Bulk, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE, PageOrder, Place, Spent,
+    stopped_reason,
 };
 pub use paging::Position;
 pub use provider::FofaProvider;

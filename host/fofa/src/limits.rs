@@ -52,9 +52,8 @@ impl<'a> Tally<'a> {
             Err(self.refusal("FOFA_MAX_REQUESTS_PER_SESSION", &used, 0))
         } else if wanted.fpoints > self.fpoints_left() {
             let used = format!("{} of {} F-points", taken.fpoints, limits.fpoints);
-            let mut refusal = self.refusal("FOFA_MAX_ESTIMATED_FPOINTS", &used, fitting_size);
-            refusal.cause = self.period.is_none().then_some(Cause::FpointBudget);
-            Err(refusal)
+            let refusal = self.refusal("FOFA_MAX_ESTIMATED_FPOINTS", &used, fitting_size);
+            Err(refusal.caused_by(self.cause(Cause::FpointBudget)))
         } else if wanted.rows > rows_left {
             let used = format!("{} of {} rows", taken.rows, limits.rows);
             Err(self.refusal("FOFA_MAX_TOTAL_RESULTS", &used, fitting_size))
@@ -82,6 +81,11 @@ impl<'a> Tally<'a> {
             }
             None => {}
         }
-        ErrorKind::PolicyDenied.because(message)
+        let cause = self.cause(Cause::SessionBudget);
+        ErrorKind::PolicyDenied.because(message).caused_by(cause)
+    }
+
+    fn cause(&self, in_a_session: Cause) -> Cause {
+        self.period.map_or(in_a_session, |_| Cause::PeriodBudget)
     }
 }

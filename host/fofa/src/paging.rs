@@ -3,6 +3,7 @@
 use fofa_sandbox::{Paging, Request, Search};
 use serde::{Deserialize, Serialize};
 
+use super::bulk::SeenRows;
 use super::dispatch::Delivered;
 use super::outgoing::Outgoing;
 
@@ -25,6 +26,9 @@ pub struct Position {
     pub cursor: Option<Cursor>,
     pub rows_before: u64,
     pub has_skipped: bool,
+    /// Only a fetch in bulk keeps this up.
+    #[serde(default)]
+    pub(crate) seen: SeenRows,
 }
 
 /// What follows a page.
@@ -46,6 +50,7 @@ impl Position {
             cursor: None,
             rows_before: u64::from(page.saturating_sub(1)) * u64::from(search.size),
             has_skipped: page > 1,
+            seen: SeenRows::default(),
         }
     }
 
@@ -76,7 +81,7 @@ impl Position {
             size,
             by_cursor: false,
             cursor: None,
-            ..*self
+            ..self.clone()
         }
     }
 
@@ -128,6 +133,7 @@ impl Position {
             cursor,
             rows_before: rows_seen,
             has_skipped: self.has_skipped,
+            seen: self.seen.clone(),
         })
     }
 }

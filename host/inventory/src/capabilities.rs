@@ -1,5 +1,7 @@
 //! The host's answers to the guest's imports. Every row comes from a view, never from a snapshot.
 
+use std::path::PathBuf;
+
 use async_trait::async_trait;
 use fofa_api::BulkSearch;
 use fofa_base::Failure;
@@ -8,8 +10,9 @@ use fofa_sandbox::inventory::model::{self, Job, Search, Selection, Window};
 use fofa_sandbox::inventory::{Capabilities, fault, planning, saved};
 use fofa_store::inventory as store;
 
+use crate::attempt::Attempt;
 use crate::collect::{SavedJob, SavedSearch};
-use crate::folder::Folder;
+use crate::folder::{Folder, clear_removed};
 use crate::screen::{Screen, checked_columns};
 use crate::session::Session;
 use crate::{blocking, derived};
@@ -24,20 +27,67 @@ const SAMPLE_PORT: &str = "22";
 impl Capabilities for Session {
     async fn inventories(&self) -> Result<Vec<String>, Failure> {
         let root = self.root.clone();
-        blocking(&self.root, move || {
+        let (mut names, warnings) = blocking(&self.root, move || {
+            clear_removed(&root);
             let mut names = Vec::new();
+            let mut warnings = Vec::new();
             for folder in Folder::all(&root)? {
-                let newest = folder.snapshots(1)?.pop();
-                names.extend(newest.map(|(_, snapshot)| snapshot.header.inventory.clone()));
+                let files = folder.snapshot_files()?;
+                let open = |(_, path): &(u32, PathBuf)| store::Snapshot::open(path).ok();
+                let named = files
+                    .iter()
+                    .find_map(open)
+                    .map(|first| first.header.inventory.clone());
+                let named = named.or_else(|| Some(Attempt::last_ended(&folder)?.inventory));
+                match (files.first(), named) {
+                    (None, _) => {}
+                    (Some(_), Some(name)) => names.push(name),
+                    (Some((_, path)), None) => warnings.push(format!(
+                        "An inventory is left out, since {} is damaged and it has no other \
+                         snapshot that can be read.",
+                        folder.shown(path)
+                    )),
+                }
             }
-            names.sort();
-            Ok(names)
+            Ok((names, warnings))
         })
-        .await
+        .await?;
+        lock(&self.warnings).extend(warnings);
+        names.sort();
+        Ok(names)
+    }
+
+    async fn get_status(&self, inventory: String) -> Result<saved::Status, Failure> {
+        let history = self.history(&inventory).await?;
+        let failed = |attempt: &Attempt| {
+            let began_at = attempt.began_at;
+            let Some(error) = attempt.error.clone() else {
+                let message = "It was killed or cancelled, or its snapshot has been deleted.";
+                return saved::FailedCollect {
+                    began_at,
+                    kind: "killed".to_owned(),
+                    message: Some(message.to_owned()),
+                };
+            };
+            saved::FailedCollect {
+                began_at,
+                kind: error.kind,
+                message: (attempt.reach == self.fofa.policy().reach()).then_some(error.message),
+            }
+        };
+        Ok(saved::Status {
+            failed_collect: history.failed_collect.as_ref().map(failed),
+            damaged_files: history.damaged.clone(),
+        })
     }
 
     async fn snapshots(&self, inventory: String) -> Result<Vec<saved::Snapshot>, Failure> {
-        let snapshots = self.saved(&inventory).await?.into_iter();
+        let snapshots = self
+            .history(&inventory)
+            .await?
+            .snapshots
+            .clone()
+            .into_iter();
         let records = snapshots.map(|(number, snapshot)| saved::Snapshot {
             number,
             taken_at: snapshot.header.taken_at,
@@ -50,8 +100,14 @@ impl Capabilities for Session {
     }
 
     async fn last_job(&self, inventory: String) -> Result<Option<Job>, Failure> {
-        let path = self.folder(&inventory)?.job();
-        let saved = blocking(&path.clone(), move || SavedJob::read(&path)).await?;
+        let folder = self.folder(&inventory)?;
+        let path = folder.job();
+        let saved = blocking(&folder.path, move || Ok(SavedJob::read(&path))).await?;
+        let saved = saved.unwrap_or_else(|_| {
+            let name = folder.shown(&folder.job());
+            lock(&self.warnings).push(format!("{name} was damaged, and has been passed over."));
+            None
+        });
         Ok(saved.map(|SavedJob { recipe, limit }| Job {
             inventory,
             recipe,
@@ -72,7 +128,10 @@ impl Capabilities for Session {
             barred_fields,
             masked_fields: view.visible.header.masked.clone(),
             assets,
-            has_other_reach: view.saved.header.reach != self.fofa.policy().reach(),
+            has_other_reach: view.saved.header.policy_reach() != self.fofa.policy().reach(),
+            dropped_rows: view.saved.header.dropped_rows,
+            incomplete_because: view.saved.header.incomplete_because.clone(),
+            is_loss_unconfirmed: view.saved.header.is_loss_unconfirmed,
             barred_assets: view.saved.header.assets.saturating_sub(assets),
         })
     }

@@ -6,6 +6,8 @@
 //! 7.<digest>.derived.view   the fields that a guest derives from them; can be made again
 //! draft               a collect that has not ended
 //! job.json            what the last collect was asked to do
+//! attempt.json        when it began; locked while it runs
+//! failure.json        why the last collect that failed did so
 //! ```
 
 use std::fs::{self, DirBuilder, File, TryLockError};
@@ -16,8 +18,11 @@ use std::time::Duration;
 use anyhow::Result;
 use fofa_base::{ErrorKind, Failure, files, text};
 use fofa_screen::hidden;
-use fofa_store::inventory::{Draft, Header, Snapshot};
-use tempfile::TempDir;
+use fofa_store::inventory::{Draft, Header};
+
+use crate::history::History;
+use crate::retention;
+use crate::temporary::{self, Scratch};
 
 /// A name fits a table's cell and a report's title.
 const MAX_NAME_CHARS: usize = 64;
@@ -28,10 +33,12 @@ const DIGEST_DIGITS: usize = 32;
 const SNAPSHOT: &str = "snapshot";
 const VIEW: &str = "view";
 const DERIVED: &str = ".derived.view";
-const SCRATCH_PREFIX: &str = "scratch-";
 
-/// No scratch folder is in use for this long, so an older one was left by a crash.
-const SCRATCH_LIFETIME: Duration = Duration::from_secs(24 * 3600);
+/// A folder gets this extension before it is deleted, so a kill leaves no part of an inventory.
+const REMOVED: &str = "removed";
+
+/// `files::replace` leaves a file with this prefix if it is killed.
+const UNFINISHED_PREFIX: &str = ".tmp";
 
 /// A collect takes seconds at least, so a waiting one need not look more often.
 const LOCK_RETRY: Duration = Duration::from_millis(100);
@@ -58,8 +65,31 @@ impl Folder {
     }
 
     pub fn all(root: &Path) -> io::Result<Vec<Self>> {
-        let folders = entries(root)?.into_iter().filter(|path| path.is_dir());
+        let is_inventory = |path: &PathBuf| path.extension().is_none() && path.is_dir();
+        let folders = entries(root)?.into_iter().filter(is_inventory);
         Ok(folders.map(|path| Self { path }).collect())
+    }
+
+    /// The folder of all the principal's inventories.
+    pub fn root(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// One of this folder's files, by its path from the folder that holds `inventories`.
+    pub fn shown(&self, file: &Path) -> String {
+        let relative = self
+            .root()
+            .parent()
+            .and_then(|data| file.strip_prefix(data).ok());
+        relative.unwrap_or(file).display().to_string()
+    }
+
+    pub fn attempt(&self) -> PathBuf {
+        self.path.join("attempt.json")
+    }
+
+    pub fn failure(&self) -> PathBuf {
+        self.path.join("failure.json")
     }
 
     pub fn draft(&self) -> PathBuf {
@@ -90,7 +120,7 @@ impl Folder {
         Ok(())
     }
 
-    fn snapshot(&self, number: u32) -> PathBuf {
+    pub fn snapshot(&self, number: u32) -> PathBuf {
         self.path.join(format!("{number}.{SNAPSHOT}"))
     }
 
@@ -108,38 +138,33 @@ impl Folder {
         Ok(found)
     }
 
-    /// Opens the newest `most` snapshots. Once open, one stays readable even if it is deleted.
-    pub fn snapshots(&self, most: usize) -> Result<Vec<(u32, Snapshot)>> {
-        'listing: loop {
-            let mut snapshots = Vec::new();
-            for (number, path) in self.numbered(SNAPSHOT)?.into_iter().take(most) {
-                match Snapshot::open(&path) {
-                    Ok(snapshot) => snapshots.push((number, snapshot)),
-                    // A collect has put a newer one in its place.
-                    Err(_) if path.symlink_metadata().is_err() => continue 'listing,
-                    Err(error) => return Err(crate::failure(&path, error).into()),
-                }
-            }
-            return Ok(snapshots);
-        }
+    /// The newest comes first.
+    pub fn snapshot_files(&self) -> io::Result<Vec<(u32, PathBuf)>> {
+        self.numbered(SNAPSHOT)
+    }
+
+    /// The number of the newest snapshot, readable or not, or 0.
+    pub fn newest_number(&self) -> io::Result<u32> {
+        Ok(self
+            .snapshot_files()?
+            .first()
+            .map_or(0, |(number, _)| *number))
+    }
+
+    pub fn bytes(&self) -> io::Result<u64> {
+        let files = entries(&self.path)?.into_iter();
+        Ok(files
+            .filter_map(|path| Some(path.metadata().ok()?.len()))
+            .sum())
     }
 
     /// Waits for another collect of this inventory to end, but no longer than `timeout`.
     pub async fn lock(&self, timeout: Duration) -> Result<Lock, Failure> {
         let locked = async {
-            // The lock lies beside the folder, so that removing the inventory does not lift it.
-            let path = self.path.with_extension("lock");
-            make_private(path.parent().unwrap_or(&path))?;
-            let file = File::options()
-                .create(true)
-                .append(true)
-                .read(true)
-                .open(path)?;
             loop {
-                match file.try_lock() {
-                    Ok(()) => return io::Result::Ok(Lock(file)),
-                    Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_RETRY).await,
-                    Err(TryLockError::Error(error)) => return Err(error),
+                match self.try_lock()? {
+                    Some(lock) => return io::Result::Ok(lock),
+                    None => tokio::time::sleep(LOCK_RETRY).await,
                 }
             }
         };
@@ -150,10 +175,26 @@ impl Folder {
         locked.map_err(|error| crate::failure(&self.path, error.into()))
     }
 
+    pub fn try_lock(&self) -> io::Result<Option<Lock>> {
+        make_private(self.root())?;
+        // The lock lies beside the folder, so that removing the inventory does not lift it.
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .read(true)
+            .open(self.path.with_extension("lock"))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Lock(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
     /// A folder for files in the making, which goes when it is dropped.
-    pub fn scratch(&self) -> io::Result<TempDir> {
+    pub fn scratch(&self) -> io::Result<Scratch> {
         make_private(&self.path)?;
-        TempDir::with_prefix_in(SCRATCH_PREFIX, &self.path)
+        temporary::clear_folders(&self.path);
+        Scratch::new_in(&self.path)
     }
 
     /// Seals `draft` as the newest snapshot, and gives its number.
@@ -167,45 +208,41 @@ impl Folder {
         let scratch = self.scratch()?;
         let sealed = scratch.path().join(SNAPSHOT);
         draft.seal(&sealed, header, notes)?;
-        let number = self
-            .numbered(SNAPSHOT)?
-            .first()
-            .map_or(1, |(newest, _)| newest.saturating_add(1));
+        let number = self.newest_number()?.saturating_add(1);
         fs::rename(sealed, self.snapshot(number))?;
         files::sync_folder_of(&self.snapshot(number));
         Ok(number)
     }
 
-    /// Deletes the snapshot `superseded`, and then all but the newest `kept`. The newest that is
-    /// complete always stays. What cannot be deleted now is tried again after the next collect.
+    /// Deletes the snapshot `superseded`, those that [`retention`] does not keep, and what killed runs
+    /// have left. A snapshot that cannot be read stays, since it may yet be restored. What cannot be
+    /// deleted now is tried again the next time.
     pub fn prune(&self, _: &Lock, superseded: Option<u32>, kept: usize) -> Result<()> {
-        let mut snapshots = self.snapshots(usize::MAX)?;
-        snapshots.retain(|(number, _)| Some(*number) != superseded);
-        let complete = snapshots
+        let history = History::read(self)?;
+        let headers = history
+            .snapshots
             .iter()
-            .find(|(_, snapshot)| snapshot.header.is_complete);
-        let staying: Vec<_> = snapshots
-            .iter()
-            .take(kept)
-            .chain(complete)
-            .map(|(n, _)| *n)
-            .collect();
-        drop(snapshots);
+            .map(|(n, snapshot)| (*n, &snapshot.header));
+        let headers: Vec<_> = headers.filter(|(n, _)| Some(*n) != superseded).collect();
+        let mut staying = retention::staying(&headers, kept);
+        staying.extend(history.damaged.iter().filter_map(|file| file.snapshot));
+        drop(history);
         for (number, path) in [self.numbered(SNAPSHOT)?, self.numbered(VIEW)?].concat() {
             if !staying.contains(&number) {
                 let _ = fs::remove_file(path);
             }
         }
-        for path in entries(&self.path)? {
-            let age = path
-                .metadata()
-                .and_then(|m| m.modified())
-                .ok()
-                .and_then(|t| t.elapsed().ok());
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with(SCRATCH_PREFIX) && age > Some(SCRATCH_LIFETIME) {
-                let _ = fs::remove_dir_all(&path);
-            }
+        for path in temporary::starting_with(&self.path, UNFINISHED_PREFIX) {
+            let _ = fs::remove_file(path);
+        }
+        temporary::clear_folders(&self.path);
+        clear_removed(self.root());
+        Ok(())
+    }
+
+    pub fn remove_views(&self) -> io::Result<()> {
+        for (_, path) in self.numbered(VIEW)? {
+            let _ = fs::remove_file(path);
         }
         Ok(())
     }
@@ -224,29 +261,27 @@ impl Folder {
     /// Deletes the whole inventory, and gives the number of snapshots that it had.
     pub fn remove(&self, _: &Lock) -> io::Result<usize> {
         let count = self.numbered(SNAPSHOT)?.len();
-        fs::remove_dir_all(&self.path)?;
-        Ok(count)
+        let removed = self.path.with_extension(REMOVED);
+        fs::rename(&self.path, &removed)?;
+        files::sync_folder_of(&removed);
+        match fs::remove_dir_all(removed) {
+            // Another process may have cleared it up first.
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+            _ => Ok(count),
+        }
     }
 }
 
-/// Refuses to go on once the inventories below `root` fill their quota.
-pub fn check_quota(root: &Path, quota_bytes: u64) -> Result<()> {
-    let mut used = 0;
-    for folder in Folder::all(root)? {
-        let sizes = entries(&folder.path)?
-            .into_iter()
-            .filter_map(|path| path.metadata().ok());
-        used += sizes.map(|metadata| metadata.len()).sum::<u64>();
+/// Deletes what is left of inventories whose removal was killed.
+pub fn clear_removed(root: &Path) {
+    for path in entries(root).unwrap_or_default() {
+        if path
+            .extension()
+            .is_some_and(|extension| extension == REMOVED)
+        {
+            let _ = fs::remove_dir_all(path);
+        }
     }
-    anyhow::ensure!(
-        used < quota_bytes,
-        ErrorKind::Storage.because(format!(
-            "The inventories fill their quota of {} MiB. The operator can remove one with \
-             `fofa-mcp inventory remove`, or raise quota_mib in [plans.inventory].",
-            quota_bytes as f64 / f64::from(1 << 20)
-        ))
-    );
-    Ok(())
 }
 
 /// A folder that is not there has no entries.

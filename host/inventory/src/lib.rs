@@ -2,15 +2,21 @@
 //! crate pages through FOFA by way of the gate, saves snapshots, shows them only as the policy in
 //! force allows, and writes reports.
 
+mod attempt;
 mod capabilities;
 mod collect;
 mod derived;
 mod folder;
+mod history;
 mod import;
 mod provider;
+mod quota;
 mod report;
+mod retention;
 mod screen;
 mod session;
+mod temporary;
+mod time;
 mod view;
 
 use std::path::Path;
@@ -32,7 +38,7 @@ pub const PLAN: &str = "inventory";
 pub struct Settings {
     /// The room for all of one principal's inventories.
     pub quota_bytes: u64,
-    /// The snapshots that each inventory keeps.
+    /// The complete snapshots that each inventory keeps.
     pub kept_snapshots: usize,
     /// The time for each call into the guest, with all that the host does for it.
     pub call_timeout: Duration,

@@ -6,18 +6,24 @@ use async_trait::async_trait;
 use fofa_api::FofaProvider;
 use fofa_arguments::Arguments;
 use fofa_base::json::members;
+use fofa_base::sync::lock;
 use fofa_base::{
     Answer, Call, Data, ErrorKind, Failure, Profile, Provider, ProviderKind, Reentry, Slots, within,
 };
 use fofa_sandbox::inventory::{self, Context, InventoryComponent, Outcome, fault};
 use serde_json::{Map, Value, json};
 
+use crate::attempt::Attempt;
 use crate::collect::Collect;
+use crate::folder::clear_removed;
 use crate::session::Session;
 use crate::{Command, Destination, Settings, blocking, import, report};
 
 /// The one tool whose file the host writes.
 const REPORT: &str = "inventory_report";
+
+/// The tool whose failures are put on record.
+const COLLECT: &str = "inventory_collect";
 
 pub struct InventoryProvider {
     component: Arc<InventoryComponent>,
@@ -72,14 +78,19 @@ impl InventoryProvider {
             max_query_length: limits.max_query_length,
             max_result_bytes: limits.max_result_bytes.filter(|_| command.is_none()),
         };
+        let has_only_name = arguments.keys().eq(["name"]);
         let guest = self
             .component
             .call(&call.method, arguments, context, session.clone())
             .await?;
-        match (
-            within(self.settings.call_timeout, guest.invoke()).await?,
-            destination,
-        ) {
+        let invoked = within(self.settings.call_timeout, guest.invoke()).await;
+        if let Err(failure) = &invoked
+            && call.method == COLLECT
+            && (has_only_name || !may_be_bad_input(failure))
+        {
+            record_failure(&session, &name(&given)?, failure.clone()).await;
+        }
+        match (invoked?, destination) {
             (Outcome::Answer(answer), _) => {
                 let output = inventory::check(answer)?;
                 Ok(Answer {
@@ -160,8 +171,10 @@ impl Provider for InventoryProvider {
             Some(Command::Import(file)) => import::run(&session, &name()?, file).await,
             Some(Command::Remove) => remove(&session, &name()?).await,
             command => {
-                self.ask_guest(call, gate, command, session, arguments)
-                    .await
+                let asked = self.ask_guest(call, gate, command, session.clone(), arguments);
+                let mut answer = asked.await?;
+                answer.warnings.append(&mut lock(&session.warnings));
+                Ok(answer)
             }
         }
     }
@@ -173,8 +186,30 @@ fn name(arguments: &Arguments) -> Result<String, Failure> {
     Ok(name.trim().to_owned())
 }
 
+fn may_be_bad_input(failure: &Failure) -> bool {
+    !matches!(
+        failure.kind,
+        ErrorKind::PolicyFault | ErrorKind::Storage | ErrorKind::OutOfTime
+    )
+}
+
+/// Records a collect that failed before it could begin, as when the policy now refuses its targets.
+async fn record_failure(session: &Session, name: &str, failure: Failure) {
+    if let Ok(folder) = session.folder(name) {
+        let attempt = Attempt::new(session, name);
+        // The collect's own failure is the one to report.
+        let _ = blocking(&session.root, move || attempt.fail(&folder, &failure)).await;
+    }
+}
+
 async fn remove(session: &Session, name: &str) -> Result<Answer, Failure> {
     let folder = session.folder(name)?;
+    let root = session.root.clone();
+    blocking(&session.root, move || {
+        clear_removed(&root);
+        Ok(())
+    })
+    .await?;
     if !folder.path.exists() {
         return Err(ErrorKind::NotFound.because(format!("There is no inventory `{name}`.")));
     }

@@ -8,7 +8,7 @@ use fofa_base::json::members;
 use fofa_base::sync::lock;
 use fofa_base::{ErrorKind, Failure, text};
 use fofa_dsl::names;
-use fofa_sandbox::{Output, PolicyCall};
+use fofa_sandbox::{DroppedRows, Output, PolicyCall};
 use fofa_store::inventory::{Draft, LABEL_FIELDS, Label, Sighting, Step};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -105,13 +105,16 @@ impl<'a> Screen<'a> {
 
     /// The rows that the policy lets through, as it lets them be seen.
     pub async fn pass(&self, rows: &[Vec<String>]) -> Result<Vec<Vec<String>>, Failure> {
+        Ok(rows_of(&self.shape(rows).await?, &self.columns))
+    }
+
+    async fn shape(&self, rows: &[Vec<String>]) -> Result<Output, Failure> {
         let reply = rows.iter().map(|row| {
             let cell =
                 |place: &Option<usize>| place.and_then(|at| row.get(at)).map_or("", String::as_str);
             self.places.iter().map(cell).collect()
         });
-        let output = self.search.shape_rows(reply.collect()).await?;
-        Ok(rows_of(&output, &self.columns))
+        self.search.shape_rows(reply.collect()).await
     }
 
     /// A target is a name or an address, so it is redacted as the host of one of its rows would be.
@@ -163,7 +166,9 @@ impl<'a> Screen<'a> {
             let mut tally = Tally::default();
             while let Some((mut label, rows)) = batches.recv().await {
                 label.target = self.redacted(label.target, &rows).await?;
-                let sightings = sightings(&self.columns, self.pass(&rows).await?);
+                let output = self.shape(&rows).await?;
+                let sightings = sightings(&self.columns, rows_of(&output, &self.columns));
+                tally.dropped.include(output.dropped);
                 tally.given += rows.len();
                 tally.passed += sightings.len();
                 let (draft, kept) = (draft.clone(), vec![(label, sightings)]);
@@ -241,6 +246,7 @@ impl<'a> Probe<'a, '_> {
 pub struct Tally {
     pub given: usize,
     pub passed: usize,
+    pub dropped: DroppedRows,
 }
 
 pub struct Batcher {

@@ -13,6 +13,7 @@ use fofa_store::inventory::Snapshot;
 
 use crate::collect::Workspace;
 use crate::folder::Folder;
+use crate::history::History;
 use crate::view::View;
 use crate::{Settings, blocking};
 
@@ -24,13 +25,15 @@ pub struct Session {
     pub root: PathBuf,
     /// The collect that this call runs.
     pub workspace: Mutex<Option<Arc<Workspace>>>,
+    /// What the host itself has to add to the answer.
+    pub warnings: Mutex<Vec<String>>,
     /// Only the last inventory stays open, so that a long list of them needs few descriptors.
     open: Mutex<Option<Open>>,
 }
 
 struct Open {
     folder: Folder,
-    snapshots: Vec<(u32, Arc<Snapshot>)>,
+    history: Arc<History>,
     views: BTreeMap<u32, Arc<View>>,
 }
 
@@ -51,6 +54,7 @@ impl Session {
             fofa,
             settings,
             workspace: Mutex::default(),
+            warnings: Mutex::default(),
             open: Mutex::default(),
         })
     }
@@ -59,38 +63,36 @@ impl Session {
         Folder::of(&self.root, inventory)
     }
 
-    /// The newest comes first.
-    pub async fn saved(&self, inventory: &str) -> Result<Vec<(u32, Arc<Snapshot>)>, Failure> {
+    pub async fn history(&self, inventory: &str) -> Result<Arc<History>, Failure> {
         let folder = self.folder(inventory)?;
         if let Some(open) = lock(&self.open)
             .as_ref()
             .filter(|open| open.folder == folder)
         {
-            return Ok(open.snapshots.clone());
+            return Ok(open.history.clone());
         }
         let place = folder.clone();
-        let snapshots = blocking(&folder.path, move || place.snapshots(usize::MAX)).await?;
-        let snapshots: Vec<_> = snapshots
-            .into_iter()
-            .map(|(n, s)| (n, Arc::new(s)))
-            .collect();
+        let history = Arc::new(blocking(&folder.path, move || History::read(&place)).await?);
         *lock(&self.open) = Some(Open {
             folder,
-            snapshots: snapshots.clone(),
+            history: history.clone(),
             views: BTreeMap::new(),
         });
-        Ok(snapshots)
+        Ok(history)
     }
 
+    /// A snapshot that has been verified.
     pub async fn snapshot(&self, inventory: &str, number: u32) -> Result<Arc<Snapshot>, Failure> {
-        let found = self
-            .saved(inventory)
-            .await?
-            .into_iter()
-            .find(|(n, _)| *n == number);
-        Ok(found
-            .ok_or_else(|| fault("it named a snapshot that does not exist"))?
-            .1)
+        let history = self.history(inventory).await?;
+        let found = history.snapshots.iter().find(|(n, _)| *n == number);
+        let (_, snapshot) =
+            found.ok_or_else(|| fault("it named a snapshot that does not exist"))?;
+        let snapshot = snapshot.clone();
+        if snapshot.is_verified() {
+            return Ok(snapshot);
+        }
+        let path = self.folder(inventory)?.snapshot(number);
+        blocking(&path, move || snapshot.verify().map(|()| snapshot)).await
     }
 
     pub async fn view(&self, inventory: &str, number: u32) -> Result<Arc<View>, Failure> {

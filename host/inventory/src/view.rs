@@ -36,11 +36,8 @@ impl View {
             let path = folder.view(number, &policy);
             // Numbers start again after a removal, so the view must be of this very snapshot.
             let is_current = |view: &Snapshot| view.header.taken_at == saved.header.taken_at;
-            match blocking(&folder.path, move || Snapshot::open(&path))
-                .await
-                .ok()
-                .filter(is_current)
-            {
+            let open = move || Snapshot::open(&path).and_then(|view| view.verify().map(|()| view));
+            match blocking(&folder.path, open).await.ok().filter(is_current) {
                 Some(view) => Arc::new(view),
                 None => Arc::new(build(fofa, folder, number, saved.clone(), policy).await?),
             }

@@ -1,12 +1,14 @@
 //! The flags of `fofa-mcp inventory`. Their comments are the text of `--help`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand, ValueEnum};
 use fofa_inventory::ReportFormat;
 
 use super::files::FileArgs;
+use super::verdict::parse_age;
 use crate::cli::outcome::Style;
 
 #[derive(Args)]
@@ -59,6 +61,8 @@ pub enum Verb {
         #[arg(long, ignore_case = true, value_name = "SEVERITY")]
         fail_on: Option<Severity>,
         #[command(flatten)]
+        freshness: Freshness,
+        #[command(flatten)]
         style: Style,
     },
     /// Show what is new, gone or changed
@@ -73,9 +77,11 @@ pub enum Verb {
         /// Also list the assets that only one of the snapshots looked for
         #[arg(long)]
         maybe: bool,
-        /// Exit with 1 if there is such a change, or the snapshot is incomplete
+        /// Exit with 1 if there is such a change, or one could have been missed
         #[arg(long, ignore_case = true, value_delimiter = ',', value_name = "CHANGE")]
         fail_on: Vec<Change>,
+        #[command(flatten)]
+        freshness: Freshness,
         #[command(flatten)]
         paging: Paging,
         #[command(flatten)]
@@ -163,6 +169,13 @@ pub struct ReportArgs {
     pub force: bool,
     #[command(flatten)]
     pub style: Style,
+}
+
+#[derive(Args)]
+pub struct Freshness {
+    /// With --fail-on, also exit with 1 if the snapshot is older than this
+    #[arg(long, value_name = "AGE", default_value = "30d", value_parser = parse_age, requires = "fail_on")]
+    pub max_age: Duration,
 }
 
 #[derive(Args)]

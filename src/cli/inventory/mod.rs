@@ -2,6 +2,7 @@
 
 mod args;
 mod files;
+mod verdict;
 mod views;
 
 use std::path::Path;
@@ -26,6 +27,7 @@ use super::outcome::{self, Style};
 use super::{input, output, progress};
 use crate::signals;
 use args::{Change, CollectArgs, ReportArgs, Severity, Verb};
+use verdict::verdict;
 
 type View = fn(&Envelope) -> Result<()>;
 
@@ -92,6 +94,7 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
             name,
             severity,
             fail_on,
+            freshness,
             style,
         } => {
             ensure!(
@@ -102,6 +105,7 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
             let envelope = ask("findings", Command::Ask, arguments, style, views::findings).await?;
             return Ok(verdict(
                 envelope,
+                freshness.max_age,
                 fail_on.map(|least| move |result: &Value| has_findings(result, least)),
             ));
         }
@@ -111,6 +115,7 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
             condition,
             maybe,
             fail_on,
+            freshness,
             paging,
             style,
         } => {
@@ -121,7 +126,7 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
             let envelope = ask("changes", Command::Ask, arguments, style, views::changes).await?;
             let fails =
                 (!fail_on.is_empty()).then_some(|result: &Value| has_changes(result, &fail_on));
-            return Ok(verdict(envelope, fails));
+            return Ok(verdict(envelope, freshness.max_age, fails));
         }
     };
     Ok(outcome::exit(envelope))
@@ -175,7 +180,8 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
         None => json!(args.words),
     };
     let mut config = launch::config(global).await?;
-    config.require_key()?;
+    // Without a key the collect is still tried, so that the inventory records its failure.
+    let has_key = config.require_key();
     config.settings.budget = BudgetLimits {
         fpoints: args.max_fpoints.unwrap_or(config.settings.budget.fpoints),
         ..BudgetLimits::NONE
@@ -191,6 +197,7 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
     if let Some(file) = &args.targets {
         files::name_file_of_targets(&mut envelope, file);
     }
+    has_key?;
     let envelope = args
         .style
         .show(envelope, args.query.as_deref(), views::collected)?;
@@ -200,7 +207,7 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
             envelope.json["summary"]["stopped_reason"].as_str(),
         ) {
             (Some(ErrorKind::Cancelled), _) | (_, Some("interrupted")) => Exit::Interrupted,
-            (None, Some("no_more_results" | "limit")) => Exit::Success,
+            (None, Some("no_more_results")) => Exit::Success,
             _ => Exit::Failed,
         },
     )
@@ -252,21 +259,6 @@ async fn report(global: &Global, args: ReportArgs) -> Result<Exit> {
     args.style
         .show(envelope, None, views::written)
         .map(outcome::exit)
-}
-
-/// With `--fail-on`, what was not collected must not pass for what is not there.
-fn verdict(envelope: Envelope, fails: Option<impl Fn(&Value) -> Option<&'static str>>) -> Exit {
-    let is_incomplete = envelope.json["summary"]["complete"] == false;
-    let cause = fails.and_then(|fails| {
-        fails(&envelope.json).or(is_incomplete.then_some("the snapshot is incomplete"))
-    });
-    match cause {
-        Some(cause) => {
-            output::remark("failed", cause);
-            Exit::Failed
-        }
-        None => outcome::exit(envelope),
-    }
 }
 
 fn has_findings(result: &Value, least: Severity) -> Option<&'static str> {

@@ -26,6 +26,13 @@ fn print_total(envelope: &Envelope, total: &str) {
         false => "",
     };
     output::note(&format!("{total}{}{more}", demo_mark(&envelope.json)));
+    let summary = &envelope.json["summary"];
+    if let (Some(time), Some(days)) = (
+        summary["collected_at"].as_str(),
+        summary["age_days"].as_u64(),
+    ) {
+        output::note(&format!("snapshot of {time}, {days} day(s) old"));
+    }
 }
 
 /// An object of counts, as in "3 new, 1 gone".
@@ -96,13 +103,7 @@ pub fn collected(envelope: &Envelope) -> Result<()> {
         rows.map(|(name, value)| [name.to_owned(), value]),
     ))?;
     if summary["complete"] == false {
-        let reason = match cell(&summary["stopped_reason"]) {
-            limit if limit == "limit" => {
-                "limit, which holds for later runs too until --limit gives another".to_owned()
-            }
-            other => other,
-        };
-        output::remark("stopped", &reason);
+        output::remark("stopped", &cell(&summary["stopped_reason"]));
     }
     if let Some(cause) = summary.get("stopped_by") {
         output::remark(&cell(&cause["type"]), &cell(&cause["message"]));
@@ -214,12 +215,11 @@ pub fn findings(envelope: &Envelope) -> Result<()> {
 pub fn changes(envelope: &Envelope) -> Result<()> {
     print_table(envelope)?;
     let summary = &envelope.json["summary"];
-    if let Some(since) = summary["since"].as_str() {
-        print_total(
-            envelope,
-            &format!("{} since {since}", change_counts(summary)),
-        );
-    }
+    let total = match summary["since"].as_str() {
+        Some(since) => format!("{} since {since}", change_counts(summary)),
+        None => "nothing was compared".to_owned(),
+    };
+    print_total(envelope, &total);
     Ok(())
 }
 

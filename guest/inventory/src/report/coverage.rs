@@ -17,8 +17,47 @@ pub fn gaps(facts: &Facts) -> Vec<String> {
         snapshot.contents.barred_assets,
     );
     let condition = facts.condition.as_ref();
+    let failed_collect = snapshot.status.failed_collect.as_ref();
+    let is_loss = snapshot.contents.is_loss_unconfirmed;
+    let dropped = snapshot.contents.dropped_rows;
+    let damaged = snapshot.status.damaged_files.iter();
+    let damaged = damaged.filter(|file| file.snapshot.is_some()).count();
     let gaps = [
-        (!snapshot.record.is_complete).then(|| {
+        failed_collect.map(|failed| {
+            let day = date::day(failed.began_at);
+            let kind = &failed.kind;
+            language.pick(
+                format!("The last collection, on {day}, failed ({kind})."),
+                format!("最近一次采集（{day}）失败（{kind}）。"),
+            )
+        }),
+        (snapshot.is_old() || failed_collect.is_some()).then(|| {
+            let days = number(snapshot.age_days());
+            language.pick(
+                format!("The data is {days} day(s) old, and shows nothing that has changed since."),
+                format!("数据距今已有 {days} 天，此后的变化未包含在内。"),
+            )
+        }),
+        is_loss.then(|| {
+            language.pick(
+                "FOFA gave fewer than half of the assets that it had before. Until a later \
+                 collection agrees, this report is incomplete.",
+                "FOFA 返回的资产不足此前的一半。在后续采集确认之前，本报告不完整。",
+            )
+        }),
+        (dropped > 0).then(|| {
+            language.pick(
+                format!("A guard dropped {dropped} row(s), which are missing from this report."),
+                format!("防护规则丢弃了 {dropped} 条记录，报告中不含这些记录。"),
+            )
+        }),
+        (damaged > 0).then(|| {
+            language.pick(
+                format!("{damaged} earlier snapshot(s) could not be read, and were passed over."),
+                format!("有 {damaged} 个较早的快照无法读取，已跳过。"),
+            )
+        }),
+        (!snapshot.record.is_complete && !is_loss).then(|| {
             language.pick(
                 "The collection was cut short, so assets are missing from this report.",
                 "本次采集未完成，报告中缺少部分资产。",

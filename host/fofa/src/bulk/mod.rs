@@ -2,11 +2,12 @@
 //! past the cache, and never more than can be paid for.
 
 mod order;
+mod repeats;
 mod search;
 mod sizing;
 mod spending;
 
-use fofa_base::{ErrorKind, Failure, Principal};
+use fofa_base::{Cause, ErrorKind, Failure, Principal};
 use fofa_sandbox::{Output, Paging, Search};
 use tokio::sync::SemaphorePermit;
 
@@ -16,6 +17,8 @@ use crate::dispatch::Delivered;
 use crate::paging::{NextPage, Position};
 
 pub use order::PageOrder;
+use repeats::PageRows;
+pub(crate) use repeats::SeenRows;
 pub use search::BulkSearch;
 use sizing::Sizing;
 pub use spending::Spent;
@@ -51,7 +54,35 @@ pub struct BulkPage {
     pub next: Option<Position>,
     /// FOFA's rows, before the policy dropped any.
     pub fetched: u64,
+    /// The rows of a page that only repeated an earlier one. They were paid for, but are left out
+    /// of `output` and `fetched`, and the search ends there.
+    pub discarded: u64,
+    /// The largest count of matches that FOFA has given for this search.
     pub total: Option<u64>,
+    /// The rows that have come up to the end of this page, less those that came twice.
+    pub rows_seen: u64,
+}
+
+impl BulkPage {
+    /// The matches that have not come so far.
+    pub fn rows_missing(&self) -> u64 {
+        self.total.unwrap_or(0).saturating_sub(self.rows_seen)
+    }
+
+    /// Whether the search ends here without all of its rows.
+    pub fn is_cut_short(&self) -> bool {
+        self.next.is_none() && (self.rows_missing() > 0 || self.discarded > 0)
+    }
+}
+
+/// The `stopped_reason` of an export or a collect that `failure` has ended.
+pub fn stopped_reason(failure: &Failure) -> &'static str {
+    match (failure.cause, failure.kind) {
+        (Some(Cause::FpointBudget | Cause::SessionBudget | Cause::PeriodBudget), _) => "budget",
+        (_, ErrorKind::PolicyDenied) => "refused",
+        (_, ErrorKind::Cancelled) => "interrupted",
+        _ => "error",
+    }
 }
 
 /// One export's dealings with FOFA, on one account at a time.
@@ -240,6 +271,23 @@ impl Bulk {
         };
         let delivered = self.spending.fetch(&outgoing, rows, funds).await?;
         let reply = &delivered.reply;
+        // A count that shrinks on the way must hide no gap.
+        let total = place.total.max(reply.total);
+        let rows = PageRows::of(&reply.body, &search.search.fields);
+        let mut seen = position.seen.clone();
+        if seen.is_repeated_by(&rows) {
+            return Ok(BulkPage {
+                output: search.shape_rows(Vec::new()).await?,
+                position: position.clone(),
+                next: None,
+                fetched: 0,
+                discarded: reply.rows,
+                total,
+                rows_seen: position.rows_before.saturating_sub(seen.overlap),
+            });
+        }
+        seen.add(&rows);
+        let rows_sent = position.rows_before.saturating_add(reply.rows);
         let shaped = search.call.shape(&outgoing.request, &reply.body).await;
         Ok(BulkPage {
             output: shaped.map_err(|failure| PageFailure {
@@ -248,13 +296,11 @@ impl Bulk {
                 failure,
             })?,
             position: position.clone(),
-            next: following(position, &delivered),
             fetched: reply.rows,
-            // A count below the rows that have come already is FOFA's mistake, and must hide no gap.
-            total: match reply.total {
-                Some(total) if total < position.rows_before => place.total.or(Some(total)),
-                total => total,
-            },
+            discarded: 0,
+            total,
+            rows_seen: rows_sent.saturating_sub(seen.overlap),
+            next: following(position, &delivered).map(|next| Position { seen, ..next }),
         })
     }
 }

@@ -70,7 +70,10 @@ impl PageOrder {
         let fetched = bulk.page(&search, &place).await;
         call.note(|trace| {
             trace.query = Some(fofa_base::text::fingerprint(&search.search.query));
-            trace.rows = fetched.as_ref().ok().map(|page| page.fetched);
+            trace.rows = fetched
+                .as_ref()
+                .ok()
+                .map(|page| page.fetched + page.discarded);
             trace.account = Some(bulk.account().to_owned());
             trace.fpoints = bulk.spending.spent.fpoints - fpoints_before;
         });

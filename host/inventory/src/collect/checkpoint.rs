@@ -8,7 +8,9 @@ use anyhow::Result;
 use fofa_api::Position;
 use fofa_base::json::members;
 use fofa_base::{files, text};
+use fofa_sandbox::DroppedRows;
 use fofa_sandbox::inventory::model::Search;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -24,6 +26,11 @@ pub struct Checkpoint {
     pub first_page: Option<(String, Vec<String>)>,
     /// The incomplete snapshot that was made of this draft, which the next one replaces.
     pub snapshot: Option<u32>,
+    /// The rows that have come, in all runs of this draft.
+    #[serde(default)]
+    pub rows_fetched: u64,
+    #[serde(default)]
+    pub dropped: DroppedRows,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -36,6 +43,21 @@ pub enum Next {
         total: Option<u64>,
     },
     Finish,
+}
+
+impl Checkpoint {
+    /// The rows that have come, and those that FOFA counts in the rest of the search in hand.
+    pub fn matches(&self) -> u64 {
+        let rest = match &self.next {
+            Next::Page {
+                position: Some(position),
+                total: Some(total),
+                ..
+            } => total.saturating_sub(position.rows_before),
+            _ => 0,
+        };
+        self.rows_fetched.saturating_add(rest)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -83,7 +105,11 @@ impl SavedJob {
     pub fn read(path: &Path) -> Result<Option<Self>> {
         match text::read_file(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            content => Ok(Some(serde_json::from_str(&content?)?)),
+            content => {
+                let job: Self = serde_json::from_str(&content?)?;
+                serde_json::from_str::<IgnoredAny>(&job.recipe)?;
+                Ok(Some(job))
+            }
         }
     }
 

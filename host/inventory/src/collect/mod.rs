@@ -2,6 +2,8 @@
 //! call of the policy through the gate, and each step is saved before the next.
 
 mod checkpoint;
+mod loss;
+mod stop;
 mod workspace;
 
 use std::sync::Arc;
@@ -20,11 +22,12 @@ use tokio_util::sync::CancellationToken;
 pub use checkpoint::{SavedJob, SavedSearch};
 pub use workspace::Workspace;
 
+use crate::attempt::Attempt;
 use crate::blocking;
-use crate::folder::check_quota;
 use crate::screen::{checked_columns, rows_of, sightings};
 use crate::session::Session;
 use checkpoint::{Checkpoint, Next};
+use stop::Stop;
 
 /// The built-in guest takes a turn between two searches, and one for each 20,000 addresses that the
 /// scope bars. A guest that takes this many in a row is going round in circles.
@@ -33,12 +36,6 @@ const MAX_TURNS_IN_A_ROW: u32 = 100;
 /// Searches that find nothing use up no `limit`, and the command line has no budget of requests.
 /// This is twice a month's allowance on FOFA's usual plans.
 const MAX_PAGES_A_CALL: u64 = 20_000;
-
-enum Stop {
-    Finished,
-    Limit,
-    Failed(Failure),
-}
 
 pub struct Collect<'a> {
     pub session: &'a Session,
@@ -77,7 +74,8 @@ impl Collect<'_> {
             began_at: session.settings.now(),
             ..Checkpoint::default()
         };
-        let workspace = Workspace::open(folder, hold, fresh).await?;
+        let attempt = Attempt::new(session, &job.inventory);
+        let workspace = Workspace::open(folder, hold, attempt.clone(), fresh).await?;
         *lock(&session.workspace) = Some(workspace.clone());
         // Another collect may have ended while this one waited for the lock.
         session.forget();
@@ -92,7 +90,12 @@ impl Collect<'_> {
         };
         let is_resumed = run.workspace.checkpoint().first_page.is_some();
         let stop = run.steps().await.unwrap_or_else(Stop::Failed);
-        run.end(stop, is_resumed).await
+        let failure = stop.failure().cloned();
+        let ended = run.end(stop, is_resumed).await;
+        if let Some(failure) = failure.or_else(|| ended.as_ref().err().cloned()) {
+            run.record_failure(attempt, failure).await;
+        }
+        ended
     }
 }
 
@@ -106,7 +109,12 @@ impl Run<'_> {
             let event = match checkpoint.next {
                 Next::Finish => return Ok(Stop::Finished),
                 Next::Turn => Event::Turn,
-                Next::Page { .. } if is_spent => return Ok(Stop::Limit),
+                Next::Page { .. } if is_spent => {
+                    return Ok(Stop::Limit {
+                        fetched: checkpoint.rows_fetched,
+                        matches: checkpoint.matches(),
+                    });
+                }
                 Next::Page { .. } => self.fetch(&mut checkpoint).await?,
             };
             turns = if matches!(event, Event::Page(_)) {
@@ -145,8 +153,7 @@ impl Run<'_> {
         let Collect {
             session, job, call, ..
         } = &self.collect;
-        let (root, quota) = (session.root.clone(), session.settings.quota_bytes);
-        blocking(&session.root, move || check_quota(&root, quota)).await?;
+        self.workspace.make_room(session.settings.clone()).await?;
 
         let rows_wanted = job.limit - self.rows_fetched;
         let mut fetched = self
@@ -180,7 +187,8 @@ impl Run<'_> {
             return Ok(Event::AbovePlan);
         };
         self.pages += 1;
-        self.rows_fetched += page.fetched;
+        self.rows_fetched += page.fetched + page.discarded;
+        checkpoint.rows_fetched += page.fetched;
 
         let columns = checked_columns(page.output.columns.clone())?;
         if self.pages == 1 {
@@ -190,22 +198,22 @@ impl Run<'_> {
                 .with_draft(move |_| SavedJob { recipe, limit }.write(&path))
                 .await?;
         }
-        checkpoint
+        let (_, saved_columns) = checkpoint
             .first_page
             .get_or_insert_with(|| (search.query.clone(), columns.clone()));
-        let unseen = page
-            .total
-            .unwrap_or(0)
-            .saturating_sub(page.position.rows_before + page.fetched);
+        if *saved_columns == columns {
+            checkpoint.dropped.include(page.output.dropped);
+        }
         call.report(Progress {
             done: self.rows_fetched,
             total: self
                 .rows_fetched
-                .saturating_add(unseen)
+                .saturating_add(page.rows_missing())
                 .min(job.limit)
                 .max(self.rows_fetched),
         });
         let has_more = page.next.is_some();
+        let is_cut_short = page.is_cut_short();
         if has_more {
             checkpoint.next = Next::Page {
                 search,
@@ -218,7 +226,7 @@ impl Run<'_> {
             columns,
             total: page.total,
             has_more,
-            is_cut_short: !has_more && unseen > 0,
+            is_cut_short,
         }))
     }
 
@@ -244,7 +252,7 @@ impl Run<'_> {
     }
 
     /// Once a page has been saved, even a failure ends with a snapshot and its totals.
-    async fn end(self, stop: Stop, is_resumed: bool) -> Result<Answer, Failure> {
+    async fn end(&self, mut stop: Stop, is_resumed: bool) -> Result<Answer, Failure> {
         let Collect {
             session,
             guest,
@@ -263,11 +271,9 @@ impl Run<'_> {
         };
         let timeout = session.settings.call_timeout;
         let conclusion = within(timeout, guest.conclude(job, &state)).await?;
-        let is_complete = conclusion.is_complete && matches!(stop, Stop::Finished);
-        let header = Header {
+        let mut header = Header {
             inventory: job.inventory.clone(),
             taken_at: session.settings.now(),
-            is_complete,
             reach: session.fofa.policy().reach(),
             policy: session.fofa.policy().fingerprint(),
             required: session.fofa.policy().requirement(),
@@ -275,24 +281,32 @@ impl Run<'_> {
             columns,
             ..Header::default()
         };
+        header.note_dropped_rows(checkpoint.dropped.count, checkpoint.dropped.digest);
+        if stop.is_complete() && !conclusion.is_complete {
+            stop = Stop::RowsWithheld;
+        }
+        if stop.is_complete()
+            && let Some(loss) = self.workspace.unconfirmed_loss(header.clone()).await?
+        {
+            stop = Stop::UnconfirmedLoss(loss);
+            header.is_loss_unconfirmed = true;
+        }
+        header.is_complete = stop.is_complete();
+        header.incomplete_because = stop.explanation();
         session.forget();
         let kept = session.settings.kept_snapshots;
         let number = self.workspace.seal(header, conclusion.notes, kept).await?;
         let mut output = within(timeout, guest.summarize(job, number)).await?;
 
+        output.summary.extend(stop.summary());
         output.summary.extend(members(json!({
-            "complete": is_complete,
-            "stopped_reason": stop.reason(is_complete),
             "requests": spent.requests,
             "rows_fetched": self.rows_fetched,
         })));
         output
             .summary
             .extend(is_resumed.then(|| ("resumed".to_owned(), true.into())));
-        if let Stop::Failed(failure) = &stop {
-            let cause = json!({"type": failure.kind, "message": failure.shown_message()});
-            output.summary.insert("stopped_by".into(), cause);
-        }
+        output.warnings.extend(self.restart_warnings());
         Ok(Answer {
             summary: Some(output.summary),
             cost: Some(Cost {
@@ -304,21 +318,36 @@ impl Run<'_> {
             ..Answer::default()
         })
     }
-}
 
-impl Stop {
-    /// The words are those of an export.
-    fn reason(&self, is_complete: bool) -> &'static str {
-        match self {
-            Self::Finished if is_complete => "no_more_results",
-            Self::Finished => "rows_withheld",
-            Self::Limit => "limit",
-            Self::Failed(failure) => match failure.kind {
-                ErrorKind::PolicyDenied => "budget",
-                ErrorKind::Cancelled => "interrupted",
-                _ => "error",
-            },
-        }
+    /// Says why rows that had been paid for were fetched again.
+    fn restart_warnings(&self) -> impl Iterator<Item = String> {
+        let of_collect = self.workspace.restarted_because.as_ref().map(|reason| {
+            format!("The collect began again. It could not go on with the unfinished one, since {reason}.")
+        });
+        let of_search = self.has_restarted_search.then(|| {
+            "A search began again from its first row, since FOFA's cursor had expired.".to_owned()
+        });
+        of_collect.into_iter().chain(of_search)
+    }
+
+    /// Puts the failure on record, unless FOFA only refused what this call newly asked for.
+    async fn record_failure(&self, attempt: Attempt, failure: Failure) {
+        let folder = self.workspace.folder.clone();
+        let recipe = self.collect.job.recipe.clone();
+        let is_refused = self.workspace.first_query().is_none()
+            && matches!(
+                failure.kind,
+                ErrorKind::InvalidQuery | ErrorKind::InvalidField
+            );
+        let record = move || {
+            let last = SavedJob::read(&folder.job()).ok().flatten();
+            if is_refused && last.is_none_or(|last| last.recipe != recipe) {
+                return Attempt::withdraw(&folder);
+            }
+            attempt.fail(&folder, &failure)
+        };
+        // If even this cannot be written, the collect is on record as killed.
+        let _ = blocking(&self.workspace.folder.path, record).await;
     }
 }
 

@@ -9,47 +9,75 @@ use fofa_store::inventory::{Draft, Header, Step};
 use serde_json::json;
 
 use super::checkpoint::{Checkpoint, Next};
-use crate::blocking;
+use super::loss::{self, Loss};
+use crate::attempt::{Attempt, Running};
 use crate::folder::{Folder, Lock};
+use crate::history::History;
+use crate::time::DAY_SEC;
+use crate::{Settings, blocking, quota};
 
-/// Rows from further apart than this would make a snapshot of no one moment.
-const DRAFT_LIFETIME_SEC: u64 = 24 * 3600;
+/// Rows from further apart than this would make a snapshot of no one moment. It leaves a nightly
+/// collect a few nights in which to finish.
+const DRAFT_LIFETIME_DAYS: u64 = 4;
 
 /// Work on another thread holds this too, so the lock outlasts a call that is given up.
 pub struct Workspace {
     pub folder: Folder,
+    /// Why an unfinished collect was not taken up, as the end of a sentence.
+    pub restarted_because: Option<String>,
     /// The draft is there until it is discarded.
     draft: Mutex<Option<Draft>>,
     checkpoint: Mutex<Checkpoint>,
+    _running: Running,
     lock: Lock,
 }
 
 impl Workspace {
-    /// Goes on with the folder's draft if that has `fresh`'s identity and is recent. Otherwise it
-    /// begins a new one.
-    pub async fn open(folder: Folder, lock: Lock, fresh: Checkpoint) -> Result<Arc<Self>, Failure> {
+    /// Puts `attempt` on record. It goes on with the folder's draft if that has `fresh`'s identity and
+    /// is recent, and otherwise begins a new one.
+    pub async fn open(
+        folder: Folder,
+        lock: Lock,
+        attempt: Attempt,
+        fresh: Checkpoint,
+    ) -> Result<Arc<Self>, Failure> {
         blocking(&folder.draft(), move || {
-            let resume = || {
-                let draft = Draft::open(&folder.draft()).ok()?;
-                let saved: Checkpoint = serde_json::from_str(&draft.checkpoint().ok()??).ok()?;
-                let is_recent = fresh.began_at.abs_diff(saved.began_at) < DRAFT_LIFETIME_SEC;
-                (saved.identity == fresh.identity && is_recent).then_some((draft, saved))
-            };
-            let (draft, checkpoint) = match resume() {
-                Some(resumed) => resumed,
-                None => {
+            let running = attempt.begin(&folder, &lock)?;
+            let (draft, checkpoint, restarted_because) = match resume(&folder, &fresh) {
+                Ok((draft, saved)) => (draft, saved, None),
+                Err(reason) => {
                     Draft::delete(&folder.draft())?;
-                    (Draft::open(&folder.draft())?, fresh)
+                    (Draft::open(&folder.draft())?, fresh, reason)
                 }
             };
             Ok(Arc::new(Self {
                 draft: Some(draft).into(),
                 checkpoint: checkpoint.into(),
+                restarted_because,
                 folder,
+                _running: running,
                 lock,
             }))
         })
         .await
+    }
+
+    pub async fn make_room(self: &Arc<Self>, settings: Settings) -> Result<(), Failure> {
+        let workspace = self.clone();
+        blocking(&self.folder.path, move || {
+            quota::make_room(&workspace.folder, &workspace.lock, &settings)
+        })
+        .await
+    }
+
+    /// The loss that a snapshot of the draft would show, unless an earlier collect confirms it.
+    pub async fn unconfirmed_loss(
+        self: &Arc<Self>,
+        header: Header,
+    ) -> Result<Option<Loss>, Failure> {
+        let folder = self.folder.clone();
+        self.with_draft(move |draft| loss::unconfirmed(&History::read(&folder)?, draft, &header))
+            .await
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
@@ -124,4 +152,34 @@ impl Workspace {
         })
         .await
     }
+}
+
+/// The folder's draft and its checkpoint. The error says why rows that were paid for are given up,
+/// if there are any.
+fn resume(folder: &Folder, fresh: &Checkpoint) -> Result<(Draft, Checkpoint), Option<String>> {
+    if !folder.draft().exists() {
+        return Err(None);
+    }
+    let read = || {
+        let draft = Draft::open(&folder.draft())?;
+        let saved = draft
+            .checkpoint()?
+            .map(|json| serde_json::from_str::<Checkpoint>(&json));
+        anyhow::Ok((draft, saved.transpose()?))
+    };
+    let (draft, saved) = read().map_err(|_| "its draft is damaged".to_owned())?;
+    let saved = saved
+        .filter(|saved| saved.first_page.is_some())
+        .ok_or(None)?;
+    if saved.identity != fresh.identity {
+        let reason =
+            "it had other targets or options, another policy or another version of fofa-mcp";
+        return Err(Some(reason.to_owned()));
+    }
+    if fresh.began_at.abs_diff(saved.began_at) >= DRAFT_LIFETIME_DAYS * DAY_SEC {
+        return Err(Some(format!(
+            "it began over {DRAFT_LIFETIME_DAYS} days ago"
+        )));
+    }
+    Ok((draft, saved))
 }

@@ -16,7 +16,9 @@ use fofa_store::inventory::{Draft, Header, Step};
 use serde_json::json;
 
 use crate::blocking;
-use crate::folder::{Folder, check_quota};
+use crate::folder::Folder;
+use crate::history::History;
+use crate::quota::make_room;
 use crate::screen::{Batcher, Screen};
 use crate::session::Session;
 use file::AssetFile;
@@ -148,19 +150,18 @@ async fn save(
     header.taken_at = time_as_newest(folder, import, &header).await?;
 
     let place = folder.clone();
-    let root = session.root.clone();
-    let quota = session.settings.quota_bytes;
+    let settings = session.settings.clone();
     // What an unfinished export lacks was not searched for to the end.
     let covered = Vec::from_iter(header.is_complete.then(|| ROUTE.to_owned()));
-    let (scratch, draft) = blocking(&folder.path, move || {
-        check_quota(&root, quota)?;
+    let (hold, scratch, draft) = blocking(&folder.path, move || {
+        make_room(&place, &hold, &settings)?;
         let scratch = place.scratch()?;
         let draft = Draft::open(&scratch.path().join("draft"))?;
         draft.save(&Step {
             covered,
             ..Step::default()
         })?;
-        Ok((scratch, Arc::new(Mutex::new(draft))))
+        Ok((hold, scratch, Arc::new(Mutex::new(draft))))
     })
     .await?;
     let asked = import.clone();
@@ -183,13 +184,15 @@ async fn save(
         ));
     }
 
+    header.note_dropped_rows(tally.dropped.count, tally.dropped.digest);
+
     let place = folder.clone();
     let kept = session.settings.kept_snapshots;
     blocking(&folder.path, move || {
         place.add(&hold, &lock(&draft), header, None)?;
         drop((draft, scratch));
         place.prune(&hold, None, kept)?;
-        let newest = place.snapshots(1)?.pop();
+        let newest = History::read(&place)?.snapshots.into_iter().next();
         Ok(newest.map_or(0, |(_, snapshot)| snapshot.header.assets))
     })
     .await
@@ -199,7 +202,10 @@ async fn save(
 /// the newest, so data of an earlier day is refused.
 async fn time_as_newest(folder: &Folder, import: &Import, header: &Header) -> Result<u64, Failure> {
     let place = folder.clone();
-    let newest = blocking(&folder.path, move || Ok(place.snapshots(1)?.pop())).await?;
+    let newest = blocking(&folder.path, move || {
+        Ok(History::read(&place)?.snapshots.into_iter().next())
+    })
+    .await?;
     let newest = newest.map_or(0, |(_, snapshot)| snapshot.header.taken_at);
     if header.imported_at.is_none() {
         return Ok(header.taken_at);

@@ -9,6 +9,8 @@ use fofa_arguments::Arguments;
 use fofa_base::{ErrorKind, Failure, Principal, files, output};
 use fofa_export::Format;
 
+use crate::temporary;
+
 /// Writes of this size make few system calls.
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -111,7 +113,12 @@ impl Destination {
             target.is_file() || !target.exists(),
             io::Error::other("it is no ordinary file")
         );
-        let draft = files::draft_of(&target)?;
+        let folder = files::folder_of(&target);
+        temporary::clear_files(folder);
+        let draft = temporary::file_in(folder)?;
+        if let Ok(old) = target.metadata() {
+            files::copy_access(&old, draft.as_file());
+        }
         let mut out = Output {
             file: Some(draft.as_file().try_clone()?),
             buffer: Vec::new(),

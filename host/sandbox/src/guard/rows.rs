@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::guest::{Cell, Edits};
 use super::table::Table;
-use crate::Output;
+use crate::{DroppedRows, Output};
 
 /// The keys under which the built-in policy's summaries count rows.
 const ROW_COUNTS: [&str; 2] = ["count", "groups"];
@@ -21,13 +21,14 @@ pub struct Rows<'a> {
     origins: Vec<(usize, Vec<usize>)>,
     /// The number of rows before any was dropped.
     given: usize,
+    dropped: DroppedRows,
 }
 
 /// What is left of a result's `data`.
 pub struct Edited {
     data: CheckedJson,
     given: usize,
-    dropped: usize,
+    dropped: DroppedRows,
     masked: usize,
 }
 
@@ -38,6 +39,7 @@ impl<'a> Rows<'a> {
             data: data.as_str(),
             origins: (0..table.rows.len()).map(|at| (at, Vec::new())).collect(),
             given: table.rows.len(),
+            dropped: DroppedRows::default(),
             table,
         })
     }
@@ -67,6 +69,15 @@ impl<'a> Rows<'a> {
                 .get_mut(row as usize)
                 .ok_or("it dropped a row that is not there")? = false;
         }
+        for (cells, _) in self
+            .table
+            .rows
+            .iter()
+            .zip(&is_kept)
+            .filter(|(_, kept)| !**kept)
+        {
+            self.dropped.include(DroppedRows::one(&cells.join("\0")));
+        }
         keep(&mut self.table.rows, &is_kept);
         keep(&mut self.origins, &is_kept);
         Ok(())
@@ -85,7 +96,7 @@ impl<'a> Rows<'a> {
         Ok(Some(Edited {
             data: CheckedJson::new(data)?,
             given: self.given,
-            dropped,
+            dropped: self.dropped,
             masked,
         }))
     }
@@ -130,6 +141,8 @@ impl Edited {
             masked,
         } = self;
         output.data = data;
+        output.dropped = dropped;
+        let dropped = dropped.count as usize;
         if masked > 0 {
             output
                 .summary

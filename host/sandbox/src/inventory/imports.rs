@@ -21,6 +21,7 @@ type Answered<T> = std::result::Result<T, Failure>;
 pub trait Capabilities: Send + Sync {
     async fn inventories(&self) -> Answered<Vec<String>>;
     async fn snapshots(&self, inventory: String) -> Answered<Vec<saved::Snapshot>>;
+    async fn get_status(&self, inventory: String) -> Answered<saved::Status>;
     async fn last_job(&self, inventory: String) -> Answered<Option<Job>>;
     async fn notes(&self, inventory: String, snapshot: u32) -> Answered<Option<String>>;
     async fn open(&self, inventory: String, snapshot: u32) -> Answered<saved::Contents>;
@@ -99,6 +100,7 @@ impl saved::Host for State {
     forward! {
         inventories() -> Vec<String>;
         snapshots(inventory: String) -> Vec<saved::Snapshot>;
+        get_status(inventory: String) -> saved::Status;
         last_job(inventory: String) -> Option<Job>;
         notes(inventory: String, snapshot: u32) -> Option<String>;
         open(inventory: String, snapshot: u32) -> saved::Contents;

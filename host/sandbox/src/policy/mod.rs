@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 
 pub use call::{PolicyCall, Prepared};
 pub(crate) use output::MAX_COLUMNS;
-pub use output::Output;
+pub use output::{DroppedRows, Output};
 
 use crate::source::Source;
 use crate::{Description, Guard, GuestSpec, Limits, Sandbox, embedded};

@@ -41,6 +41,28 @@ pub struct Output {
     pub summary: Map<String, Value>,
     pub details: Map<String, Value>,
     pub warnings: Vec<String>,
+    pub dropped: DroppedRows,
+}
+
+/// The rows that guards have dropped.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct DroppedRows {
+    pub count: u64,
+    /// The same rows give the same digest, in whatever order and pages they come.
+    pub digest: u64,
+}
+
+impl DroppedRows {
+    pub(crate) fn one(cells: &str) -> Self {
+        let hex = text::sha256(cells);
+        let digest = u64::from_str_radix(&hex[..size_of::<u64>() * 2], 16).unwrap_or_default();
+        Self { count: 1, digest }
+    }
+
+    pub fn include(&mut self, more: Self) {
+        self.count = self.count.saturating_add(more.count);
+        self.digest = self.digest.wrapping_add(more.digest);
+    }
 }
 
 impl Output {
@@ -65,6 +87,7 @@ impl Output {
                 .map(|w| text::harmless(w, MAX_WARNING_CHARS))
                 .collect(),
             columns: shaped.columns,
+            dropped: DroppedRows::default(),
         })
     }
 }

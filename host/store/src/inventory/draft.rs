@@ -114,6 +114,18 @@ impl Draft {
         Ok(())
     }
 
+    pub fn count_assets(&self) -> Result<u64> {
+        let select = "SELECT count(*) FROM (SELECT DISTINCT name, port FROM rows)";
+        let count: Option<i64> = self.database.first_row(select, &[], |row| row.get(0))?;
+        Ok(count.unwrap_or(0).unsigned_abs())
+    }
+
+    /// The routes and addresses that have been searched to their end.
+    pub fn covered(&self) -> Result<Vec<String>> {
+        let select = "SELECT route FROM covered";
+        self.database.map_rows(select, &[], |row| Ok(row.get(0)?))
+    }
+
     /// The leads of one kind, in the order of their values, from `first` on.
     pub fn leads(&self, kind: &str, first: &str, limit: u32) -> Result<Vec<Lead>> {
         self.database.map_rows(

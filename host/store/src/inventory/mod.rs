@@ -1,6 +1,7 @@
 //! Inventories on disk. A collect writes a [`Draft`], and seals it into a [`Snapshot`]: a file of
 //! its own that never changes again. So readers take no lock, and no crash can touch an earlier one.
 
+mod checksum;
 mod compare;
 mod derived;
 mod draft;
@@ -15,7 +16,7 @@ pub use compare::{Change, ChangeKind, Changes, Difference, Position};
 pub use draft::{Draft, Lead, Sighting, Step};
 pub use filter::{Comparison, InvalidSelection, Selection, Term};
 pub use reading::{Grouping, Table, Window};
-pub use snapshot::Snapshot;
+pub use snapshot::{Snapshot, fault_in};
 
 pub use crate::database::failure;
 
@@ -47,7 +48,8 @@ pub struct Header {
     /// When a file was imported, if its data has a date of its own, which `taken_at` then is.
     #[serde(default)]
     pub imported_at: Option<u64>,
-    /// Stands for what the policy let through when the rows were fetched.
+    /// Stands for what the policy let through when the rows were fetched, and for the rows that
+    /// guards dropped, if they dropped any.
     pub reach: String,
     /// The operator's `require`, which FOFA applied when the rows were fetched.
     #[serde(default)]
@@ -62,4 +64,32 @@ pub struct Header {
     pub masked: Vec<String>,
     /// Sealing counts these.
     pub assets: u64,
+    /// Why a collect's snapshot is incomplete, and what to do about it.
+    #[serde(default)]
+    pub incomplete_because: Option<String>,
+    /// The snapshot is incomplete only in that it has lost most of the assets of the one before.
+    #[serde(default)]
+    pub is_loss_unconfirmed: bool,
+    /// The rows that guards dropped before they could be saved.
+    #[serde(default)]
+    pub dropped_rows: u64,
+}
+
+/// This parts the policy's digest in [`Header::reach`] from that of the dropped rows.
+const REACH_SEPARATOR: char = '-';
+
+impl Header {
+    /// Records the rows that guards dropped. Their digest joins the reach, so an asset is new or
+    /// gone only between two snapshots that lack the very same rows.
+    pub fn note_dropped_rows(&mut self, count: u64, digest: u64) {
+        self.dropped_rows = count;
+        if count > 0 {
+            self.reach += &format!("{REACH_SEPARATOR}{digest:x}");
+        }
+    }
+
+    /// The policy's part of [`Self::reach`].
+    pub fn policy_reach(&self) -> &str {
+        self.reach.split(REACH_SEPARATOR).next().unwrap_or_default()
+    }
 }

@@ -13,13 +13,11 @@ use serde_json::json;
 
 use super::filter::address_bytes;
 use super::snapshot::FORMAT_VERSION;
-use super::{Draft, Header, OWNERSHIPS};
+use super::{Draft, Header, OWNERSHIPS, checksum};
 use crate::parameters::Parameter;
 
-/// Nobody reads the file until it has its final name, so it needs no journal. Large pages make for
-/// few reads.
+/// Nobody reads the file until it has its final name, so it needs no journal.
 const SCHEMA: &str = "
-    PRAGMA page_size = 32768;
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
     BEGIN;
@@ -44,6 +42,7 @@ impl Draft {
     /// Writes a snapshot into the empty file at `path`, and syncs it.
     pub fn seal(&self, path: &Path, mut header: Header, notes: Option<String>) -> Result<Header> {
         let sealed = Connection::open(path)?;
+        sealed.pragma_update(None, "page_size", checksum::PAGE_BYTES as u32)?;
         sealed.execute_batch(SCHEMA)?;
         self.database.run(RANK_LABELS)?;
         self.copy_labels(&sealed)?;
@@ -60,6 +59,7 @@ impl Draft {
         sealed.execute("INSERT INTO notes VALUES (?)", [notes.value()])?;
         sealed.pragma_update(None, "user_version", FORMAT_VERSION)?;
         sealed.execute_batch("COMMIT")?;
+        sealed.pragma_update(None, checksum::PRAGMA, checksum::of(File::open(path)?)?)?;
         File::options().write(true).open(path)?.sync_all()?;
         Ok(header)
     }
