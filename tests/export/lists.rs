@@ -169,7 +169,7 @@ fn many_warnings_are_counted_and_do_not_hide_withheld_rows() {
         _ => Reply::json(merged(body, json!({"size": 25}))),
     });
     let list = list_of(14, |n| format!("domain=\"n{n}.example.com\""));
-    let exit = export_list(&Home::new(&fofa).file("list", list), "").exits(0);
+    let exit = export_list(&Home::new(&fofa).file("list", list), "").exits(1);
     exit.stderr
         .mentions("Line 13: FOFA gave no more rows after 0 of 25")
         .mentions("1 more queries")

@@ -172,7 +172,7 @@ fn an_import_reads_every_key_and_refuses_what_would_be_misread() {
         ["database"]
     );
     for (row, cause) in [
-        ("192.0.2.1,443,3/1/2020", "for a date"),
+        ("192.0.2.1,443,3/1/2020", "the day or the month"),
         ("Boston,443,", "for an address"),
         ("192.0.2.1,443,\0", "NUL"),
     ] {
