@@ -174,7 +174,7 @@ fn an_import_reads_every_key_and_refuses_what_would_be_misread() {
     for (row, cause) in [
         ("192.0.2.1,443,3/1/2020", "the day or the month"),
         ("Boston,443,", "for an address"),
-        ("192.0.2.1,443,\0", "NUL"),
+        ("192.0.2.1,44\x003,", "port"),
     ] {
         home.replace("cwd/a.csv", format!("ip,port,cert.not_after\n{row}\n"));
         home.run(&["inventory", "import", "acme", "a.csv"])

@@ -197,3 +197,22 @@ fn a_comparison_of_several_parts_counts_each_asset_once() {
     let summary = &run(&home, &["changes", "acme", "-n", "1"])["summary"];
     assert_includes(summary, json!({"new": 600, "gone": 300, "changed": 0}));
 }
+
+#[test]
+fn a_week_without_a_collect_is_not_a_week_without_changes() {
+    let mut home = Home::new(&Fofa::with_assets(0)).flags(&["--demo"]);
+    for _ in 0..2 {
+        run(&home, &["collect", "acme", "www.example.com"]);
+    }
+    home = home.env("FOFA_DEMO_DAY", 20);
+    let exit = home.run(&[
+        "inventory",
+        "changes",
+        "acme",
+        "--since",
+        "7d",
+        "--fail-on",
+        "new",
+    ]);
+    exit.exits(1).stderr.mentions("nothing was compared");
+}

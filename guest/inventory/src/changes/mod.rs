@@ -114,6 +114,12 @@ pub fn answer(request: &Request) -> Result<Answer> {
         warnings: newer.warnings(),
     };
     listing.summary["since"] = Value::Null;
+    if since.is_some_and(|since| newer.record.taken_at / DAY < since / DAY) {
+        let warning =
+            "The newest snapshot is older than `since`, so nothing was compared. Collect again.";
+        listing.warnings.push(warning.to_owned());
+        return Ok(listing.into_answer());
+    }
     let Some(older) = baseline(&newer, since)? else {
         let warning = "This is the first snapshot, so nothing was compared. Collect again later.";
         listing.warnings.push(warning.to_owned());

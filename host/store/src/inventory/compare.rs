@@ -1,7 +1,6 @@
 //! What differs between two snapshots. Both are sorted by asset, so they are read side by side.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
 use std::iter::Peekable;
 use std::net::{IpAddr, Ipv6Addr};
 use std::ops::RangeInclusive;
@@ -328,8 +327,7 @@ impl Judge<'_> {
         let sides = self.watched.iter().zip(old.0.into_iter().zip(new.0));
         let differing = sides.filter(|(_, (before, after))| {
             let mut values = before.iter().chain(after);
-            !read_alike(before, after)
-                && (self.has_same_reach || !values.any(|v| v.contains(REDACTED)))
+            before != after && (self.has_same_reach || !values.any(|v| v.contains(REDACTED)))
         });
         let differences = differing.map(|(field, (before, after))| Difference {
             field: field.clone(),
@@ -338,19 +336,6 @@ impl Judge<'_> {
         });
         differences.collect()
     }
-}
-
-/// Whether two sets of values make the same cell. A report lists an asset's titles in one cell, and
-/// an import cannot tell them apart again, since a title may hold a comma itself.
-fn read_alike(one: &BTreeSet<String>, other: &BTreeSet<String>) -> bool {
-    fn parts(values: &BTreeSet<String>) -> BTreeSet<&str> {
-        let parts = values.iter().flat_map(|value| value.split(','));
-        parts
-            .map(str::trim)
-            .filter(|part| !part.is_empty())
-            .collect()
-    }
-    one == other || parts(one) == parts(other)
 }
 
 fn route(snapshot: &Connection, asset: &Asset) -> Result<String> {
