@@ -44,6 +44,7 @@ mod policy_settings;
 mod protocol;
 mod queries;
 mod redaction;
+mod released_guests;
 mod replies;
 mod require;
 mod retries;

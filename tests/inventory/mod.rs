@@ -8,6 +8,7 @@ mod demo;
 mod durability;
 mod gaps;
 mod hostile;
+mod hostile_policy;
 mod importing;
 mod judging;
 mod keeping;

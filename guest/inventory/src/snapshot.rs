@@ -126,7 +126,7 @@ impl Snapshot {
             .transpose()?
             .unwrap_or_default();
         // These never passed the policy as rows do, so a later one cannot be asked about them.
-        if contents.has_other_reach {
+        if contents.has_other_scope {
             (notes.recipe.targets, notes.recipe.query) = Default::default();
             notes.recipe.candidates = None;
             notes.targets_without_assets.clear();

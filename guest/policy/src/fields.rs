@@ -2,6 +2,7 @@
 
 use fofa_dsl::excerpt;
 
+use crate::scope::Scope;
 use crate::settings::Settings;
 use crate::spelling;
 use crate::subscription::Subscription;
@@ -202,8 +203,9 @@ pub(crate) fn todays_name(name: &str) -> &str {
     alias.map_or(name, |&(_, today)| today)
 }
 
-/// The names to send: each once, even if it was asked for under two.
-pub(crate) fn to_send(fields: &[Field]) -> Vec<String> {
+/// The names to send: each once, even if it was asked for under two, and those by which `scope`
+/// judges a row.
+pub(crate) fn to_send(fields: &[Field], scope: Option<&Scope>) -> Vec<String> {
     let mut names = Vec::new();
     for field in fields {
         let sources = match field.name {
@@ -213,6 +215,9 @@ pub(crate) fn to_send(fields: &[Field]) -> Vec<String> {
         for &name in sources {
             push_new(&mut names, name.to_owned());
         }
+    }
+    for name in scope.into_iter().flat_map(Scope::fields) {
+        push_new(&mut names, name.to_owned());
     }
     names
 }

@@ -8,6 +8,7 @@ mod arguments;
 mod denied;
 mod fields;
 mod manifest;
+pub mod offline;
 mod output;
 mod query;
 mod reference;
@@ -47,7 +48,7 @@ pub fn prepare(call: &Call, limits: &Limits) -> Result<Step, Refusal> {
 /// Makes the call's result from FOFA's `reply` to `sent`.
 pub fn shape(call: &Call, limits: &Limits, sent: &Request, reply: &str) -> Result<Shaped, Refusal> {
     let (job, arguments, settings) = read(call)?;
-    let output = Output::new(&settings, limits)?;
+    let output = Output::new(&settings, limits.max_result_bytes)?;
     match (job, sent) {
         (Job::Search(style), Request::Search(sent)) => {
             SearchCall::read(style, &arguments, &settings, limits)?.shape(sent, reply, output)

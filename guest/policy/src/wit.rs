@@ -1,5 +1,6 @@
 //! The types of `wit/plugin.wit`, and the component's exports.
 
+pub use bindings::exports::fofa::plugin::offline::{FieldAccess, Scope, Table};
 pub use bindings::fofa::plugin::fofa::{HostLookup, Paging, Rejection, Request, Search, Stats};
 pub use bindings::fofa::plugin::types::{Call, Manifest, Reference, Refusal, RefusalKind, Tool};
 pub use bindings::{Limits, Shaped, Step};
@@ -10,7 +11,7 @@ pub use bindings::{Limits, Shaped, Step};
     reason = "the generated code implements the canonical ABI"
 )]
 mod bindings {
-    wit_bindgen::generate!({ path: "../../wit", world: "policy", additional_derives: [PartialEq] });
+    wit_bindgen::generate!({ path: "../../wit", world: "policy-with-inventories", additional_derives: [PartialEq] });
 
     #[cfg(target_family = "wasm")]
     struct Component;
@@ -39,6 +40,47 @@ mod bindings {
 
         fn advise(_: Call, sent: Request, error: Rejection) -> Option<String> {
             crate::advise(&sent, &error)
+        }
+    }
+
+    #[cfg(target_family = "wasm")]
+    impl exports::fofa::plugin::offline::Guest for Component {
+        fn describe_scope(settings: Json) -> Result<super::Scope, Refusal> {
+            crate::offline::describe_scope(&settings)
+        }
+
+        fn check_fields(
+            settings: Json,
+            fields: Vec<String>,
+        ) -> Result<Vec<super::FieldAccess>, Refusal> {
+            crate::offline::check_fields(&settings, &fields)
+        }
+
+        fn filter_rows(
+            settings: Json,
+            saved: super::Table,
+            fields: Vec<String>,
+        ) -> Result<Vec<Vec<String>>, Refusal> {
+            crate::offline::filter_rows(&settings, &saved, &fields)
+        }
+
+        fn redact_target(settings: Json, target: String) -> Result<String, Refusal> {
+            crate::offline::redact_target(&settings, &target)
+        }
+
+        fn filter_addresses(
+            settings: Json,
+            addresses: Vec<String>,
+        ) -> Result<Vec<String>, Refusal> {
+            crate::offline::filter_addresses(&settings, addresses)
+        }
+
+        fn search_columns(call: Call) -> Result<Vec<String>, Refusal> {
+            crate::offline::search_columns(&call)
+        }
+
+        fn vip_levels(sent: Request) -> Option<Vec<i64>> {
+            crate::offline::vip_levels(&sent)
         }
     }
 }

@@ -22,8 +22,8 @@ pub struct Attempt {
     pub began_at: u64,
     /// The number of the newest snapshot at the time, or 0. A later one makes the record void.
     after: u32,
-    /// The policy's reach. Under another policy, the message might name what is now barred.
-    pub reach: String,
+    /// The policy's scope hash. Under another policy, the message might name what is now barred.
+    pub scope_hash: String,
     /// There is no error while the collect runs, or if it was killed.
     pub error: Option<AttemptError>,
 }
@@ -42,7 +42,7 @@ impl Attempt {
         Self {
             inventory: inventory.to_owned(),
             began_at: session.settings.now(),
-            reach: session.fofa.policy().reach(),
+            scope_hash: session.fofa.policy().scope_hash(),
             ..Self::default()
         }
     }

@@ -13,15 +13,12 @@ use fofa_store::inventory as store;
 use crate::attempt::Attempt;
 use crate::collect::{SavedJob, SavedSearch};
 use crate::folder::{Folder, clear_removed};
-use crate::screen::{Screen, checked_columns};
+use crate::screen::checked_columns;
 use crate::session::Session;
 use crate::{blocking, derived};
 
 /// The built-in guest's longest list is that of its targets.
 const MAX_LEADS: u32 = 10_000;
-
-/// The policy is asked about a service on this port, to see whether it admits an address.
-const SAMPLE_PORT: &str = "22";
 
 #[async_trait]
 impl Capabilities for Session {
@@ -72,7 +69,8 @@ impl Capabilities for Session {
             saved::FailedCollect {
                 began_at,
                 kind: error.kind,
-                message: (attempt.reach == self.fofa.policy().reach()).then_some(error.message),
+                message: (attempt.scope_hash == self.fofa.policy().scope_hash())
+                    .then_some(error.message),
             }
         };
         Ok(saved::Status {
@@ -94,7 +92,7 @@ impl Capabilities for Session {
             is_complete: snapshot.header.is_complete,
             is_imported: snapshot.header.is_imported,
             imported_at: snapshot.header.imported_at,
-            reach: snapshot.header.reach.clone(),
+            scope_hash: snapshot.header.scope_hash.clone(),
         });
         Ok(records.collect())
     }
@@ -128,7 +126,8 @@ impl Capabilities for Session {
             barred_fields,
             masked_fields: view.visible.header.masked.clone(),
             assets,
-            has_other_reach: view.saved.header.policy_reach() != self.fofa.policy().reach(),
+            has_other_scope: view.saved.header.policy_scope_hash()
+                != self.fofa.policy().scope_hash(),
             dropped_rows: view.saved.header.dropped_rows,
             incomplete_because: view.saved.header.incomplete_because.clone(),
             is_loss_unconfirmed: view.saved.header.is_loss_unconfirmed,
@@ -223,20 +222,7 @@ impl Capabilities for Session {
     }
 
     async fn admitted(&self, addresses: Vec<String>) -> Result<Vec<String>, Failure> {
-        let query = lock(&self.workspace)
-            .as_ref()
-            .and_then(|workspace| workspace.first_query());
-        let columns = ["ip", "host", "port"].map(String::from);
-        let screen = Screen::unguarded(&self.fofa, &columns, query.as_deref()).await?;
-        let service = |ip: String| vec![ip.clone(), ip, SAMPLE_PORT.to_owned()];
-        let rows = screen
-            .pass(&Vec::from_iter(addresses.into_iter().map(service)))
-            .await?;
-        let ip = screen.columns.iter().position(|column| column == "ip");
-        Ok(rows
-            .iter()
-            .filter_map(|row| row.get(ip?).cloned())
-            .collect())
+        self.fofa.policy().filter_addresses(addresses).await
     }
 
     async fn leads(

@@ -140,8 +140,13 @@ impl Provider for InventoryProvider {
         self.component.description.tool_names()
     }
 
+    /// Under a policy without inventories no tool is listed, and a call of one is told why.
     fn methods(&self) -> Vec<Value> {
-        self.component.description.listings()
+        if self.fofa.policy().has_inventories() {
+            self.component.description.listings()
+        } else {
+            Vec::new()
+        }
     }
 
     fn digest(&self, _method: &str) -> Option<String> {
@@ -159,6 +164,12 @@ impl Provider for InventoryProvider {
         arguments: Map<String, Value>,
         gate: &dyn Reentry,
     ) -> Result<Answer, Failure> {
+        if !self.fofa.policy().has_inventories() {
+            return Err(ErrorKind::Configuration.because(
+                "This policy has no inventories, since it cannot filter saved rows. Rebuild it for \
+                 the world `policy-with-inventories`, or use the built-in policy with guards.",
+            ));
+        }
         let _slot = self.slots.take()?;
         let session = Session::new(
             self.component.clone(),

@@ -1,23 +1,18 @@
-//! Rows that do not come from FOFA just now pass the policy as if they did: saved ones once the
-//! policy has changed, and imported ones.
+//! Passes rows that do not come from FOFA just now through the policy and its guards: saved ones
+//! once the policy has changed, and imported ones.
 
 use std::sync::{Arc, Mutex};
 
-use fofa_api::{BulkSearch, FofaProvider};
-use fofa_base::json::members;
 use fofa_base::sync::lock;
 use fofa_base::{ErrorKind, Failure, text};
 use fofa_dsl::names;
-use fofa_sandbox::{DroppedRows, Output, PolicyCall};
+use fofa_sandbox::{DroppedRows, FieldAccess, Output, Policy};
 use fofa_store::inventory::{Draft, LABEL_FIELDS, Label, Sighting, Step};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::mpsc;
 
 use crate::blocking;
 use crate::folder::Folder;
-
-/// A policy shapes rows only as the answer to a query. These stand in for one, and are never sent.
-const STAND_IN_QUERIES: [&str; 2] = [r#"ip="192.0.2.1""#, r#"host="example.com""#];
 
 /// A batch is at most a page, and far from what a guest's memory holds.
 const BATCH_ROWS: usize = 2000;
@@ -27,123 +22,41 @@ const BATCH_BYTES: usize = 8 << 20;
 pub type Batch = (Label, Vec<Vec<String>>);
 
 pub struct Screen<'a> {
-    search: BulkSearch<'a>,
-    /// For each field that the policy reads, its place in a given row.
-    places: Vec<Option<usize>>,
-    /// The columns of the rows that come out.
+    policy: &'a Policy,
+    given: Vec<String>,
+    /// The given columns that come out, and what the policy has said of each.
     pub columns: Vec<String>,
-    /// The given columns that do not come out, each with the policy's refusal.
-    pub refused: Vec<(String, ErrorKind)>,
+    access: Vec<FieldAccess>,
+    pub denied: Vec<String>,
+    pub unknown: Vec<String>,
 }
 
 impl<'a> Screen<'a> {
-    /// A screen for rows with the columns `given`, which answered `query` if they answered any.
-    pub async fn new(
-        fofa: &'a FofaProvider,
-        given: &[String],
-        query: Option<&str>,
-    ) -> Result<Self, Failure> {
-        Self::of(fofa, given, query, PolicyCall::for_saved_rows).await
-    }
-
-    /// A screen that asks the policy alone, about made-up rows that nobody will see.
-    pub async fn unguarded(
-        fofa: &'a FofaProvider,
-        given: &[String],
-        query: Option<&str>,
-    ) -> Result<Self, Failure> {
-        Self::of(fofa, given, query, PolicyCall::without_guards).await
-    }
-
-    async fn of(
-        fofa: &'a FofaProvider,
-        given: &[String],
-        query: Option<&str>,
-        adapt: Adapt<'a>,
-    ) -> Result<Self, Failure> {
-        let mut probe = Err(Failure::cancelled());
-        for query in query.into_iter().chain(STAND_IN_QUERIES) {
-            let candidate = Probe { fofa, query };
-            probe = candidate
-                .prepare(&[], PolicyCall::without_guards)
-                .await
-                .map(|_| candidate);
-            if probe.is_ok() {
-                break;
+    /// A screen for rows with the columns `given`.
+    pub async fn new(policy: &'a Policy, given: &[String]) -> Result<Self, Failure> {
+        let mut screen = Self {
+            policy,
+            given: given.to_vec(),
+            columns: Vec::new(),
+            access: Vec::new(),
+            denied: Vec::new(),
+            unknown: Vec::new(),
+        };
+        for (column, access) in given.iter().cloned().zip(policy.check_fields(given).await?) {
+            match access {
+                FieldAccess::Denied => screen.denied.push(column),
+                FieldAccess::Unknown => screen.unknown.push(column),
+                FieldAccess::Allowed(_) => {
+                    screen.columns.push(column);
+                    screen.access.push(access);
+                }
             }
         }
-        let (probe, mut refused) = (probe?, Vec::new());
-        let mut fields = probe
-            .each_alone(given, PolicyCall::without_guards, &mut refused)
-            .await?;
-        if fields.is_empty() {
+        if screen.columns.is_empty() {
             return Err(ErrorKind::PolicyDenied.because("The policy allows none of these fields."));
         }
-        // A guard may need several fields together, so it is asked about each only if it refuses.
-        let search = match probe.prepare(&fields, adapt).await {
-            Err(refusal) if refusal.kind == ErrorKind::PolicyDenied => {
-                fields = probe.each_alone(&fields, adapt, &mut refused).await?;
-                if fields.is_empty() {
-                    return Err(refusal);
-                }
-                probe.prepare(&fields, adapt).await?
-            }
-            other => other?,
-        };
-        let mut places = Vec::new();
-        for read in &search.search.fields {
-            let column = probe.column_for(read, &fields).await;
-            places.push(given.iter().position(|given| given == column));
-        }
-        Ok(Self {
-            places,
-            columns: checked_columns(search.columns().await?)?,
-            search,
-            refused,
-        })
-    }
-
-    /// The rows that the policy lets through, as it lets them be seen.
-    pub async fn pass(&self, rows: &[Vec<String>]) -> Result<Vec<Vec<String>>, Failure> {
-        Ok(rows_of(&self.shape(rows).await?, &self.columns))
-    }
-
-    async fn shape(&self, rows: &[Vec<String>]) -> Result<Output, Failure> {
-        let reply = rows.iter().map(|row| {
-            let cell =
-                |place: &Option<usize>| place.and_then(|at| row.get(at)).map_or("", String::as_str);
-            self.places.iter().map(cell).collect()
-        });
-        self.search.shape_rows(reply.collect()).await
-    }
-
-    /// A target is a name or an address, so it is redacted as the host of one of its rows would be.
-    async fn redacted(&self, target: String, rows: &[Vec<String>]) -> Result<String, Failure> {
-        let is_host = |field: &String| field == "host";
-        let given = self
-            .search
-            .search
-            .fields
-            .iter()
-            .position(is_host)
-            .and_then(|read| self.places[read]);
-        let (Some(given), Some(shown), false) = (
-            given,
-            self.columns.iter().position(is_host),
-            target.is_empty(),
-        ) else {
-            return Ok(target);
-        };
-        // The first row is nearly always enough, but a rule may drop it and keep others.
-        for rows in [&rows[..rows.len().min(1)], rows] {
-            let mut rows = rows.to_vec();
-            rows.iter_mut()
-                .for_each(|row| row[given].clone_from(&target));
-            if let Some(mut row) = self.pass(&rows).await?.pop() {
-                return Ok(row.swap_remove(shown));
-            }
-        }
-        Ok(target)
+        screen.columns = checked_columns(screen.columns)?;
+        Ok(screen)
     }
 
     /// Saves in `draft` what passes of the rows that `source` gives, on another thread.
@@ -165,10 +78,21 @@ impl<'a> Screen<'a> {
         let consume = async move {
             let mut tally = Tally::default();
             while let Some((mut label, rows)) = batches.recv().await {
-                label.target = self.redacted(label.target, &rows).await?;
-                let output = self.shape(&rows).await?;
-                let sightings = sightings(&self.columns, rows_of(&output, &self.columns));
-                tally.dropped.include(output.dropped);
+                let Self {
+                    policy,
+                    given,
+                    columns,
+                    access,
+                    ..
+                } = self;
+                let passed = policy.filter_rows(given, &rows, columns, access).await?;
+                if let Some(row) = passed.rows.first().filter(|_| !label.target.is_empty()) {
+                    label.target = policy
+                        .redact_target(&label.target, row, columns, access)
+                        .await?;
+                }
+                let sightings = sightings(columns, passed.rows);
+                tally.dropped.include(passed.dropped);
                 tally.given += rows.len();
                 tally.passed += sightings.len();
                 let (draft, kept) = (draft.clone(), vec![(label, sightings)]);
@@ -185,60 +109,6 @@ impl<'a> Screen<'a> {
         let (produced, consumed) = tokio::join!(produce, consume);
         let tally = consumed?;
         produced.map(|()| tally)
-    }
-}
-
-type Adapt<'a> = fn(PolicyCall<'a>) -> PolicyCall<'a>;
-
-/// A query that the policy accepts, with which to learn the fields that it allows.
-#[derive(Clone, Copy)]
-struct Probe<'a, 'q> {
-    fofa: &'a FofaProvider,
-    query: &'q str,
-}
-
-impl<'a> Probe<'a, '_> {
-    async fn prepare(self, fields: &[String], adapt: Adapt<'a>) -> Result<BulkSearch<'a>, Failure> {
-        let arguments = json!({"query": self.query, "fields": fields, "confirm": true});
-        BulkSearch::prepare_as(self.fofa, &members(arguments), adapt).await
-    }
-
-    /// The one of `columns` that holds the field `read`. The policy reads a column with an older
-    /// name under today's, and would otherwise get empty cells for it.
-    async fn column_for<'c>(self, read: &'c String, columns: &'c [String]) -> &'c String {
-        if !columns.contains(read) {
-            for column in columns {
-                let alone = self.prepare(std::slice::from_ref(column), PolicyCall::without_guards);
-                if alone
-                    .await
-                    .is_ok_and(|alone| alone.search.fields == [read.as_str()])
-                {
-                    return column;
-                }
-            }
-        }
-        read
-    }
-
-    /// Gives those of `fields` that pass by themselves, and adds the others to `refused`.
-    async fn each_alone(
-        self,
-        fields: &[String],
-        adapt: Adapt<'a>,
-        refused: &mut Vec<(String, ErrorKind)>,
-    ) -> Result<Vec<String>, Failure> {
-        let mut passed = Vec::new();
-        for field in fields {
-            match self.prepare(std::slice::from_ref(field), adapt).await {
-                Ok(alone) if alone.columns().await? == [field.as_str()] => {
-                    passed.push(field.clone())
-                }
-                Ok(_) => refused.push((field.clone(), ErrorKind::InvalidField)),
-                Err(failure) if failure.kind == ErrorKind::PolicyFault => return Err(failure),
-                Err(failure) => refused.push((field.clone(), failure.kind)),
-            }
-        }
-        Ok(passed)
     }
 }
 

@@ -76,7 +76,7 @@ async fn build(
     saved: Arc<Snapshot>,
     policy: String,
 ) -> Result<Snapshot, Failure> {
-    let screen = Screen::new(fofa, &saved.header.columns, saved.header.query.as_deref()).await?;
+    let screen = Screen::new(fofa.policy(), &saved.header.columns).await?;
     let hides_target = hides_target(&saved.header.columns, &screen.columns);
     let header = Header {
         policy,

@@ -23,7 +23,7 @@ pub use guard::Guard;
 pub use limits::{MEMORY_BYTES, OUTPUT_BYTES};
 pub use manifest::Description;
 pub use plan::Component;
-pub use policy::{DroppedRows, Output, Policy, PolicyCall, Prepared};
+pub use policy::{DroppedRows, FieldAccess, FilteredRows, Output, Policy, PolicyCall, Prepared};
 pub use source::GuestSpec;
 
 pub use bindings::Limits;

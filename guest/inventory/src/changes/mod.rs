@@ -160,7 +160,7 @@ pub fn answer(request: &Request) -> Result<Answer> {
 /// Says why assets that only one snapshot has are not called new or gone.
 fn uncertainties(newer: &Snapshot, older: &Snapshot, counts: &Counts) -> Vec<String> {
     let cause = |lacking: &Snapshot| match () {
-        () if newer.record.reach != older.record.reach => "the policy has changed",
+        () if newer.record.scope_hash != older.record.scope_hash => "the policy has changed",
         () if !lacking.record.is_complete => "that snapshot is incomplete",
         () => "that snapshot did not search for them",
     };

@@ -230,7 +230,7 @@ fn shown_texts(inventory: &str, context: Context) -> Result<BTreeSet<String>> {
     let snapshot = Snapshot::open(inventory, record, context.now)?;
     let recipe = &snapshot.notes.recipe;
     Ok(
-        if snapshot.contents.has_other_reach || !snapshot.has("target") {
+        if snapshot.contents.has_other_scope || !snapshot.has("target") {
             BTreeSet::new()
         } else if snapshot.notes.is_scoped {
             let counts = snapshot.counts_by("target", &[], ALL_TARGETS);

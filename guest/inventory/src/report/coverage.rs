@@ -145,7 +145,7 @@ pub fn grid(facts: &Facts) -> Grid {
         }
         None => add("Collected", "采集时间", time(snapshot.record.taken_at)),
     }
-    if snapshot.contents.has_other_reach && !snapshot.record.is_imported {
+    if snapshot.contents.has_other_scope && !snapshot.record.is_imported {
         let value = language.pick(
             "Not shown, since the policy has changed",
             "策略已变更，故不予显示",

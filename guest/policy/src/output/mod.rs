@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::fields::IDENTIFYING;
 use crate::settings::Settings;
-use crate::wit::{Limits, Refusal, Shaped};
+use crate::wit::{Refusal, Shaped};
 use clip::Cap;
 
 /// The most rows to name in a warning. The summary has the full count.
@@ -33,11 +33,11 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    pub(crate) fn new(settings: &Settings, limits: &Limits) -> Result<Self, Refusal> {
+    pub(crate) fn new(settings: &Settings, max_bytes: Option<u32>) -> Result<Self, Refusal> {
         Ok(Self {
             redact: settings.redact,
             patterns: settings.patterns()?,
-            max_bytes: limits.max_result_bytes.map(|bytes| bytes as usize),
+            max_bytes: max_bytes.map(|bytes| bytes as usize),
             row: 0,
             out_of_scope: 0,
             redacted: 0,

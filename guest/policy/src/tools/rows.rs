@@ -157,6 +157,12 @@ impl<'a> Table<'a> {
         self.cells.len() / self.columns.len()
     }
 
+    pub(crate) fn into_rows(self) -> Vec<Vec<String>> {
+        let rows = self.cells.chunks(self.columns.len());
+        rows.map(|row| row.iter().map(ToString::to_string).collect())
+            .collect()
+    }
+
     /// Warns of each undocumented field that no row has a value for, since FOFA may answer a field
     /// that it does not know with an empty column.
     pub(crate) fn empty_column_warnings(&self) -> impl Iterator<Item = String> {

@@ -9,10 +9,9 @@ use crate::arguments;
 use crate::fields::{self, Field};
 use crate::output::Output;
 use crate::query::risk::{self, Risk};
-use crate::query::{Query, builder, keys};
+use crate::query::{Query, builder};
 use crate::scope::Scope;
 use crate::settings::Settings;
-use crate::subscription::Subscription;
 use crate::wit::{Limits, Paging, Refusal, Search, Shaped};
 
 #[derive(Clone, Copy)]
@@ -89,26 +88,13 @@ impl<'a> SearchCall<'a> {
     /// The request for FOFA. The format plays no part in it, so a caller may change it from page to
     /// page.
     pub(crate) fn request(self) -> Search {
-        let mut names = fields::to_send(&self.fields);
-        for name in self.scope.into_iter().flat_map(Scope::fields) {
-            fields::push_new(&mut names, name.to_owned());
-        }
         Search {
             query: self.query.to_send,
-            fields: names,
+            fields: fields::to_send(&self.fields, self.scope),
             size: self.size.min(fields::size_cap(&self.fields)),
             full: self.full,
             paging: self.paging,
         }
-    }
-
-    /// The lowest plan that includes this search. What our tables lack may need any plan.
-    fn needed_plan(&self, sent: &Search) -> Subscription {
-        let for_fields = sent.fields.iter().map(|name| fields::SEARCH.plan(name));
-        let for_query = keys::needs(&self.query.tree).map(|(_, plan)| plan);
-        let plans = for_fields.chain(for_query);
-        let plans = plans.map(|plan| plan.unwrap_or(Subscription::Enterprise));
-        plans.max().unwrap_or(Subscription::Free)
     }
 
     pub(crate) fn shape(
@@ -126,13 +112,6 @@ impl<'a> SearchCall<'a> {
             "risk": self.risk.to_json(),
         });
         output.add_executed_query(&mut details, &page.query);
-        if output.is_for_file() {
-            // An export must know beforehand whether FOFA may charge for every row.
-            let plan = self.needed_plan(sent);
-            if plan > Subscription::Free {
-                details["vip_levels"] = plan.vip_levels().into();
-            }
-        }
 
         let mut warnings = self.query.warnings;
         let cap = fields::size_cap(&self.fields);

@@ -54,7 +54,7 @@ impl<'a> StatsCall<'a> {
     pub(crate) fn request(self) -> Stats {
         Stats {
             query: self.query.to_send,
-            fields: fields::to_send(&self.fields),
+            fields: fields::to_send(&self.fields, None),
             size: self.top_n.max(MIN_SIZE),
         }
     }

@@ -1,7 +1,7 @@
 //! One query of an export, and the policy's part in it.
 
 use fofa_base::{ErrorKind, Failure, output};
-use fofa_sandbox::{Output, PolicyCall, Prepared, Request, Search};
+use fofa_sandbox::{Output, Policy, PolicyCall, Prepared, Request, Search};
 use serde_json::{Map, Value, json};
 
 use super::{BULK_TOOL, MAX_BULK_PAGE_SIZE};
@@ -9,6 +9,7 @@ use crate::FofaProvider;
 
 /// A query that the policy has passed.
 pub struct BulkSearch<'a> {
+    policy: &'a Policy,
     pub(super) call: PolicyCall<'a>,
     pub search: Search,
 }
@@ -18,19 +19,14 @@ impl<'a> BulkSearch<'a> {
         provider: &'a FofaProvider,
         arguments: &Map<String, Value>,
     ) -> Result<Self, Failure> {
-        Self::prepare_as(provider, arguments, |call| call).await
-    }
-
-    /// `adapt` says what the search is for, where that is not to fetch rows.
-    pub async fn prepare_as(
-        provider: &'a FofaProvider,
-        arguments: &Map<String, Value>,
-        adapt: fn(PolicyCall<'a>) -> PolicyCall<'a>,
-    ) -> Result<Self, Failure> {
         let call = provider.policy.call(BULK_TOOL, arguments);
-        let call = adapt(call.for_a_file(MAX_BULK_PAGE_SIZE));
+        let call = call.for_a_file(MAX_BULK_PAGE_SIZE);
         match call.prepare().await? {
-            Prepared::Fetch(Request::Search(search)) => Ok(Self { call, search }),
+            Prepared::Fetch(Request::Search(search)) => Ok(Self {
+                policy: &provider.policy,
+                call,
+                search,
+            }),
             _ => Err(ErrorKind::PolicyDenied.because(format!(
                 "The policy's {BULK_TOOL} makes no search of this, so there is nothing to export."
             ))),
@@ -38,7 +34,10 @@ impl<'a> BulkSearch<'a> {
     }
 
     pub async fn columns(&self) -> Result<Vec<String>, Failure> {
-        Ok(self.dry_run().await?.columns)
+        match self.call.columns().await? {
+            Some(columns) => Ok(columns),
+            None => Ok(self.dry_run().await?.columns),
+        }
     }
 
     /// Passes rows that FOFA did not just send through the policy, as if it had. Each has a cell for
@@ -57,9 +56,8 @@ impl<'a> BulkSearch<'a> {
 
     /// The policy lists the levels whose plan includes the search, unless every plan does.
     pub(super) async fn is_above_plan(&self, vip_level: Option<i64>) -> Result<bool, Failure> {
-        let details = self.dry_run().await?.details;
-        let levels = details.get("vip_levels").and_then(Value::as_array);
-        Ok(levels.is_some_and(|levels| !levels.contains(&vip_level.into())))
+        let request = Request::Search(self.search.clone());
+        self.policy.is_above_plan(&request, vip_level).await
     }
 
     /// Shows what the policy makes of the search, at no cost.

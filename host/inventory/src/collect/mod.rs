@@ -274,7 +274,7 @@ impl Run<'_> {
         let mut header = Header {
             inventory: job.inventory.clone(),
             taken_at: session.settings.now(),
-            reach: session.fofa.policy().reach(),
+            scope_hash: session.fofa.policy().scope_hash(),
             policy: session.fofa.policy().fingerprint(),
             required: session.fofa.policy().requirement(),
             query: Some(query),

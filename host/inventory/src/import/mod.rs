@@ -86,7 +86,7 @@ pub async fn run(session: &Session, inventory: &str, import: &Import) -> Result<
         Ok(checked.map_err(|error| asked.refusal(error))?)
     })
     .await?;
-    let screen = Screen::new(&session.fofa, &file.layout.fields, None).await?;
+    let screen = Screen::new(session.fofa.policy(), &file.layout.fields).await?;
     let mut warnings = std::mem::take(&mut file.warnings);
     warnings.extend(left_out(&screen));
     if !is_complete {
@@ -104,7 +104,7 @@ pub async fn run(session: &Session, inventory: &str, import: &Import) -> Result<
         imported_at: data_time.map(|_| now),
         is_complete,
         is_imported: true,
-        reach: policy.reach(),
+        scope_hash: policy.scope_hash(),
         policy: policy.fingerprint(),
         columns: screen.columns.clone(),
         ..Header::default()
@@ -234,15 +234,12 @@ impl Drop for RemoveIfEmpty<'_> {
 
 /// Warns of the file's columns that the policy does not know or does not allow.
 fn left_out(screen: &Screen) -> Vec<String> {
-    let named = |is_denied: bool| {
-        let refused = screen.refused.iter().filter(|(column, kind)| {
-            // The policy makes `url` from the other cells, whether or not the file has it.
-            (*kind == ErrorKind::PolicyDenied) == is_denied && column != "url"
-        });
-        listed(refused.map(|(column, _)| column))
-    };
-    let unknown = named(false).map(|names| format!("Unknown columns are left out: {names}."));
-    let denied = named(true).map(|names| format!("The policy bars these columns: {names}."));
+    // The policy makes `url` from the other cells, whether or not the file has it.
+    let named = |columns: &[String]| listed(columns.iter().filter(|column| *column != "url"));
+    let unknown =
+        named(&screen.unknown).map(|names| format!("Unknown columns are left out: {names}."));
+    let denied =
+        named(&screen.denied).map(|names| format!("The policy bars these columns: {names}."));
     unknown.into_iter().chain(denied).collect()
 }
 

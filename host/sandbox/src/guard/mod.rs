@@ -12,7 +12,7 @@ use fofa_base::{ErrorKind, Failure, text};
 use serde_json::{Value, json};
 
 use crate::source::Source;
-use crate::{Fault, GuestSpec, Output, Request, Sandbox};
+use crate::{Fault, FilteredRows, GuestSpec, Output, Request, Sandbox};
 use guest::{GuardGuest, Kind, Verdict};
 use rows::Rows;
 
@@ -102,9 +102,8 @@ pub(crate) struct Guarded<'a> {
 }
 
 impl<'a> Guarded<'a> {
-    pub fn new(guards: &'a [Guard], sent: &'a Request, is_saved: bool) -> Self {
+    pub fn new(guards: &'a [Guard], sent: &'a Request) -> Self {
         let (kind, query, fields, full) = match sent {
-            Request::Search(search) if is_saved => (Kind::Saved, "", &search.fields[..], false),
             Request::Search(search) => (
                 Kind::Search,
                 &*search.query,
@@ -122,6 +121,17 @@ impl<'a> Guarded<'a> {
             query,
             fields,
             full,
+        }
+    }
+
+    /// For rows that do not come from FOFA just now.
+    pub fn saved(guards: &'a [Guard], fields: Vec<&'a str>) -> Self {
+        Self {
+            guards,
+            kind: Kind::Saved,
+            query: "",
+            fields,
+            full: false,
         }
     }
 
@@ -157,6 +167,33 @@ impl<'a> Guarded<'a> {
         };
         let mut rows =
             Rows::of(&output.data, &output.columns).map_err(|cause| first.fault(cause))?;
+        output.warnings.extend(self.apply_each(&mut rows).await?);
+        if let Some(edited) = rows.finish().map_err(|cause| first.fault(cause))? {
+            edited.write(output, is_for_file);
+        }
+        Ok(())
+    }
+
+    /// What the guards leave of saved rows.
+    pub async fn filter_rows(
+        &self,
+        columns: &[String],
+        rows: Vec<Vec<String>>,
+    ) -> Result<FilteredRows, Failure> {
+        let mut rows = Rows::saved(columns, rows);
+        self.apply_each(&mut rows).await?;
+        let left = rows.table.rows.into_iter();
+        Ok(FilteredRows {
+            rows: left
+                .map(|row| row.into_iter().map(String::from).collect())
+                .collect(),
+            dropped: rows.dropped,
+        })
+    }
+
+    /// Carries out each guard's edits in turn, and gives their warnings.
+    async fn apply_each(&self, rows: &mut Rows<'_>) -> Result<Vec<String>, Failure> {
+        let mut warnings = Vec::new();
         for guard in self.guards {
             let verdict = guard
                 .guest
@@ -166,14 +203,9 @@ impl<'a> Guarded<'a> {
                 return Err(guard.refusal("withheld this result."));
             }
             rows.apply(&edits).map_err(|cause| guard.fault(cause))?;
-            let warnings = edits.warnings.iter().take(MAX_WARNINGS);
-            output
-                .warnings
-                .extend(warnings.map(|warning| text::harmless(warning, MAX_MESSAGE_CHARS)));
+            let own = edits.warnings.iter().take(MAX_WARNINGS);
+            warnings.extend(own.map(|warning| text::harmless(warning, MAX_MESSAGE_CHARS)));
         }
-        if let Some(edited) = rows.finish().map_err(|cause| first.fault(cause))? {
-            edited.write(output, is_for_file);
-        }
-        Ok(())
+        Ok(warnings)
     }
 }

@@ -21,7 +21,7 @@ pub struct Rows<'a> {
     origins: Vec<(usize, Vec<usize>)>,
     /// The number of rows before any was dropped.
     given: usize,
-    dropped: DroppedRows,
+    pub dropped: DroppedRows,
 }
 
 /// What is left of a result's `data`.
@@ -34,14 +34,32 @@ pub struct Edited {
 
 impl<'a> Rows<'a> {
     pub fn of(data: &'a CheckedJson, columns: &[String]) -> Result<Self, String> {
-        let table = Table::read(data.as_str(), columns)?;
-        Ok(Self {
-            data: data.as_str(),
+        Ok(Self::new(
+            data.as_str(),
+            Table::read(data.as_str(), columns)?,
+        ))
+    }
+
+    /// Rows that came as a table, and stay one.
+    pub fn saved(columns: &[String], rows: Vec<Vec<String>>) -> Self {
+        let rows = rows
+            .into_iter()
+            .map(|row| row.into_iter().map(Cow::from).collect());
+        let table = Table {
+            columns: columns.to_vec(),
+            rows: rows.collect(),
+        };
+        Self::new("[]", table)
+    }
+
+    fn new(data: &'a str, table: Table<'a>) -> Self {
+        Self {
+            data,
             origins: (0..table.rows.len()).map(|at| (at, Vec::new())).collect(),
             given: table.rows.len(),
             dropped: DroppedRows::default(),
             table,
-        })
+        }
     }
 
     /// Whether `data` is one value, which cannot be dropped as a row of a list can.

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Output, Policy};
 use crate::guard::Guarded;
-use crate::{Call, Fault, Guard, Limits, Refusal, RefusalKind, Rejection, Request, Step};
+use crate::{Call, Fault, Limits, Refusal, RefusalKind, Rejection, Request, Step};
 
 /// Advice is a sentence.
 const MAX_ADVICE_CHARS: usize = 500;
@@ -19,9 +19,6 @@ pub struct PolicyCall<'a> {
     policy: &'a Policy,
     call: Call,
     limits: Limits,
-    guards: &'a [Guard],
-    /// The rows do not come from FOFA just now, and the query only stands in for one.
-    is_saved: bool,
 }
 
 impl Policy {
@@ -34,8 +31,6 @@ impl Policy {
                 settings: self.settings.clone(),
             },
             limits: self.limits,
-            guards: &self.guards,
-            is_saved: false,
         }
     }
 }
@@ -48,19 +43,8 @@ impl PolicyCall<'_> {
         self
     }
 
-    pub fn for_saved_rows(mut self) -> Self {
-        self.is_saved = true;
-        self
-    }
-
-    /// For questions about the policy itself, whose answers reach no caller.
-    pub fn without_guards(mut self) -> Self {
-        self.guards = &[];
-        self
-    }
-
     fn guarded<'r>(&'r self, request: &'r Request) -> Guarded<'r> {
-        Guarded::new(self.guards, request, self.is_saved)
+        Guarded::new(&self.policy.guards, request)
     }
 
     pub async fn prepare(&self) -> Result<Prepared, Failure> {
@@ -71,6 +55,11 @@ impl PolicyCall<'_> {
             }
             Step::Answer(shaped) => Output::check(shaped).map(Prepared::Answer).map_err(fault),
         }
+    }
+
+    /// The columns of the search's result, where the policy tells them beforehand.
+    pub async fn columns(&self) -> Result<Option<Vec<String>>, Failure> {
+        self.policy.search_columns(&self.call).await
     }
 
     pub async fn shape(&self, sent: &Request, reply: &String) -> Result<Output, Failure> {
@@ -99,7 +88,7 @@ impl PolicyCall<'_> {
     }
 }
 
-fn flatten<T>(outcome: Result<Result<T, Refusal>, Fault>) -> Result<T, Failure> {
+pub(super) fn flatten<T>(outcome: Result<Result<T, Refusal>, Fault>) -> Result<T, Failure> {
     outcome.map_err(fault)?.map_err(|refusal| {
         let kind = match refusal.kind {
             RefusalKind::Configuration => ErrorKind::Configuration,
@@ -115,7 +104,7 @@ fn flatten<T>(outcome: Result<Result<T, Refusal>, Fault>) -> Result<T, Failure> 
     })
 }
 
-fn fault(cause: impl std::fmt::Display) -> Failure {
+pub(super) fn fault(cause: impl std::fmt::Display) -> Failure {
     ErrorKind::PolicyFault.because(format!(
         "The policy failed: {cause}. A smaller request may pass; otherwise tell the operator."
     ))

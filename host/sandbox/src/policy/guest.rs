@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use wasmtime::Store;
 
 use crate::component::{Compiled, cause};
-use crate::instance::{Run, Runner, State};
+use crate::instance::{Fault, Run, Runner, State};
 use crate::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
 use crate::{Call, Limits, Manifest, Refusal, Rejection, Request, Shaped, Step};
 
@@ -17,26 +17,72 @@ pub mod bindings {
     });
 }
 
+mod optional {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        inline: "package fofa:host; world optional { export fofa:plugin/offline@0.1.0; }",
+        exports: { default: async },
+        with: {
+            "fofa:plugin/types": crate::bindings::fofa::plugin::types,
+            "fofa:plugin/fofa": crate::bindings::fofa::plugin::fofa,
+        },
+    });
+}
+
+pub use optional::exports::fofa::plugin::offline;
+
+/// The name under which a policy exports that interface.
+const OFFLINE: &str = "fofa:plugin/offline@0.1.0";
+
 pub struct PolicyGuest {
     /// The imports that can be called.
     pub imports: Vec<String>,
     runner: Runner,
     linked: bindings::PolicyPre<State>,
+    offline: Option<optional::OptionalPre<State>>,
 }
 
 impl PolicyGuest {
     pub fn link(compiled: Compiled) -> Result<Self> {
-        let linked = bindings::PolicyPre::new(compiled.link(|_| Ok(()))?).map_err(|error| {
-            anyhow!(
-                "it does not implement the world `policy`: {}",
-                cause(&error)
-            )
-        })?;
+        let linked = compiled.link(|_| Ok(()))?;
+        let lacks = |what: &'static str| {
+            move |error| anyhow!("it does not implement {what}: {}", cause(&error))
+        };
+        let offline = compiled
+            .exports(OFFLINE)
+            .then(|| optional::OptionalPre::new(linked.clone()));
         Ok(Self {
+            linked: bindings::PolicyPre::new(linked).map_err(lacks("the world `policy`"))?,
+            offline: offline
+                .transpose()
+                .map_err(lacks("the interface `offline`"))?,
             runner: Runner::new(&compiled.sandbox),
             imports: compiled.imports,
-            linked,
         })
+    }
+
+    pub fn has_offline(&self) -> bool {
+        self.offline.is_some()
+    }
+
+    /// Runs `work` on the interface `offline` of a fresh instance. `is_loading` lets it out of turn.
+    pub async fn offline<T>(
+        &self,
+        is_loading: bool,
+        work: impl AsyncFnOnce(&offline::Guest, &mut Store<State>) -> wasmtime::Result<T>,
+    ) -> Result<T, Fault> {
+        let run = async |store: &mut Store<State>| {
+            let Some(linked) = &self.offline else {
+                wasmtime::bail!("it does not export the interface `offline`");
+            };
+            let guest = linked.instantiate_async(&mut *store).await?;
+            work(guest.fofa_plugin_offline(), store).await
+        };
+        if is_loading {
+            self.runner.run_now(OUTPUT_BYTES, run).await
+        } else {
+            self.runner.run(FILE_OUTPUT_BYTES, run).await
+        }
     }
 
     pub fn describe<'a>(

@@ -3,24 +3,24 @@
 
 mod call;
 pub(crate) mod guest;
+mod offline;
 mod output;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use fofa_base::{ToolDefinition, text};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 pub use call::{PolicyCall, Prepared};
+use offline::Scope;
+pub use offline::{FieldAccess, FilteredRows};
 pub(crate) use output::MAX_COLUMNS;
 pub use output::{DroppedRows, Output};
 
 use crate::source::Source;
 use crate::{Description, Guard, GuestSpec, Limits, Sandbox, embedded};
 use guest::PolicyGuest;
-
-/// These settings of the built-in policy neither bar nor alter anything.
-const SETTINGS_WITHOUT_REACH: [&str; 2] = ["default_fields", "extra_fields"];
 
 pub struct Policy {
     guest: Arc<PolicyGuest>,
@@ -30,7 +30,8 @@ pub struct Policy {
     /// These run in order, around every request and result.
     pub guards: Vec<Guard>,
     source: String,
-    is_built_in: bool,
+    /// A policy that does not export the interface `offline` has none.
+    scope: Option<Scope>,
     settings: String,
 }
 
@@ -53,7 +54,7 @@ impl Policy {
             anyhow::Ok(Self {
                 description: Description::check(guest.describe(&settings, limits).await, spec)?,
                 source: Source::name(spec),
-                is_built_in: spec.path.is_none(),
+                scope: offline::describe_scope(&guest, &settings).await?,
                 guest,
                 sha256,
                 limits,
@@ -86,25 +87,20 @@ impl Policy {
         text::sha256(text)
     }
 
-    /// The setting `require`. Only FOFA can tell whether a row meets it, so rows that were not
-    /// fetched under it must not be shown.
-    pub fn requirement(&self) -> Option<String> {
-        let settings: Value = serde_json::from_str(&self.settings).ok()?;
-        settings["require"].as_str().map(str::to_owned)
+    /// Only such a policy can say what may be seen of saved rows.
+    pub fn has_inventories(&self) -> bool {
+        self.scope.is_some()
     }
 
-    /// Stands for the assets that the policy lets through. For the built-in one its settings alone
-    /// decide that, so an upgrade leaves this as it was.
-    pub fn reach(&self) -> String {
-        match self.is_built_in {
-            true => {
-                let mut settings: Map<_, _> =
-                    serde_json::from_str(&self.settings).unwrap_or_default();
-                settings.retain(|key, _| !SETTINGS_WITHOUT_REACH.contains(&key.as_str()));
-                self.digest_with_guards(Value::from(settings).to_string())
-            }
-            false => self.fingerprint(),
-        }
+    /// A condition that only FOFA can test. Rows that were not fetched under it must not be shown.
+    pub fn requirement(&self) -> Option<String> {
+        self.scope.as_ref()?.requirement.clone()
+    }
+
+    /// Stands for the assets and cells that the policy and its guards let through.
+    pub fn scope_hash(&self) -> String {
+        let id = self.scope.as_ref().map(|scope| scope.id.clone());
+        self.digest_with_guards(id.unwrap_or_default())
     }
 
     /// The imports that the guest can call.

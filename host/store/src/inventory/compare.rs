@@ -176,7 +176,7 @@ fn rows_of<'a>(asset: &Asset, select: &'a mut Statement) -> Result<rusqlite::Row
 struct Judge<'a> {
     older: &'a Connection,
     newer: &'a Connection,
-    has_same_reach: bool,
+    has_same_scope: bool,
     is_newer_complete: bool,
     watched: &'a [String],
     before: Details<'a>,
@@ -220,7 +220,7 @@ impl Snapshot {
         let mut judge = Judge {
             older: &old_file,
             newer: &new_file,
-            has_same_reach: older.header.reach == self.header.reach,
+            has_same_scope: older.header.scope_hash == self.header.scope_hash,
             is_newer_complete: self.header.is_complete,
             watched,
             before: Details::new(older, &old_file, &selection.fields, probes)?,
@@ -298,7 +298,7 @@ impl Judge<'_> {
     }
 
     fn is_new(&self, new: &Asset) -> Result<bool> {
-        Ok(self.has_same_reach && covers(self.older, &route(self.newer, new)?)?)
+        Ok(self.has_same_scope && covers(self.older, &route(self.newer, new)?)?)
     }
 
     fn is_gone(&self, old: &Asset) -> Result<bool> {
@@ -308,7 +308,7 @@ impl Judge<'_> {
         } else {
             vec![label.route]
         };
-        let mut is_gone = self.has_same_reach && self.is_newer_complete && !needed.is_empty();
+        let mut is_gone = self.has_same_scope && self.is_newer_complete && !needed.is_empty();
         for route in needed {
             is_gone = is_gone && covers(self.newer, &route)?;
         }
@@ -327,7 +327,7 @@ impl Judge<'_> {
         let sides = self.watched.iter().zip(old.0.into_iter().zip(new.0));
         let differing = sides.filter(|(_, (before, after))| {
             let mut values = before.iter().chain(after);
-            before != after && (self.has_same_reach || !values.any(|v| v.contains(REDACTED)))
+            before != after && (self.has_same_scope || !values.any(|v| v.contains(REDACTED)))
         });
         let differences = differing.map(|(field, (before, after))| Difference {
             field: field.clone(),

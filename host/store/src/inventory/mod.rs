@@ -50,7 +50,8 @@ pub struct Header {
     pub imported_at: Option<u64>,
     /// Stands for what the policy let through when the rows were fetched, and for the rows that
     /// guards dropped, if they dropped any.
-    pub reach: String,
+    #[serde(rename = "reach")]
+    pub scope_hash: String,
     /// The operator's `require`, which FOFA applied when the rows were fetched.
     #[serde(default)]
     pub required: Option<String>,
@@ -75,21 +76,24 @@ pub struct Header {
     pub dropped_rows: u64,
 }
 
-/// This parts the policy's digest in [`Header::reach`] from that of the dropped rows.
+/// This parts the policy's digest in [`Header::scope_hash`] from that of the dropped rows.
 const REACH_SEPARATOR: char = '-';
 
 impl Header {
-    /// Records the rows that guards dropped. Their digest joins the reach, so an asset is new or
+    /// Records the rows that guards dropped. Their digest joins the scope hash, so an asset is new or
     /// gone only between two snapshots that lack the very same rows.
     pub fn note_dropped_rows(&mut self, count: u64, digest: u64) {
         self.dropped_rows = count;
         if count > 0 {
-            self.reach += &format!("{REACH_SEPARATOR}{digest:x}");
+            self.scope_hash += &format!("{REACH_SEPARATOR}{digest:x}");
         }
     }
 
-    /// The policy's part of [`Self::reach`].
-    pub fn policy_reach(&self) -> &str {
-        self.reach.split(REACH_SEPARATOR).next().unwrap_or_default()
+    /// The policy's part of [`Self::scope_hash`].
+    pub fn policy_scope_hash(&self) -> &str {
+        self.scope_hash
+            .split(REACH_SEPARATOR)
+            .next()
+            .unwrap_or_default()
     }
 }
