@@ -21,7 +21,7 @@ coverage=(
     -Cllvm-args=-sanitizer-coverage-trace-compares
 )
 # With --target, the flags stay off build scripts.
-RUSTFLAGS=${coverage[*]} cargo build --manifest-path fuzz/Cargo.toml --locked --profile fuzz \
+RUSTFLAGS=${coverage[*]} cargo build --manifest-path tests/fuzz/Cargo.toml --locked --profile fuzz \
     --example "$name" --target "$host" --target-dir "$target_dir"
 
 # Each string in the guest's source and tests is a seed, so the corpus knows its words.

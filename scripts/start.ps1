@@ -12,7 +12,7 @@ $stamp = Join-Path $root 'target/release/fofa-mcp.built'
 function Test-Current {
     if (-not (Test-Path -LiteralPath $binary) -or -not (Test-Path -LiteralPath $stamp)) { return $false }
     $built = [IO.File]::GetLastWriteTimeUtc($stamp)
-    $sources = 'Cargo.toml', 'Cargo.lock', 'src', 'host', 'guest', 'wit' | ForEach-Object { Join-Path $root $_ }
+    $sources = 'Cargo.toml', 'Cargo.lock', 'host', 'guest', 'wit' | ForEach-Object { Join-Path $root $_ }
     $items = @(Get-Item -LiteralPath $sources)
     $items += $items | Where-Object PSIsContainer | Get-ChildItem -Recurse
     -not ($items | Where-Object LastWriteTimeUtc -GT $built)

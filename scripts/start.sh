@@ -11,7 +11,7 @@ stamp=$binary.built
 
 is_current() {
     [[ -x $binary && -f $stamp ]] &&
-        [[ -z $(find "$root"/{Cargo.toml,Cargo.lock,src,host,guest,wit} -newer "$stamp" -print -quit) ]]
+        [[ -z $(find "$root"/{Cargo.toml,Cargo.lock,host,guest,wit} -newer "$stamp" -print -quit) ]]
 }
 
 build() (

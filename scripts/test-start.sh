@@ -10,9 +10,9 @@ checkout="$work/my projects/fofa [mcp]"
 
 set_up() {
     rm -rf "${work:?}"/*
-    mkdir -p "$checkout"/{scripts,src,host,guest,wit} "$work"/{tools,elsewhere,.cargo/bin}
+    mkdir -p "$checkout"/{scripts,host/bin,guest,wit} "$work"/{tools,elsewhere,.cargo/bin}
     cp "$scripts"/start.* "$checkout/scripts"
-    touch "$checkout"/{Cargo.toml,Cargo.lock,src/main.rs} "$work/builds"
+    touch "$checkout"/{Cargo.toml,Cargo.lock,host/bin/main.rs} "$work/builds"
     find "$checkout" -exec touch -t 202001010000 {} +
     # A PATH of these alone cannot lead to the real cargo.
     for tool in bash cat cp dirname find mkdir mktemp mv readlink rm; do
@@ -66,7 +66,7 @@ test_script() {
     expect "keeps keys and stdin from the build" "keys= stdin=" "$(cat "$work/builds")"
     expect "starts a current binary without cargo" "$ran exit 7, 1" "$(start), $(builds)"
 
-    touch "$checkout/src/main.rs" "$work/broken"
+    touch "$checkout/host/bin/main.rs" "$work/broken"
     expect "does not run a stale binary when the build fails" " exit 101" "$(start)"
     rm "$work/broken"
     expect "builds again after a change" "$ran exit 7, 3" "$(start), $(builds)"
