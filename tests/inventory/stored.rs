@@ -76,9 +76,10 @@ pub fn cut_short(home: &Home, args: &[&str]) -> Value {
 /// Starts a collect of `acme`, and returns once FOFA has left its first search unanswered.
 pub fn hanging_collect(world: &World, home: &Home) -> Process {
     world.fail_after(0, Reply::silence());
-    let requests = world.fofa.count();
+    let failed = world.failed_searches();
+    let before = failed.get();
     let collect = home.spawn(&["inventory", "collect", "acme"]);
-    world.fofa.wait_for_requests(requests + 2);
+    failed.wait_until("a search", |count| *count > before);
     world.recover();
     collect
 }

@@ -92,6 +92,8 @@ struct State {
     assets: Vec<Asset>,
     searches: usize,
     rows_served: usize,
+    /// The searches that have met an outage.
+    failed: Watched<usize>,
     /// From the search with this number on, FOFA gives this reply.
     outage: Option<(usize, Reply)>,
 }
@@ -137,6 +139,10 @@ impl World {
         self.state.lock().unwrap().searches
     }
 
+    pub fn failed_searches(&self) -> Watched<usize> {
+        self.state.lock().unwrap().failed.clone()
+    }
+
     pub fn rows_served(&self) -> usize {
         self.state.lock().unwrap().rows_served
     }
@@ -149,6 +155,7 @@ impl State {
             .as_ref()
             .filter(|(from, _)| self.searches >= *from)
         {
+            self.failed.update(|count| *count += 1);
             return reply.clone();
         }
         let fields: Vec<_> = request.param("fields").split(',').collect();

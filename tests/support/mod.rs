@@ -35,7 +35,7 @@ pub use process::signal;
 pub use process::{Exit, Process};
 pub use reply::Reply;
 pub use serde_json::{Value, json};
-pub use sync::{Gate, HANG_GUARD};
+pub use sync::{Gate, HANG_GUARD, Watched};
 
 /// An ordinary low-risk query.
 pub const QUERY: &str = r#"domain="example.com""#;

@@ -28,7 +28,7 @@ pub fn unconfirmed(history: &History, draft: &Draft, header: &Header) -> Result<
     let baseline = collected.clone().find(|last| last.header.is_complete);
     // A narrower policy is meant to find less.
     let Some(baseline) =
-        baseline.filter(|last| last.header.policy_scope_hash() == header.policy_reach())
+        baseline.filter(|last| last.header.policy_scope_hash() == header.policy_scope_hash())
     else {
         return Ok(None);
     };
