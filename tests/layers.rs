@@ -13,11 +13,8 @@ const MAY_USE: [(&str, &[&str]); 13] = [
     ("table", &["base"]),
     ("store", &["base", "keys"]),
     ("api", &["base", "keys", "sandbox", "store"]),
-    ("export", &["base", "api"]),
-    (
-        "inventory",
-        &["base", "sandbox", "store", "api", "export", "table"],
-    ),
+    ("export", &["base", "api", "table"]),
+    ("inventory", &["base", "sandbox", "store", "api", "table"]),
     ("upstream", &["base", "keys"]),
     ("warden", &["base", "keys", "upstream"]),
     (
@@ -33,7 +30,7 @@ const MAY_USE: [(&str, &[&str]); 13] = [
             "upstream",
         ],
     ),
-    ("http", &["base", "keys", "store", "export", "gate"]),
+    ("http", &["base", "keys", "store", "gate"]),
     ("demo", &[]),
 ];
 
@@ -82,6 +79,7 @@ fn one_crate_each_links_the_sandbox_the_database_the_keys_and_mcp() {
         ("rusqlite", "fofa-store"),
         ("secrecy", "fofa-keys"),
         ("calamine", "fofa-table"),
+        ("zip", "fofa-table"),
         ("rmcp", "fofa-mcp"),
     ] {
         let links = |names: &[String]| names.iter().any(|name| name.starts_with(library));

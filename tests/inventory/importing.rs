@@ -161,7 +161,7 @@ fn a_bad_file_is_refused_by_its_line_and_saves_nothing() {
 /// Writes a workbook into the working folder. Each sheet is its name, and CSV with no quotes.
 fn write_workbook(home: &Home, name: &str, sheets: &[(&str, &str)]) {
     let mut file = std::fs::File::create(home.path("cwd").join(name)).unwrap();
-    let mut workbook = fofa_export::Workbook::new(&mut file);
+    let mut workbook = fofa_table::Workbook::new(&mut file);
     for (name, text) in sheets {
         let cells = |line: &str| line.split(',').map(String::from).collect::<Vec<_>>();
         let mut rows = text.lines().map(cells);

@@ -1,15 +1,15 @@
 //! Changing a file that other processes use too: [`lock`] it, then read it, then [`replace`] it.
 //! What was read before the lock was taken may be out of date, and is never written back.
 
-use std::fs::{self, File, Metadata, TryLockError};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
-use crate::output;
+use crate::{LockedFile, output};
 
 /// Another process holds a lock for milliseconds, unless it has hung.
 pub const LOCK_TIMEOUT: Duration = Duration::from_secs(8);
@@ -115,66 +115,32 @@ impl FileId {
     }
 
     #[cfg(unix)]
-    fn of(metadata: &Metadata) -> Self {
+    pub(crate) fn of(metadata: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
         Self((metadata.dev(), metadata.ino()))
     }
 
     /// On Windows, a database or a lock keeps its name for as long as it is open.
     #[cfg(not(unix))]
-    fn of(_: &Metadata) -> Self {
+    pub(crate) fn of(_: &Metadata) -> Self {
         Self()
     }
 }
 
-/// The right to change one file, until it is dropped or the process ends.
+/// Waits until no other process is changing the file, which need not exist yet.
 ///
 /// What is locked is `NAME.lock` beside the file, since [`replace`] would leave a lock on the file
 /// itself behind with the old content.
-#[must_use = "the lock ends when it is dropped"]
-pub struct Lock {
-    path: PathBuf,
-    _file: File,
-}
-
-/// Waits until no other process is changing the file, which need not exist yet.
-pub fn lock(path: &Path) -> Result<Lock> {
-    let locked = follow_links(path).and_then(|file| acquire(file.with_added_extension("lock")));
-    locked.with_context(|| format!("cannot write {}", path.display()))
-}
-
-fn acquire(path: PathBuf) -> io::Result<Lock> {
-    let started = Instant::now();
-    while started.elapsed() < LOCK_TIMEOUT {
-        let file = File::options()
-            .create(true)
-            .append(true)
-            .read(true)
-            .open(&path)?;
-        match file.try_lock() {
-            Ok(()) if FileId::at(&path) == Some(FileId::of(&file.metadata()?)) => {
-                return Ok(Lock { path, _file: file });
-            }
-            // The last holder has removed this file since we opened it.
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_RETRY),
-            Err(TryLockError::Error(error)) => return Err(error),
-        }
-    }
-    let cause = format!(
-        "another process has held {} for {LOCK_TIMEOUT:?}",
-        path.display()
-    );
-    Err(io::Error::new(io::ErrorKind::TimedOut, cause))
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Only on Unix can a waiting process tell that the file was removed. One that stays is harmless.
-        if cfg!(unix) {
-            let _ = fs::remove_file(&self.path);
-        }
-    }
+pub fn lock(path: &Path) -> Result<LockedFile> {
+    let lock = follow_links(path)
+        .and_then(|file| LockedFile::acquire(&file.with_added_extension("lock")))
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    // On Windows, earlier releases cannot tell that this lock file was removed.
+    Ok(if cfg!(unix) {
+        lock.remove_on_drop()
+    } else {
+        lock
+    })
 }
 
 #[cfg(test)]

@@ -1,14 +1,17 @@
 //! What every layer of the host shares: failures, text and its way out, the plain types of a call
 //! and its answer, and the two traits that keep the layers apart, [`Provider`] and [`Store`].
 
+pub mod agent_files;
 mod answer;
 mod budget;
 mod call;
 mod client;
 mod clock;
+mod device_names;
 mod failure;
 pub mod files;
 pub mod json;
+mod locked_file;
 pub mod output;
 mod principal;
 mod provider;
@@ -27,7 +30,9 @@ pub use budget::{BudgetLimits, Period, PeriodBudget};
 pub use call::{Call, Caller, Ids, Progress, Trace};
 pub use client::{Client, ELICIT, ElicitationModes};
 pub use clock::{Clock, Pause};
+pub use device_names::refuse_device_name;
 pub use failure::{Cause, ErrorKind, Failure, Rejection, ServerError, within};
+pub use locked_file::LockedFile;
 pub use principal::{Principal, RemoteClient};
 pub use provider::{Profile, Provider, ProviderKind, Reentry, Status, Withheld};
 pub use slots::Slots;

@@ -36,6 +36,15 @@ pub fn stdout(lines: &[u8]) -> io::Result<()> {
     unfiltered_stdout(&bytes_without_keys(lines))
 }
 
+/// As [`stdout`], but a terminal gets hidden characters spelt out.
+pub fn stdout_escaped(bytes: &[u8]) -> io::Result<()> {
+    if is_stdout_a_terminal() {
+        stdout(fofa_screen::hidden::escape(&String::from_utf8_lossy(bytes)).as_bytes())
+    } else {
+        stdout(bytes)
+    }
+}
+
 /// This is only for a new client's token, which is shown once.
 #[expect(clippy::disallowed_methods, reason = "this is the one writer")]
 pub fn unfiltered_stdout(lines: &[u8]) -> io::Result<()> {

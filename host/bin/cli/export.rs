@@ -9,8 +9,9 @@ use clap::builder::{PathBufValueParser, PossibleValue, PossibleValuesParser, Typ
 use fofa_api::MAX_BULK_PAGE_SIZE;
 use fofa_base::tool::EXPORT;
 use fofa_base::{BudgetLimits, Caller, Cause, ErrorKind, text};
-use fofa_export::{DEFAULT_PAGE_SIZE, Existing, Format, Job, Query};
+use fofa_export::{DEFAULT_PAGE_SIZE, Existing, Job, Query};
 use fofa_gate::Envelope;
+use fofa_table::Format;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -70,7 +71,7 @@ pub struct ExportArgs {
 
 /// The file of an export or a report.
 pub(super) fn output_parser() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().try_map(|path| fofa_export::refuse_device_name(&path).map(|()| path))
+    PathBufValueParser::new().try_map(|path| fofa_base::refuse_device_name(&path).map(|()| path))
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {

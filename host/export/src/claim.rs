@@ -1,14 +1,15 @@
 //! One export's hold on a file, and on the folder `FILE.resume` that stands beside it for as long
 //! as there is anything to resume. The hold comes first: what is read without it may be stale.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use fofa_base::LockedFile;
+use fofa_table::Format;
 
 use super::checkpoint::Checkpoint;
-use super::format::Format;
 use super::{Existing, journal};
 
 const CHECKPOINT: &str = "checkpoint.json";
@@ -21,7 +22,7 @@ pub struct Claim {
     pub path: PathBuf,
     folder: PathBuf,
     /// The lock keeps a second export out, until this one ends in any way. Only `drop` takes it.
-    lock: Option<File>,
+    lock: Option<LockedFile>,
 }
 
 impl Claim {
@@ -32,17 +33,9 @@ impl Claim {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             made => made.with_context(cannot)?,
         }
-        let mut options = File::options();
-        let options = options.write(true).create(true).truncate(false);
-        let lock = options.open(folder.join(LOCK)).with_context(cannot)?;
-        match lock.try_lock() {
-            // A lock file that is not empty was removed after it was opened here. See `drop`.
-            Ok(()) if lock.metadata().with_context(cannot)?.len() == 0 => {}
-            Ok(()) | Err(TryLockError::WouldBlock) => {
-                bail!("another export is writing {}", path.display())
-            }
-            Err(TryLockError::Error(error)) => return Err(error).with_context(cannot),
-        }
+        let lock = LockedFile::try_acquire(&folder.join(LOCK))
+            .with_context(cannot)?
+            .with_context(|| format!("another export is writing {}", path.display()))?;
         Ok(Self {
             path: path.to_owned(),
             folder,
@@ -118,11 +111,10 @@ impl Claim {
 impl Drop for Claim {
     /// Removes the folder if it holds nothing to resume.
     fn drop(&mut self) {
-        if !self.checkpoint_path().exists() && fs::remove_file(self.folder.join(LOCK)).is_ok() {
-            // Another export may have opened the lock file, and must not take it for the current
-            // one. Yet another may have made a new one, and then the folder is its own.
-            let _ = self.lock.take().map(|lock| lock.set_len(1));
-            // The lock is closed by now. Windows may keep a removed file in its folder until then.
+        if !self.checkpoint_path().exists() {
+            // Windows may keep a removed file in its folder until it is closed, so the lock goes first.
+            drop(self.lock.take().map(LockedFile::remove_on_drop));
+            // If another export has made a new lock file since, the folder is its own, and stays.
             let _ = fs::remove_dir(&self.folder);
         }
     }

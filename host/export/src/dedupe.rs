@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use fofa_base::{ErrorKind, Failure};
 use sha2::{Digest, Sha256};
 
-use super::format::Row;
+use super::Row;
 
 /// Half a SHA-256: small, and with no collision in any export that FOFA could serve.
 const KEY_BYTES: usize = 16;

@@ -3,8 +3,6 @@
 mod checkpoint;
 mod claim;
 mod dedupe;
-mod device_names;
-mod format;
 mod journal;
 mod plan;
 mod provider;
@@ -14,22 +12,20 @@ mod run;
 mod sink;
 mod tool;
 mod warnings;
-mod xlsx;
 
 use std::path::PathBuf;
 
 use fofa_arguments::Arguments;
 use fofa_base::{ErrorKind, Failure};
+use fofa_table::Format;
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
-pub use device_names::refuse_device_name;
-pub use format::{Format, undefuse};
 pub use provider::WithExport;
 pub use query_list::parse as parse_query_list;
-pub use sink::write_stdout;
-pub use tool::{AGENT_FOLDER, agent_file_name, agent_folder};
-pub use xlsx::{MAX_SHEET_ROWS, Workbook};
+
+/// The cells of one row, in the order of the columns.
+type Row = Vec<String>;
 
 pub const DEFAULT_LIMIT: u64 = 10_000;
 

@@ -2,12 +2,12 @@
 
 use fofa_api::{BulkSearch, FofaProvider};
 use fofa_base::{ErrorKind, Failure, text};
+use fofa_table::{Format, MAX_SHEET_ROWS};
 use serde_json::{Map, json};
 
 use super::checkpoint::Checkpoint;
 use super::claim::Claim;
-use super::format::Format;
-use super::{DEFAULT_LIMIT, Job, storage_failure, xlsx};
+use super::{DEFAULT_LIMIT, Job, storage_failure};
 
 pub struct ExportPlan<'a> {
     /// There is one search for each of the job's queries.
@@ -82,8 +82,8 @@ impl<'a> ExportPlan<'a> {
             }
         };
         checkpoint.limit = job.limit.unwrap_or(checkpoint.limit);
-        if job.format == Format::Xlsx && checkpoint.limit > xlsx::MAX_SHEET_ROWS {
-            let max = xlsx::MAX_SHEET_ROWS;
+        if job.format == Format::Xlsx && checkpoint.limit > MAX_SHEET_ROWS {
+            let max = MAX_SHEET_ROWS;
             return Err(ErrorKind::Storage.because(format!(
                 "A sheet holds {max} rows. Lower the limit, or export to CSV."
             )));

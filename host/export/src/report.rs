@@ -5,8 +5,8 @@ use fofa_base::{Answer, Cost, Data, ErrorKind, Failure, text};
 use serde_json::{Map, Value, json};
 
 use super::Job;
+use super::Row;
 use super::checkpoint::Checkpoint;
-use super::format::Row;
 use super::warnings::Warnings;
 
 /// A sample of this size shows a model what the rows are like, at little cost to its context.

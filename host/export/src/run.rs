@@ -9,10 +9,10 @@ use fofa_base::sync::blocking_in_place;
 use fofa_base::{Answer, Call, Failure, Progress, text};
 use serde_json::Value;
 
+use super::Row;
 use super::checkpoint::Checkpoint;
 use super::claim::Claim;
 use super::dedupe::Dedupe;
-use super::format::Row;
 use super::plan::ExportPlan;
 use super::report::{Notes, Stop};
 use super::sink::Sink;

@@ -1,18 +1,16 @@
 //! Where an export's rows go: to stdout, or to a file with a checkpoint after each page.
 
 use std::fs::{self, File};
-use std::io;
 
 use anyhow::{Context, Result};
 use fofa_base::{files, output};
-use fofa_screen::hidden;
+use fofa_table::{Format, spool_to_workbook};
 
 use super::checkpoint::Checkpoint;
 use super::claim::Claim;
 use super::dedupe::Dedupe;
-use super::format::{Format, Row};
 use super::journal::{Journal, Mark};
-use super::{Existing, Job, xlsx};
+use super::{Existing, Job, Row};
 
 pub struct Sink {
     format: Format,
@@ -77,7 +75,7 @@ impl Sink {
         let mut bytes = std::mem::take(&mut self.unwritten);
         bytes.extend(self.format.encode(&self.columns, rows)?);
         let Some(files) = &mut self.files else {
-            return Ok(write_stdout(&bytes)?);
+            return Ok(output::stdout_escaped(&bytes)?);
         };
         let claim = &files.claim;
         let cannot = || format!("cannot write {}", claim.path.display());
@@ -109,7 +107,7 @@ impl Sink {
         // The last page may have cost something and brought nothing.
         checkpoint.save(&claim.checkpoint_path())?;
         if self.format == Format::Xlsx {
-            xlsx::convert(&rows_path, &self.columns, &claim.path).with_context(|| {
+            spool_to_workbook(&rows_path, &self.columns, &claim.path).with_context(|| {
                 let (workbook, kept) = (claim.path.display(), rows_path.display());
                 format!("the rows are kept in {kept}, but {workbook} cannot be made of them")
             })?;
@@ -190,12 +188,4 @@ fn replace_rows(
     start.save(&claim.checkpoint_path())?;
     fs::rename(&draft, claim.rows_path(format))?;
     Ok(mark)
-}
-
-/// A terminal gets hidden characters spelt out.
-pub fn write_stdout(bytes: &[u8]) -> io::Result<()> {
-    match output::is_stdout_a_terminal() {
-        true => output::stdout(hidden::escape(&String::from_utf8_lossy(bytes)).as_bytes()),
-        false => output::stdout(bytes),
-    }
 }

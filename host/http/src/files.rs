@@ -2,8 +2,7 @@
 
 use std::time::Instant;
 
-use fofa_base::{ErrorKind, Principal, text};
-use fofa_export::{AGENT_FOLDER, agent_file_name};
+use fofa_base::{ErrorKind, Principal, agent_files, text};
 use fofa_gate::config::topic_slug;
 use fofa_store::audit::{Closing, Opening};
 use futures_util::TryStreamExt;
@@ -69,8 +68,8 @@ async fn open(principal: &Principal, path: &str) -> Option<Response> {
         .strip_prefix(&topic_slug(&principal.topic))?
         .strip_prefix('/')?;
     let name = percent_decode_str(encoded).decode_utf8().ok()?;
-    let name = agent_file_name(Some(name.into_owned()), "").ok()?;
-    let file = File::open(principal.folder.join(AGENT_FOLDER).join(name))
+    let name = agent_files::file_name(Some(name.into_owned()), "").ok()?;
+    let file = File::open(principal.folder.join(agent_files::FOLDER).join(name))
         .await
         .ok()?;
     // An export that is still running goes on writing.

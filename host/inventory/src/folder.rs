@@ -10,13 +10,13 @@
 //! failure.json        why the last collect that failed did so
 //! ```
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, DirBuilder};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use fofa_base::{ErrorKind, Failure, files, text};
+use fofa_base::{ErrorKind, Failure, LockedFile, files, text};
 use fofa_screen::hidden;
 use fofa_store::inventory::{Draft, Header};
 
@@ -49,7 +49,7 @@ pub struct Folder {
 }
 
 /// The right to change one inventory, until it is dropped or the process ends.
-pub struct Lock(#[expect(dead_code, reason = "closing it ends the lock")] File);
+pub struct Lock(#[expect(dead_code, reason = "closing it ends the lock")] LockedFile);
 
 impl Folder {
     pub fn of(root: &Path, name: &str) -> Result<Self, Failure> {
@@ -177,17 +177,8 @@ impl Folder {
 
     pub fn try_lock(&self) -> io::Result<Option<Lock>> {
         make_private(self.root())?;
-        // The lock lies beside the folder, so that removing the inventory does not lift it.
-        let file = File::options()
-            .create(true)
-            .append(true)
-            .read(true)
-            .open(self.path.with_extension("lock"))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Lock(file))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
+        // The lock file lies beside the folder and stays, so removing the inventory does not lift it.
+        Ok(LockedFile::try_acquire(&self.path.with_extension("lock"))?.map(Lock))
     }
 
     /// A folder for files in the making, which goes when it is dropped.

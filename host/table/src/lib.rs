@@ -1,4 +1,6 @@
-//! Reads tables as people and programs save them: CSV with any usual separator, JSON Lines, a JSON
+//! Reads and writes tables.
+//!
+//! It reads them as people and programs save them: CSV with any usual separator, JSON Lines, a JSON
 //! array of objects, or a workbook.
 //!
 //! A [`Table`] is a file whose header has been found. The caller rates each row that could be the
@@ -17,9 +19,13 @@
 //!
 //! [`read_as_text`] is for a small file that another reader takes apart. An error says what is
 //! wrong and on which line, and leaves it to the caller to name the file.
+//!
+//! For writing, a [`Format`] encodes rows as bytes that can be appended to a file, and a [`Workbook`]
+//! streams sheets into an XLSX file. No cell that either writes can run as a formula.
 
 mod delimited;
 mod encoding;
+mod format;
 mod json;
 mod source;
 mod table;
@@ -27,13 +33,16 @@ mod table;
 mod tests;
 mod text;
 mod workbook;
+mod xlsx;
 
 use std::ops::ControlFlow;
 
 pub use encoding::Encoding;
+pub use format::{Format, unescape_formula};
 pub use table::Table;
 pub use text::read_as_text;
 pub use workbook::date_of_serial;
+pub use xlsx::{MAX_SHEET_ROWS, Workbook, spool_to_workbook};
 
 /// The most columns in a table: as many as a policy may name.
 const MAX_COLUMNS: usize = 256;

@@ -12,9 +12,9 @@ use anyhow::{Context, Result, ensure};
 use fofa_base::json::members;
 use fofa_base::tool::CALL_PLAN;
 use fofa_base::{BudgetLimits, Caller, ErrorKind, text};
-use fofa_export::Format;
 use fofa_gate::Envelope;
 use fofa_inventory::{Command, Destination, Import, PLAN, ReportFormat};
+use fofa_table::Format;
 use serde_json::{Value, json};
 
 pub use args::InventoryArgs;

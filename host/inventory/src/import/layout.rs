@@ -176,7 +176,7 @@ impl Layout {
 
     fn cell(&self, row: &Row, place: Option<usize>) -> String {
         match place.and_then(|place| row.cells.get(place)) {
-            Some(cell) if self.is_csv && cell.contains('\'') => fofa_export::undefuse(cell),
+            Some(cell) if self.is_csv && cell.contains('\'') => fofa_table::unescape_formula(cell),
             cell => cell.cloned().unwrap_or_default(),
         }
     }

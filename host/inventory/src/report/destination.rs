@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use fofa_arguments::Arguments;
-use fofa_base::{ErrorKind, Failure, Principal, files, output};
-use fofa_export::Format;
+use fofa_base::{ErrorKind, Failure, Principal, agent_files, files, output};
+use fofa_table::Format;
 
 use crate::temporary;
 
@@ -56,7 +56,7 @@ pub struct Destination {
 impl Destination {
     /// As in an export, an agent picks a new file's name, and never its folder.
     pub(crate) fn for_agent(arguments: &Arguments, principal: &Principal) -> Result<Self, Failure> {
-        let name = fofa_export::agent_file_name(arguments.text("file")?, "report")?;
+        let name = agent_files::file_name(arguments.text("file")?, "report")?;
         let by_extension = ReportFormat::of_path(Path::new(&name));
         let format = match arguments.text("format")? {
             Some(format) => ReportFormat::named(&format).ok_or_else(|| {
@@ -71,7 +71,7 @@ impl Destination {
             false => format!("{name}.{}", format.name()),
         };
         Ok(Self {
-            path: Some(fofa_export::agent_folder(principal)?.join(name)),
+            path: Some(agent_files::folder(principal)?.join(name)),
             format,
             replaces: false,
         })
@@ -170,7 +170,7 @@ impl Write for Output {
         let bytes = std::mem::take(&mut self.buffer);
         match &mut self.file {
             Some(file) => file.write_all(&output::bytes_without_keys(&bytes)),
-            None => fofa_export::write_stdout(&bytes),
+            None => output::stdout_escaped(&bytes),
         }
     }
 }

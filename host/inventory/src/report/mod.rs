@@ -10,10 +10,10 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use fofa_base::json::members;
 use fofa_base::{Answer, Call, ErrorKind, Failure, text};
-use fofa_export::{Format, MAX_SHEET_ROWS, Workbook};
 use fofa_sandbox::inventory::document::Report;
 use fofa_sandbox::inventory::fault;
 use fofa_store::inventory::{Selection, Snapshot, Window};
+use fofa_table::{Format, MAX_SHEET_ROWS, Workbook};
 use serde_json::json;
 
 pub use destination::{Destination, ReportFormat};

@@ -20,8 +20,7 @@ const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠
 /// Without it, Excel reads a CSV file in the system's code page and garbles Chinese.
 const UTF8_BOM: &[u8] = "\u{feff}".as_bytes();
 
-pub type Row = Vec<String>;
-
+/// A file format that rows can be written in.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
     Csv,
@@ -65,18 +64,18 @@ impl Format {
     }
 
     /// A list has no blank lines.
-    pub(crate) fn has_line_for(self, row: &Row) -> bool {
+    pub fn has_line_for(self, row: &[String]) -> bool {
         self != Self::Txt || row.iter().any(|cell| !cell.is_empty())
     }
 
     /// For XLSX these are the lines of the spool: a JSON array a row.
-    pub fn encode(self, columns: &[String], rows: &[Row]) -> Result<Vec<u8>> {
+    pub fn encode(self, columns: &[String], rows: &[Vec<String>]) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         if self == Self::Csv {
             let mut writer = csv::Writer::from_writer(&mut bytes);
             for row in rows {
                 for cell in row {
-                    writer.write_field(clip(&defuse(cell)).as_bytes())?;
+                    writer.write_field(clip(&escape_formula(cell)).as_bytes())?;
                 }
                 writer.write_record(None::<&[u8]>)?;
             }
@@ -106,7 +105,7 @@ impl Format {
 
 /// CSV has no types, so text that a spreadsheet would run gets an apostrophe before it. A negative
 /// number, such as an icon's hash, is left as it is.
-fn defuse(cell: &str) -> Cow<'_, str> {
+fn escape_formula(cell: &str) -> Cow<'_, str> {
     let is_negative_number = cell
         .strip_prefix('-')
         .is_some_and(|rest| rest.bytes().all(|b| b.is_ascii_digit() || b == b'.'));
@@ -122,27 +121,28 @@ fn defuse(cell: &str) -> Cow<'_, str> {
     if formulas.is_empty() {
         return Cow::Borrowed(cell);
     }
-    let (mut defused, mut copied) = (String::new(), 0);
+    let (mut escaped, mut copied) = (String::new(), 0);
     for start in formulas {
-        defused.extend([&cell[copied..start], "'"]);
+        escaped.extend([&cell[copied..start], "'"]);
         copied = start;
     }
-    Cow::Owned(defused + &cell[copied..])
+    Cow::Owned(escaped + &cell[copied..])
 }
 
-/// The text that [`defuse`] was given, if this cell came from it.
-pub fn undefuse(cell: &str) -> String {
+/// The text that [`escape_formula`] was given, if this cell came from it.
+pub fn unescape_formula(cell: &str) -> String {
     let pieces = cell.split_inclusive(OTHER_SEPARATORS);
     let plain: String = pieces
         .map(|piece| piece.strip_prefix('\'').unwrap_or(piece))
         .collect();
-    if defuse(&plain) == cell {
+    if escape_formula(&plain) == cell {
         plain
     } else {
         cell.to_owned()
     }
 }
 
+/// Cuts a cell to the length that a spreadsheet can hold.
 pub fn clip(cell: &str) -> Cow<'_, str> {
     if cell.len() <= MAX_CELL_UNITS || cell.encode_utf16().count() <= MAX_CELL_UNITS {
         return Cow::Borrowed(cell);
@@ -158,4 +158,22 @@ pub fn clip(cell: &str) -> Cow<'_, str> {
             .chain(CLIP_MARK.chars())
             .collect(),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_escaped_formula_reads_back_as_it_was() {
+        for (cell, escaped) in [
+            ("=1+1", "'=1+1"),
+            ("a;@b", "a;'@b"),
+            ("-12.5", "-12.5"),
+            ("'quoted'", "'quoted'"),
+        ] {
+            assert_eq!(escape_formula(cell), escaped);
+            assert_eq!(unescape_formula(escaped), cell);
+        }
+    }
 }

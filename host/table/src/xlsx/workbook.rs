@@ -17,6 +17,7 @@ const CONTENT_TYPE: &str = "application/vnd.openxmlformats-officedocument.spread
 /// A sheet's name has at most 31 UTF-16 units. This leaves room for a number that makes it unique.
 const MAX_NAME_CHARS: usize = 14;
 
+/// An XLSX file that is being written, one sheet after another.
 pub struct Workbook<W: Write + Seek> {
     /// If it were dropped after an error, the writer would write again and complain on stderr.
     zip: ManuallyDrop<ZipWriter<W>>,

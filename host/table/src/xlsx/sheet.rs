@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use crate::format::{Row, clip};
+use crate::format::clip;
 
 pub const NAMESPACE: &str = "http://schemas.openxmlformats.org/spreadsheetml/2006/main";
 
@@ -59,7 +59,7 @@ pub(super) fn write<T>(
 }
 
 /// Writes the sheet up to the end of its first rows, the header among them.
-fn open(out: &mut impl Write, letters: &[String], first_rows: &[Row]) -> io::Result<()> {
+fn open(out: &mut impl Write, letters: &[String], first_rows: &[Vec<String>]) -> io::Result<()> {
     write!(
         out,
         r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?><worksheet xmlns="{NAMESPACE}">{VIEW}<cols>"#
@@ -108,9 +108,10 @@ fn write_row(
 ) -> io::Result<()> {
     write!(out, r#"<row r="{number}">"#)?;
     for (column, cell) in letters.iter().zip(cells).filter(|(_, c)| !c.is_empty()) {
-        let space = match cell.trim() == cell {
-            true => "",
-            false => r#" xml:space="preserve""#,
+        let space = if cell.trim() == cell {
+            ""
+        } else {
+            r#" xml:space="preserve""#
         };
         let text = escape(&clip(cell));
         write!(

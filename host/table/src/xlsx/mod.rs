@@ -14,7 +14,6 @@ use anyhow::Result;
 
 pub use workbook::Workbook;
 
-use crate::format::Row;
 use sheet::AddRow;
 
 /// A sheet's rows, less the header.
@@ -26,8 +25,9 @@ const MAX_ZIP32_BYTES: u64 = u32::MAX as u64;
 /// No byte of the spool becomes this many of XML. A row of one short cell comes nearest.
 const MAX_GROWTH: u64 = 32;
 
-/// The destination is replaced whole, or not at all.
-pub fn convert(spool: &Path, columns: &[String], destination: &Path) -> Result<()> {
+/// Makes a workbook of a file that [`crate::Format::encode`] has filled. The destination is replaced
+/// whole, or not at all.
+pub fn spool_to_workbook(spool: &Path, columns: &[String], destination: &Path) -> Result<()> {
     let rows = || File::open(spool).map(BufReader::new);
     let mut sheet_bytes = ByteCount(0);
     if fs::metadata(spool)?.len() > MAX_ZIP32_BYTES / MAX_GROWTH {
@@ -62,7 +62,7 @@ fn pack(
 fn unspool(spool: impl BufRead, add: AddRow) -> Result<()> {
     spool
         .lines()
-        .try_for_each(|line| add(&serde_json::from_str::<Row>(&line?)?))
+        .try_for_each(|line| add(&serde_json::from_str::<Vec<String>>(&line?)?))
 }
 
 struct ByteCount(u64);
