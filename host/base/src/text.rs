@@ -24,14 +24,11 @@ pub fn read_file(path: &Path) -> io::Result<String> {
 
 pub fn read(source: impl Read) -> io::Result<String> {
     let bytes = read_bounded(source, MAX_TEXT_FILE_BYTES)?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
-        (text, _, false) => Err(io::Error::other(format!(
-            "line {} has a NUL, so it is not UTF-8 text as people save it; save it as UTF-8",
-            line_number(&text, text.find('\0').unwrap_or(0))
-        ))),
-        _ => Err(io::Error::other("it is not UTF-8 text; save it as UTF-8")),
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed || text.contains('\0') {
+        return Err(io::Error::other("it is not UTF-8 text; save it as UTF-8"));
     }
+    Ok(text.into_owned())
 }
 
 pub fn read_bounded(source: impl Read, max_bytes: u64) -> io::Result<Vec<u8>> {

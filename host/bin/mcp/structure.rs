@@ -1,6 +1,6 @@
 //! A result holds its JSON twice, as text and as `structuredContent`. rmcp wants the second as a
-//! tree, and building, writing and freeing that tree would take a third of a search's time. So a
-//! transport that knows how may ask for a placeholder, and write the text in its place.
+//! tree, and building, writing and freeing that tree would take a third of a search's time. So rmcp
+//! gets a placeholder, and both transports put the text in its place with [`finish`].
 
 use std::iter;
 use std::sync::LazyLock;
@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::handler::text_result;
 
 /// This stands for "the same as the text". It is random, so that no relayed result can hold it.
-pub static SAME_AS_TEXT: LazyLock<Value> =
+static SAME_AS_TEXT: LazyLock<Value> =
     LazyLock::new(|| json!({"same": uuid::Uuid::new_v4().to_string()}));
 
 static PLACEHOLDER: LazyLock<String> = LazyLock::new(|| SAME_AS_TEXT.to_string());

@@ -2,7 +2,7 @@
 
 use std::{future, io};
 
-use rmcp::model::{ContentBlock, JsonRpcMessage, ServerResult};
+use rmcp::model::JsonRpcMessage;
 use rmcp::service::{RunningService, RxJsonRpcMessage, ServerInitializeError, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -11,7 +11,7 @@ use tokio::io::{AsyncBufReadExt, BufReader, DuplexStream};
 
 use super::handler::Handler;
 use super::output::Output;
-use super::structure::{SAME_AS_TEXT, unfinished_result};
+use super::structure::{finish, unfinished_result};
 use super::unanswered::Unanswered;
 
 /// The reader's own answers, to requests that are malformed or too long, are short.
@@ -76,7 +76,8 @@ impl Transport<RoleServer> for Stdio {
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
         self.unanswered.note_sent(&message);
-        let written = encode(message).map(|line| self.output.write_line(line));
+        let written = serde_json::to_vec(&message)
+            .map(|line| self.output.write_line(finish(line.into()).into()));
         async { written?.await }
     }
 
@@ -101,33 +102,4 @@ impl Transport<RoleServer> for Stdio {
     async fn close(&mut self) -> io::Result<()> {
         self.reader.close().await
     }
-}
-
-fn encode(mut message: TxJsonRpcMessage<RoleServer>) -> serde_json::Result<Vec<u8>> {
-    let mut structure = None;
-    if let JsonRpcMessage::Response(response) = &mut message
-        && let ServerResult::CallToolResult(result) = &mut response.result
-        && result
-            .structured_content
-            .take_if(|content| *content == *SAME_AS_TEXT)
-            .is_some()
-    {
-        structure = result
-            .content
-            .first()
-            .and_then(ContentBlock::as_text)
-            .map(|block| block.text.clone());
-    }
-    let Some(structure) = structure else {
-        return serde_json::to_vec(&message);
-    };
-    // Twice the text, and its escapes.
-    let mut line = Vec::with_capacity(structure.len() * 5 / 2);
-    serde_json::to_writer(&mut line, &message)?;
-    // The result is the response's last member, so the line ends by closing both.
-    line.truncate(line.len() - "}}".len());
-    for part in [r#","structuredContent":"#, &structure, "}}"] {
-        line.extend_from_slice(part.as_bytes());
-    }
-    Ok(line)
 }
