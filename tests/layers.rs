@@ -80,6 +80,7 @@ fn one_crate_each_links_the_sandbox_the_database_the_keys_and_mcp() {
         ("secrecy", "fofa-keys"),
         ("calamine", "fofa-table"),
         ("zip", "fofa-table"),
+        ("axum", "fofa-http"),
         ("rmcp", "fofa-mcp"),
     ] {
         let links = |names: &[String]| names.iter().any(|name| name.starts_with(library));

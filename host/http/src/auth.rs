@@ -1,33 +1,57 @@
 //! From a bearer token to a client. Every request is looked up anew, so a revocation holds at once.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
+use axum::Extension;
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
 use fofa_base::text;
 use fofa_keys::token;
 use fofa_store::clients::Client;
-use hyper::header::AUTHORIZATION;
-use hyper::{HeaderMap, StatusCode};
+use headers::authorization::Bearer;
+use headers::{Authorization, HeaderMapExt};
 
+use crate::body;
 use crate::oidc::Rejected;
-use crate::response::Refusal;
+use crate::response::{HandlerResult, Refusal};
 use crate::roster::OIDC_PREFIX;
-use crate::routes::Server;
+use crate::routes::RequestContext;
+use crate::server::Server;
 
 const UNKNOWN: &str = "The token is not known.";
 
-pub fn bearer_token(headers: &HeaderMap) -> Result<&str, Refusal> {
-    let header = headers
-        .get(AUTHORIZATION)
-        .and_then(|value| value.to_str().ok());
-    let token = header
-        .and_then(|value| value.split_once(' '))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    token.map(|(_, token)| token.trim()).ok_or_else(|| {
+/// Lets only a client's request through, and gives the handler its `RequestGuard`. The request and
+/// its response end as soon as the token expires or is revoked.
+pub async fn require_client(
+    State(server): State<Arc<Server>>,
+    Extension(context): Extension<RequestContext>,
+    mut request: Request,
+    next: Next,
+) -> HandlerResult {
+    let token = bearer_token(request.headers())?;
+    let client = server.authenticate(&token, context.source).await?;
+    let guard = Arc::new(server.online.begin_request(client, &context.site)?);
+    let in_use = context.connection.in_use();
+    let lapsed = guard.lease.lapsed.clone();
+    request.extensions_mut().insert(guard.clone());
+    let response = lapsed
+        .run_until_cancelled(next.run(request))
+        .await
+        .filter(|_| !lapsed.is_cancelled())
+        .ok_or_else(|| Refusal::bad_token("The token has expired, or has been revoked."))?;
+    Ok(response.map(|content| body::holding(body::until(content, lapsed), (guard, in_use))))
+}
+
+pub fn bearer_token(headers: &HeaderMap) -> Result<String, Refusal> {
+    let header: Authorization<Bearer> = headers.typed_get().ok_or_else(|| {
         Refusal::new(
             StatusCode::UNAUTHORIZED,
             "Send the header `Authorization: Bearer TOKEN`.",
         )
-    })
+    })?;
+    Ok(header.token().to_owned())
 }
 
 impl Server {

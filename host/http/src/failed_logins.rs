@@ -6,8 +6,8 @@ use std::net::IpAddr;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use axum::http::StatusCode;
 use fofa_base::sync::lock;
-use hyper::StatusCode;
 
 use crate::response::Refusal;
 

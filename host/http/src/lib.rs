@@ -1,20 +1,25 @@
 //! Serves a team over HTTP. This crate decides who comes in and as whom; it does not know MCP, and
 //! hands each client's requests to an [`Endpoint`] of that client's own.
 //!
-//! A request goes from `listener.rs` through `routes.rs`, which checks its `Host` and `Origin`
-//! (`site.rs`) and its token (`auth.rs`).
+//! A [`Listener`] accepts connections and passes each request to the axum router in `routes.rs`.
+//! Every request has its `Host` and `Origin` checked (`site.rs`). MCP and downloads then need a
+//! client's token (`auth.rs`), and the pages in `admin` an admin's. The [`Roster`] adds, revokes and
+//! lists clients, and a client's [`Access`] ends its calls when its token expires or is revoked.
 
 mod admin;
 mod auth;
+mod body;
 mod connections;
 mod failed_logins;
 mod files;
 mod listener;
+mod mcp;
 mod oidc;
 mod online;
 mod response;
 mod roster;
 mod routes;
+mod server;
 mod site;
 mod spending;
 mod tls;

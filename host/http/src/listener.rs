@@ -1,6 +1,6 @@
-//! Accepts connections, and ends in good order.
+//! Accepts connections, and ends in good order. `axum::serve` has no limits on headers, idle time or
+//! connections, so hyper is driven from here.
 
-use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
@@ -9,6 +9,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use fofa_gate::Gate;
 use fofa_gate::config::{Config, ConfigFile};
+use hyper::Request;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -17,10 +19,12 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tower::ServiceExt;
 
 use crate::OpenEndpoint;
 use crate::connections::{Connection, Connections};
-use crate::routes::Server;
+use crate::routes::{self, App};
+use crate::server::Server;
 use crate::site::{Ends, Site};
 
 /// A connection that brings no request for this long is closed. Proxies give theirs up a little sooner.
@@ -87,7 +91,8 @@ impl Listener {
             server,
             call_timeout,
         } = self;
-        let (tasks, draining) = (TaskTracker::new(), CancellationToken::new());
+        let tasks = TaskTracker::new();
+        let draining = CancellationToken::new();
         let work = async {
             tokio::select! {
                 () = accept(socket, &server, &tasks, &draining) => {}
@@ -130,6 +135,7 @@ async fn accept(
     draining: &CancellationToken,
 ) {
     let connections = Arc::new(Connections::new());
+    let app = routes::app(server);
     for number in 0.. {
         let Ok((stream, _)) = socket.accept().await else {
             sleep(ACCEPT_RETRY).await;
@@ -138,8 +144,15 @@ async fn accept(
         let Some(connection) = connections.admit(number) else {
             continue;
         };
-        let (connections, evicted) = (connections.clone(), connection.evicted.clone());
-        let served = secure(stream, server.clone(), connection, draining.clone());
+        let connections = connections.clone();
+        let evicted = connection.evicted.clone();
+        let served = serve_connection(
+            stream,
+            server.clone(),
+            app.clone(),
+            connection,
+            draining.clone(),
+        );
         tasks.spawn(async move {
             evicted.run_until_cancelled(served).await;
             connections.forget(number);
@@ -152,9 +165,10 @@ trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
 
 /// A connection that fails is its peer's concern, and is not logged.
-async fn secure(
+async fn serve_connection(
     stream: TcpStream,
     server: Arc<Server>,
+    app: App,
     connection: Arc<Connection>,
     draining: CancellationToken,
 ) -> Option<()> {
@@ -172,8 +186,10 @@ async fn secure(
         ),
         None => Box::new(stream),
     };
-    let service = service_fn(|request| async {
-        Ok::<_, Infallible>(server.answer(request, &connection, ends).await)
+    let service = service_fn(|mut request: Request<Incoming>| {
+        request.extensions_mut().insert(ends);
+        request.extensions_mut().insert(connection.clone());
+        app.clone().oneshot(request)
     });
     let mut builder = http1::Builder::new();
     builder

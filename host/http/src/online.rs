@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
+use axum::http::StatusCode;
 use fofa_base::sync::lock;
 use fofa_base::{Principal, RemoteClient};
 use fofa_gate::Gate;
 use fofa_store::clients::Client;
-use hyper::StatusCode;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -24,10 +24,11 @@ const IDLE_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 
 /// A client's right to be served. It lapses with the client's latest token, which ends its calls and
 /// streams. A fresh token then renews it, and finds its sessions as they were.
-pub struct Access(Mutex<Term>);
+pub struct Access(Mutex<Lease>);
 
+/// One period of [`Access`], from a token until its expiry or revocation.
 #[derive(Clone)]
-pub(crate) struct Term {
+pub(crate) struct Lease {
     expires_at: Option<SystemTime>,
     /// Cancelled on expiry or revocation. Nothing more is sent to the client then.
     pub lapsed: CancellationToken,
@@ -35,7 +36,7 @@ pub(crate) struct Term {
     pub closing: CancellationToken,
 }
 
-impl Term {
+impl Lease {
     fn new(expires_at: Option<SystemTime>, server_closing: &CancellationToken) -> Self {
         Self {
             expires_at,
@@ -57,7 +58,8 @@ impl Access {
     }
 }
 
-pub struct Present {
+/// What the server keeps in memory for one client.
+pub struct ActiveClient {
     pub principal: Arc<Principal>,
     pub endpoint: Box<dyn Endpoint>,
     access: Arc<Access>,
@@ -65,11 +67,11 @@ pub struct Present {
     last_seen: Mutex<Instant>,
 }
 
-/// One request of a client's.
-pub struct Visit {
-    pub client: Arc<Present>,
-    pub term: Term,
-    _place: OwnedSemaphorePermit,
+/// Counts as one of a client's open requests, until it is dropped.
+pub struct RequestGuard {
+    pub client: Arc<ActiveClient>,
+    pub lease: Lease,
+    _permit: OwnedSemaphorePermit,
 }
 
 /// A name that is given a new token or another topic inherits nothing.
@@ -84,7 +86,7 @@ pub struct Online {
     gate: Arc<Gate>,
     open: OpenEndpoint,
     closing: CancellationToken,
-    clients: Mutex<HashMap<Identity, Arc<Present>>>,
+    clients: Mutex<HashMap<Identity, Arc<ActiveClient>>>,
 }
 
 impl Online {
@@ -98,7 +100,7 @@ impl Online {
     }
 
     /// `site` is the URL at which the client has reached the server.
-    pub fn visit(&self, client: Client, site: &Url) -> Result<Visit, Refusal> {
+    pub fn begin_request(&self, client: Client, site: &Url) -> Result<RequestGuard, Refusal> {
         let Client {
             name,
             topic,
@@ -106,48 +108,51 @@ impl Online {
             expires_at,
             ..
         } = client;
-        let (identity, mut clients) = (
-            Identity {
-                name,
-                topic,
-                digest,
-            },
-            lock(&self.clients),
-        );
-        let present = match clients.get(&identity) {
-            Some(present) => present.clone(),
+        let identity = Identity {
+            name,
+            topic,
+            digest,
+        };
+        let mut clients = lock(&self.clients);
+        let active_client = match clients.get(&identity) {
+            Some(active_client) => active_client.clone(),
             None => {
-                let present = Arc::new(self.welcome(&identity, expires_at, site)?);
-                clients.entry(identity).or_insert(present).clone()
+                let active_client = Arc::new(self.activate(&identity, expires_at, site)?);
+                clients.entry(identity).or_insert(active_client).clone()
             }
         };
-        let place = present.requests.clone().try_acquire_owned().map_err(|_| {
-            let message =
-                format!("This client has {MAX_OPEN_REQUESTS} requests and streams open already.");
-            Refusal::new(StatusCode::TOO_MANY_REQUESTS, message)
-        })?;
-        *lock(&present.last_seen) = Instant::now();
-        let term = {
-            let mut term = lock(&present.access.0);
-            if term.lapsed.is_cancelled() {
-                *term = Term::new(expires_at, &self.closing);
+        let permit = active_client
+            .requests
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| {
+                let message = format!(
+                    "This client has {MAX_OPEN_REQUESTS} requests and streams open already."
+                );
+                Refusal::new(StatusCode::TOO_MANY_REQUESTS, message)
+            })?;
+        *lock(&active_client.last_seen) = Instant::now();
+        let lease = {
+            let mut lease = lock(&active_client.access.0);
+            if lease.lapsed.is_cancelled() {
+                *lease = Lease::new(expires_at, &self.closing);
             }
-            term.expires_at = term.expires_at.max(expires_at);
-            term.clone()
+            lease.expires_at = lease.expires_at.max(expires_at);
+            lease.clone()
         };
-        Ok(Visit {
-            client: present,
-            term,
-            _place: place,
+        Ok(RequestGuard {
+            client: active_client,
+            lease,
+            _permit: permit,
         })
     }
 
-    fn welcome(
+    fn activate(
         &self,
         identity: &Identity,
         expires_at: Option<SystemTime>,
         site: &Url,
-    ) -> Result<Present, Refusal> {
+    ) -> Result<ActiveClient, Refusal> {
         let remote = RemoteClient {
             name: identity.name.clone(),
             files_url: files::url_of(site, &identity.topic),
@@ -155,8 +160,8 @@ impl Online {
         let principal = self.gate.principal(&identity.topic, Some(remote)).map_err(|_| {
             Refusal::forbidden("This client's topic was not in the config when the server started. Tell the operator.")
         })?;
-        let access = Arc::new(Access(Term::new(expires_at, &self.closing).into()));
-        Ok(Present {
+        let access = Arc::new(Access(Lease::new(expires_at, &self.closing).into()));
+        Ok(ActiveClient {
             endpoint: (self.open)(self.gate.clone(), principal.clone(), access.clone()),
             principal,
             access,
@@ -181,25 +186,22 @@ impl Online {
                 .map(|record| (record.name.as_str(), record.digest.as_deref()))
                 .collect()
         };
-        let (active, barred) = (with(true), with(false));
-        lock(&self.clients).retain(|identity, present| {
-            let (key, last_seen) = (
-                (identity.name.as_str(), identity.digest.as_deref()),
-                *lock(&present.last_seen),
-            );
+        let active = with(true);
+        let barred = with(false);
+        lock(&self.clients).retain(|identity, active_client| {
+            let key = (identity.name.as_str(), identity.digest.as_deref());
+            let last_seen = *lock(&active_client.last_seen);
             // A client that came since may have been added since. An OIDC subject needs no record.
             let is_removed = records.is_some()
                 && identity.digest.is_some()
                 && !active.contains(&key)
                 && last_seen < read_at;
             let is_idle = last_seen.elapsed() > IDLE_LIFETIME
-                && present.requests.available_permits() == MAX_OPEN_REQUESTS;
-            let (term, stays) = (
-                lock(&present.access.0),
-                !(barred.contains(&key) || is_removed || is_idle),
-            );
-            if !stays || term.expires_at.is_some_and(|end| end <= SystemTime::now()) {
-                term.end();
+                && active_client.requests.available_permits() == MAX_OPEN_REQUESTS;
+            let stays = !(barred.contains(&key) || is_removed || is_idle);
+            let lease = lock(&active_client.access.0);
+            if !stays || lease.expires_at.is_some_and(|end| end <= SystemTime::now()) {
+                lease.end();
             }
             stays
         });

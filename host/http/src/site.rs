@@ -4,10 +4,10 @@
 use std::net::{IpAddr, SocketAddr};
 
 use anyhow::{Result, ensure};
+use axum::http::HeaderMap;
+use axum::http::header::{HOST, ORIGIN};
 use fofa_gate::config::HttpSection;
 use fofa_keys::http::is_loopback;
-use hyper::HeaderMap;
-use hyper::header::{HOST, ORIGIN};
 use url::Url;
 
 use crate::response::Refusal;
@@ -66,16 +66,16 @@ impl Site {
             let mut ours = self.url.iter().chain([&asked]);
             ours.any(|url| url.origin().ascii_serialization().as_bytes() == origin)
         };
-        match headers
+        if !headers
             .get_all(ORIGIN)
             .iter()
             .all(|origin| is_ours(origin.as_bytes()))
         {
-            true => Ok(self.url.clone().unwrap_or(asked)),
-            false => Err(Refusal::forbidden(
+            return Err(Refusal::forbidden(
                 "Requests from another origin are refused.",
-            )),
+            ));
         }
+        Ok(self.url.clone().unwrap_or(asked))
     }
 
     fn answers_to(&self, asked: &Url, local: IpAddr) -> bool {

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use axum::http::HeaderMap;
 use fofa_base::sync::lock;
 use fofa_base::text;
-use hyper::HeaderMap;
-use hyper::header::COOKIE;
+use headers::{Cookie, HeaderMapExt};
 use url::Url;
 
 const COOKIE_NAME: &str = "fofa_mcp_admin";
@@ -55,14 +55,7 @@ impl SignIns {
     }
 
     pub fn find(&self, headers: &HeaderMap) -> Option<SignIn> {
-        let lists = headers
-            .get_all(COOKIE)
-            .iter()
-            .filter_map(|list| list.to_str().ok());
-        let mut cookies = lists
-            .flat_map(|list| list.split(';'))
-            .filter_map(|pair| pair.trim().split_once('='));
-        let digest = text::sha256(cookies.find(|(name, _)| *name == COOKIE_NAME)?.1);
+        let digest = text::sha256(headers.typed_get::<Cookie>()?.get(COOKIE_NAME)?);
         let sign_ins = lock(&self.0);
         sign_ins
             .iter()
