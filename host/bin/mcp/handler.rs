@@ -16,15 +16,12 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::running::{Running, Step};
-use super::{client, relayed};
+use super::{client, relayed, structure};
 
 const REFERENCE_URI: &str = "fofa://reference/";
 const MARKDOWN: &str = "text/markdown";
 
-/// Makes a result that holds the envelope as text and as structure: clients differ in which they show.
-pub type ResultBuilder = fn(Envelope) -> CallToolResult;
-
-/// Serves one principal, over any transport.
+/// Serves one principal. The transport must pass each message through [`structure::finish`].
 pub struct Handler {
     gate: Arc<Gate>,
     principal: Arc<Principal>,
@@ -32,7 +29,6 @@ pub struct Handler {
     closing: Box<dyn Fn() -> CancellationToken + Send + Sync>,
     /// Dropping this, with the session, ends its notifications.
     session: watch::Sender<()>,
-    build_result: ResultBuilder,
 }
 
 impl Handler {
@@ -46,15 +42,6 @@ impl Handler {
             principal,
             closing: Box::new(closing),
             session: watch::Sender::new(()),
-            build_result: whole_result,
-        }
-    }
-
-    /// Lets a transport that has a quicker way to put the same result on the wire use it.
-    pub fn with_result_builder(self, build_result: ResultBuilder) -> Self {
-        Self {
-            build_result,
-            ..self
         }
     }
 
@@ -65,7 +52,7 @@ impl Handler {
     ) -> Result<CallToolResult, ErrorData> {
         match envelope.form {
             Form::Own if envelope.brief.is_some() => Ok(whole_result(envelope)),
-            Form::Own => Ok((self.build_result)(envelope)),
+            Form::Own => Ok(structure::unfinished_result(envelope)),
             Form::Wrapped => Ok(relayed::with_media(envelope)),
             Form::Relayed => relayed::tool_result(&envelope, client::is_stateless(context)),
         }
@@ -231,6 +218,7 @@ pub fn text_result(envelope: &Envelope) -> CallToolResult {
     result
 }
 
+/// Makes a result that holds the envelope as text and as structure: clients differ in which they show.
 fn whole_result(envelope: Envelope) -> CallToolResult {
     let mut result = text_result(&envelope);
     result.structured_content = Some(envelope.parsed().json);

@@ -55,8 +55,9 @@ pub fn open(gate: Arc<Gate>, principal: Arc<Principal>, access: Arc<Access>) -> 
         .with_cancellation_token(ended.clone());
     let handler = move || {
         let access = access.clone();
-        let handler = Handler::new(gate.clone(), principal.clone(), move || access.closing());
-        Ok(handler.with_result_builder(structure::unfinished_result))
+        Ok(Handler::new(gate.clone(), principal.clone(), move || {
+            access.closing()
+        }))
     };
     Box::new(Service {
         service: StreamableHttpService::new(handler, sessions.clone(), config),

@@ -21,6 +21,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use fofa_base::Principal;
 use fofa_gate::Gate;
+use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -78,7 +79,7 @@ pub async fn serve(gate: Arc<Gate>, principal: Arc<Principal>) -> Result<()> {
 }
 
 async fn converse(handler: Handler, transport: Stdio) -> Result<()> {
-    match transport.serve(handler).await {
+    match handler.serve(transport).await {
         Ok(service) => drop(service.waiting().await?),
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         // rmcp's own message would quote what the client sent.

@@ -42,7 +42,8 @@ impl Client {
             .unwrap();
         let mut line = String::new();
         self.0.read_line(&mut line).await.unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+        serde_json::from_slice::<Value>(&super::structure::finish(line.into())).unwrap()["result"]
+            .take()
     }
 
     /// Gives the structured content, having checked that it is the same as the text.

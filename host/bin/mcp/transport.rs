@@ -2,16 +2,15 @@
 
 use std::{future, io};
 
+use rmcp::RoleServer;
 use rmcp::model::JsonRpcMessage;
-use rmcp::service::{RunningService, RxJsonRpcMessage, ServerInitializeError, TxJsonRpcMessage};
+use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
-use rmcp::{RoleServer, ServiceExt};
 use tokio::io::{AsyncBufReadExt, BufReader, DuplexStream};
 
-use super::handler::Handler;
 use super::output::Output;
-use super::structure::{finish, unfinished_result};
+use super::structure::finish;
 use super::unanswered::Unanswered;
 
 /// The reader's own answers, to requests that are malformed or too long, are short.
@@ -44,16 +43,6 @@ impl Stdio {
             unanswered: Unanswered::default(),
             next: None,
         }
-    }
-
-    pub async fn serve(
-        self,
-        handler: Handler,
-    ) -> Result<RunningService<RoleServer, Handler>, ServerInitializeError> {
-        handler
-            .with_result_builder(unfinished_result)
-            .serve(self)
-            .await
     }
 
     async fn read(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {

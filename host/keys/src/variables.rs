@@ -78,11 +78,10 @@ impl Variables {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(self),
             other => other.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        // dotenvy ends a line only at a line feed.
-        let content = content.replace("\r\n", "\n").replace('\r', "\n");
         // A line that is not read stays as an empty one, so the others keep their numbers.
         let lines = content
             .lines()
+            .flat_map(|line| line.split('\r'))
             .map(|line| if is_read(line) { line } else { "" });
         let content = Vec::from_iter(lines).join("\n");
         let lines: Vec<_> = dotenvy::from_read_iter(content.as_bytes()).collect();
