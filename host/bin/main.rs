@@ -4,6 +4,7 @@
 mod cli;
 mod logging;
 mod mcp;
+mod providers;
 mod signals;
 
 fn main() -> std::process::ExitCode {

@@ -44,6 +44,12 @@ pub trait Provider: Send + Sync {
         false
     }
 
+    /// Text for the server's instructions to a model. The gate adds it only for callers to whom it
+    /// lists this provider's tools.
+    fn instructions(&self) -> Option<&str> {
+        None
+    }
+
     /// A provider that is always ready has no status.
     fn status(&self) -> Option<Status> {
         None
@@ -58,7 +64,7 @@ pub trait Provider: Send + Sync {
     /// Refreshes the methods for a tool list, which must neither fail nor wait long.
     async fn refresh_briefly(&self, _client: ElicitationModes) {}
 
-    /// Ends the provider in good order.
+    /// Shuts the provider down gracefully.
     async fn close(&self) {}
 }
 

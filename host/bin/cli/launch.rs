@@ -12,6 +12,7 @@ use tracing::level_filters::LevelFilter;
 
 use super::args::Global;
 use crate::logging;
+use crate::providers::PROVIDERS;
 
 /// The gate, and its one principal: whoever started this process.
 pub struct Local {
@@ -22,7 +23,7 @@ pub struct Local {
 impl Local {
     pub async fn start(config: Config) -> Result<Self> {
         let topic = config.topic.clone();
-        let gate = Arc::new(Gate::start(config).await?);
+        let gate = Arc::new(Gate::start(config, PROVIDERS).await?);
         Ok(Self {
             principal: gate.principal(&topic, None)?,
             gate,

@@ -10,6 +10,7 @@ use fofa_http::Listener;
 use super::args::Global;
 use super::exit::Exit;
 use super::{launch, output};
+use crate::providers::PROVIDERS;
 use crate::{mcp, signals};
 
 #[derive(Args, Default)]
@@ -41,7 +42,7 @@ pub async fn run(global: &Global, args: ServeArgs) -> Result<Exit> {
         "over HTTP each client's token chooses its topic. Leave out --topic and FOFA_TOPIC."
     );
     let stop = signals::termination()?;
-    let listener = Listener::bind(address, config, mcp::http::open).await?;
+    let listener = Listener::bind(address, config, PROVIDERS, mcp::http::open).await?;
     output::note(&format!("listening on {}", listener.url()?));
     listener.serve(stop).await;
     Ok(Exit::Success)

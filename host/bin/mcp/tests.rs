@@ -85,7 +85,11 @@ async fn two_principals_share_neither_topic_nor_budget_nor_paging_tokens() {
         .unwrap();
     config.settings.budget.requests = 2;
     fofa_base::files::replace(&config.file.path, TOPICS.as_bytes()).unwrap();
-    let gate = Arc::new(Gate::start(config).await.unwrap());
+    let gate = Arc::new(
+        Gate::start(config, crate::providers::PROVIDERS)
+            .await
+            .unwrap(),
+    );
     let mut web = Client::connect(&gate, "web").await;
     let mut audit = Client::connect(&gate, "audit").await;
 

@@ -56,7 +56,7 @@ fn shorten_answer(result: &mut Map<String, Value>, pagination: &Value, was_given
     }
 }
 
-/// Gives nothing where a row holds a value that `columns` does not name, which an array would lose.
+/// Returns `None` where a row holds a value that `columns` does not name, which an array would lose.
 fn as_arrays(data: &Value, columns: &[String]) -> Option<Vec<Value>> {
     let as_array = |row: &Value| match row {
         Value::Object(cells) if cells.keys().all(|key| columns.contains(key)) => {

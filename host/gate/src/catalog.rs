@@ -63,9 +63,10 @@ impl Catalog {
         let mut exposed = Vec::new();
         for (index, plan) in plans.iter().enumerate().filter(|(_, plan)| plan.is_exposed) {
             for method in plan.provider.method_names() {
-                let tool = match plan.is_server() || taken.contains(&method) {
-                    true => qualified_name(&plan.name, &method),
-                    false => method.clone(),
+                let tool = if plan.is_server() || taken.contains(&method) {
+                    qualified_name(&plan.name, &method)
+                } else {
+                    method.clone()
                 };
                 if taken.insert(tool.clone()) {
                     exposed.push(Exposed {
@@ -135,4 +136,26 @@ pub fn legal_form(name: &str, max_chars: usize) -> String {
     // Keys go first: no writer would recognise one that has been cut.
     let name = output::without_keys(name);
     name.chars().take(max_chars).map(fix).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn qualified_names_are_legal_and_distinct() {
+        assert_eq!(qualified_name("files", "read"), "files__read");
+        let long = "x".repeat(MAX_NAME_CHARS);
+        let pairs = [
+            ("a__b", "c"),
+            ("a", "b__c"),
+            ("a b", "c"),
+            ("a.b", "c"),
+            (long.as_str(), "c"),
+            (long.as_str(), "d"),
+        ];
+        let names = HashSet::from(pairs.map(|(plan, method)| qualified_name(plan, method)));
+        assert_eq!(names.len(), pairs.len());
+        assert!(names.iter().all(|name| is_legal_name(name)));
+    }
 }

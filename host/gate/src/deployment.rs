@@ -1,38 +1,26 @@
-//! All that is in force: the policy, the plans and the topics. A call holds one deployment from
-//! start to end, so an edit never changes its rules midway.
+//! The policy, the plans and the topics that are in force. A call holds one deployment from start to
+//! end, so an edit never changes its rules midway.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use fofa_api::{Fofa, FofaProvider};
-use fofa_base::tool::FOFA_PLAN;
 use fofa_base::{ErrorKind, Failure, Principal};
-use fofa_export::WithExport;
-use fofa_inventory::{InventoryProvider, PLAN as INVENTORY};
-use fofa_sandbox::inventory::InventoryComponent;
-use fofa_sandbox::{Component, Policy, Sandbox};
-use fofa_store::PlanStore;
-use fofa_upstream::PinnedServer;
-use fofa_upstream::pins::Lockfile;
+use fofa_sandbox::Policy;
 use serde_json::Value;
-use tokio::sync::watch;
 
 use crate::catalog::{Catalog, Plan};
-use crate::config::{
-    Budgets, Config, ConfigFile, DEFAULT_TOPIC, GuestSection, PlanSection, ServerSection,
-};
+use crate::config::{Budgets, ConfigFile, DEFAULT_TOPIC};
+use crate::extension::{Extensions, LoadContext};
 use crate::policies::{ByTopic, Policies};
+use crate::registry::Registry;
 use crate::topic::{Topic, Topics};
-use crate::watch::Watched;
 
 #[derive(Clone)]
 pub struct Deployment {
     pub policies: Policies,
-    components: BTreeMap<String, LoadedComponent>,
-    servers: BTreeMap<String, LoadedServer>,
-    inventory: Option<LoadedInventory>,
-    /// A catalog is made from the four fields above, and is all that a call sees of them.
+    plans: Registry,
+    /// A catalog is made from the two fields above, and is all that a call sees of them.
     pub catalogs: ByTopic<Catalog>,
     pub budgets: Budgets,
     pub topics: Topics,
@@ -40,38 +28,15 @@ pub struct Deployment {
     /// Once reloading is off, it stays off.
     reloads: bool,
     is_configured: bool,
-    /// Why what is on disk now is not in force.
+    /// Why the files on disk are not in force.
     pub refusals: Vec<String>,
 }
 
-#[derive(Clone)]
-struct LoadedComponent {
-    provider: Arc<Component>,
-    is_exposed: bool,
-    reloads: bool,
-}
-
-#[derive(Clone)]
-struct LoadedInventory {
-    component: Arc<InventoryComponent>,
-    settings: fofa_inventory::Settings,
-    is_exposed: bool,
-    reloads: bool,
-}
-
-#[derive(Clone)]
-struct LoadedServer {
-    provider: PinnedServer,
-    is_exposed: bool,
-    started_as: ServerSection,
-}
-
-/// Reads the files, and notes each in `files` before it does.
+/// Reads the files, and makes deployments from them.
 pub struct Loader<'a> {
-    pub config: &'a Config,
-    pub sandbox: &'a Sandbox,
+    pub extensions: Extensions,
     pub fofa: &'a Arc<Fofa>,
-    pub files: Watched,
+    pub context: LoadContext<'a>,
 }
 
 impl Deployment {
@@ -102,59 +67,36 @@ impl Deployment {
             .collect()
     }
 
-    /// The policy's instructions to a model, and the inventory's where the principal has its tools.
+    /// The policy's instructions to a model, then those of each plan whose tools the principal sees.
     pub fn instructions(&self, principal: &Principal) -> String {
-        let is_listed = self.topic_of(principal).is_ok_and(|topic| {
-            let mut visible = self.catalog(principal).visible_in(topic);
-            visible.any(|plan| plan.name == INVENTORY && plan.is_exposed)
-        });
-        let inventory = self.inventory.iter().filter(|_| is_listed);
-        let mut parts = vec![
-            self.policies
-                .of(&principal.topic)
-                .description
-                .instructions
-                .as_str(),
-        ];
-        parts.extend(
-            inventory.map(|inventory| inventory.component.description.instructions.as_str()),
-        );
+        let policy = self.policies.of(&principal.topic);
+        let mut parts = vec![policy.description.instructions.as_str()];
+        if let Ok(topic) = self.topic_of(principal) {
+            for plan in self.catalog(principal).visible_in(topic) {
+                if let Some(instructions) = plan.provider.instructions()
+                    && plan.is_exposed
+                    && !plan.provider.methods().is_empty()
+                {
+                    parts.push(instructions);
+                }
+            }
+        }
         parts.join("\n\n")
     }
 
     fn with_catalogs(mut self, fofa: &Arc<Fofa>) -> Self {
-        self.catalogs = self.policies.map(|policy| self.catalog_under(policy, fofa));
+        self.catalogs = self.policies.map(|policy| {
+            let plans = self.plans.0.iter().filter_map(|entry| {
+                let under_policy = FofaProvider::new(fofa.clone(), policy.clone());
+                Some(Plan {
+                    name: entry.declared.name.clone(),
+                    provider: entry.loaded.provider(under_policy)?,
+                    is_exposed: entry.declared.is_exposed,
+                })
+            });
+            Catalog::new(plans.collect())
+        });
         self
-    }
-
-    /// FOFA's plan comes first and the inventory last, so that the others' tools keep their names.
-    fn catalog_under(&self, policy: &Arc<Policy>, fofa: &Arc<Fofa>) -> Catalog {
-        let policy = || FofaProvider::new(fofa.clone(), policy.clone());
-        let mut plans = vec![Plan {
-            name: FOFA_PLAN.to_owned(),
-            provider: Arc::new(WithExport(policy())),
-            is_exposed: true,
-        }];
-        plans.extend(self.components.iter().map(|(name, component)| Plan {
-            name: name.clone(),
-            provider: component.provider.clone(),
-            is_exposed: component.is_exposed,
-        }));
-        plans.extend(self.servers.iter().map(|(name, server)| Plan {
-            name: name.clone(),
-            provider: Arc::new(server.provider.clone()),
-            is_exposed: server.is_exposed,
-        }));
-        plans.extend(self.inventory.clone().and_then(|inventory| {
-            let provider =
-                InventoryProvider::new(inventory.component, policy(), inventory.settings)?;
-            Some(Plan {
-                name: INVENTORY.to_owned(),
-                provider: Arc::new(provider),
-                is_exposed: inventory.is_exposed,
-            })
-        }));
-        Catalog::new(plans)
     }
 
     pub fn policy_report(&self, policy: &Policy) -> Value {
@@ -165,28 +107,28 @@ impl Deployment {
             .into();
         report
     }
+
+    /// Applies the edits that only take something away. They apply even with `reload = false`,
+    /// because whoever makes such an edit gains nothing by it.
+    fn restrict_to(&mut self, file: &ConfigFile) {
+        self.is_configured |= !file.is_blank;
+        self.lacks_default_topic |= file.lacks_default_topic();
+        self.topics.narrow(&file.topics);
+        self.plans.restrict_to(file);
+    }
 }
 
 impl Loader<'_> {
     pub fn read_config(&mut self) -> Result<ConfigFile> {
-        self.files.add(self.config.file.path.clone());
-        self.config.policy_choice.read(&self.config.file)
-    }
-
-    fn read_lock(&mut self, is_needed: bool) -> Result<Arc<Lockfile>> {
-        if !is_needed {
-            return Ok(Arc::default());
+        let config = self.context.config;
+        self.context.watch(&config.file.path);
+        let file = config.policy_choice.read(&config.file)?;
+        for extension in self.extensions {
+            extension
+                .validate(&file)
+                .with_context(|| config.file.path.display().to_string())?;
         }
-        self.files.add(self.config.lockfile.clone());
-        Ok(Arc::new(
-            Lockfile::load(&self.config.lockfile)?.unwrap_or_default(),
-        ))
-    }
-
-    fn watch(&mut self, guest: &GuestSection) {
-        if let Some(path) = &guest.path {
-            self.files.add(path.clone());
-        }
+        Ok(file)
     }
 
     async fn load_policies(
@@ -194,121 +136,54 @@ impl Loader<'_> {
         file: &ConfigFile,
         previous: Option<&Policies>,
     ) -> Result<Policies> {
-        self.watch(&file.policy);
-        file.guards().for_each(|guard| self.watch(guard));
-        Policies::load(self.sandbox, self.config.settings.limits, file, previous).await
+        for guest in file.guards().chain([&file.policy]) {
+            self.context.watch_guest(guest);
+        }
+        let limits = self.context.config.settings.limits;
+        Policies::load(self.context.sandbox, limits, file, previous).await
     }
 
-    async fn load_component(
-        &mut self,
-        name: &str,
-        section: &PlanSection,
-        previous: Option<&Component>,
-    ) -> Result<Arc<Component>> {
-        self.watch(&section.guest);
-        let store = PlanStore::new(name, section.quota_bytes());
-        let spec = section.guest.spec();
-        let component = Component::load(self.sandbox, name, &spec, Box::new(store), previous);
-        Ok(Arc::new(component.await?))
-    }
-
-    /// Gives nothing where the section names an ordinary plan.
-    async fn load_inventory(
-        &mut self,
-        section: &PlanSection,
-        previous: Option<&InventoryComponent>,
-    ) -> Result<Option<LoadedInventory>> {
-        self.watch(&section.guest);
-        let component =
-            InventoryComponent::load(self.sandbox, &section.guest.spec(), previous).await?;
-        Ok(component.map(|component| LoadedInventory {
-            component: Arc::new(component),
-            settings: section.inventory_settings(self.config),
-            is_exposed: section.is_exposed_as_inventory(),
-            reloads: section.guest.reload,
-        }))
-    }
-
-    /// Loads the deployment at the start, which anything wrong stops.
-    pub async fn first(
-        &mut self,
-        file: &ConfigFile,
-        changes: &watch::Sender<()>,
-    ) -> Result<Deployment> {
-        let mut deployment = Deployment {
+    /// Loads the deployment at start-up, where any error is fatal.
+    pub async fn first(&mut self, file: &ConfigFile) -> Result<Deployment> {
+        let config = self.context.config;
+        let deployment = Deployment {
             policies: self.load_policies(file, None).await?,
-            budgets: Budgets::new(file, self.config.settings.budget),
-            components: BTreeMap::new(),
-            servers: BTreeMap::new(),
-            inventory: match file.inventory() {
-                Some(section) => self.load_inventory(&section, None).await?,
-                None => None,
-            },
+            plans: Registry::load(self.extensions, file, &mut self.context).await?,
             catalogs: ByTopic::default(),
+            budgets: Budgets::new(file, config.settings.budget),
             topics: Topics::new(&file.topics),
             lacks_default_topic: file.lacks_default_topic(),
             reloads: file.policy.reload,
             is_configured: !file.is_blank,
             refusals: Vec::new(),
         };
-        for (name, section) in file.plans.iter().filter(|(_, section)| section.enabled) {
-            if name == INVENTORY && deployment.inventory.is_some() {
-                continue;
-            }
-            let component = LoadedComponent {
-                provider: self.load_component(name, section, None).await?,
-                is_exposed: section.is_exposed(),
-                reloads: section.guest.reload,
-            };
-            deployment.components.insert(name.clone(), component);
-        }
-        let lock = self.read_lock(file.servers.values().any(|section| section.enabled))?;
-        for (name, section) in file.servers.iter().filter(|(_, section)| section.enabled) {
-            // Only an exposed server bears on the tool list.
-            let changes = if section.expose {
-                changes.clone()
-            } else {
-                Default::default()
-            };
-            let settings = section.settings(name, self.config, file)?;
-            if settings.timeout > self.config.settings.fofa.call_timeout {
-                tracing::warn!(
-                    server = name,
-                    "its timeout_sec is above FOFA_MAX_CALL_SECONDS, which ends its calls first"
-                );
-            }
-            let server = LoadedServer {
-                provider: PinnedServer::new(settings, &lock, changes),
-                is_exposed: section.expose,
-                started_as: section.clone(),
-            };
-            deployment.servers.insert(name.clone(), server);
-        }
         Ok(deployment.with_catalogs(self.fofa))
     }
 
-    /// Takes up an edit. Each part that is wrong stays as it was, and holds up no other.
+    /// Applies an edit. Each part that fails stays as it was, and holds up no other.
     pub async fn next(&mut self, mut deployment: Deployment) -> Deployment {
-        let mut errors = Vec::new();
-        match self.read_lock(!deployment.servers.is_empty()) {
-            Ok(lock) => {
-                for (name, server) in &mut deployment.servers {
-                    server.provider.grant.narrow(name, &lock);
-                }
-            }
-            Err(error) => errors.push(error),
-        }
+        let config = self.context.config;
+        let mut errors = deployment.plans.restrict_to_own_files(&mut self.context);
         match self.read_edited_config(&deployment) {
             Ok(file) => {
-                apply_restrictions(&mut deployment, &file);
+                deployment.restrict_to(&file);
                 if deployment.reloads {
-                    deployment.budgets = Budgets::new(&file, self.config.settings.budget);
-                    errors.extend(self.swap_guests(&mut deployment, &file).await);
+                    deployment.budgets = Budgets::new(&file, config.settings.budget);
+                    match self.load_policies(&file, Some(&deployment.policies)).await {
+                        Ok(policies) => {
+                            deployment.policies = policies;
+                            deployment.reloads = file.policy.reload;
+                        }
+                        Err(error) => errors.push(error),
+                    }
+                    errors.extend(deployment.plans.reload(&file, &mut self.context).await);
                 }
             }
             Err(error) => errors.push(error),
         }
         deployment.refusals = errors.iter().map(|error| format!("{error:#}")).collect();
+        // Plans that share a file report the same error.
+        deployment.refusals.dedup();
         deployment.with_catalogs(self.fofa)
     }
 
@@ -318,86 +193,8 @@ impl Loader<'_> {
         ensure!(
             !file.is_blank || !deployment.is_configured,
             "{} is gone or empty. Restart the server to run without it.",
-            self.config.file.path.display()
+            self.context.config.file.path.display()
         );
         Ok(file)
     }
-
-    async fn swap_guests(
-        &mut self,
-        deployment: &mut Deployment,
-        file: &ConfigFile,
-    ) -> Vec<anyhow::Error> {
-        let mut errors = Vec::new();
-        match self.load_policies(file, Some(&deployment.policies)).await {
-            Ok(policies) => {
-                (deployment.policies, deployment.reloads) = (policies, file.policy.reload)
-            }
-            Err(error) => errors.push(error),
-        }
-        for (name, component) in deployment.components.iter_mut().filter(|(_, c)| c.reloads) {
-            let Some(section) = file.plans.get(name) else {
-                continue;
-            };
-            match self
-                .load_component(name, section, Some(&component.provider))
-                .await
-            {
-                Ok(provider) => {
-                    (component.provider, component.reloads) = (provider, section.guest.reload)
-                }
-                Err(error) => errors.push(error),
-            }
-        }
-        if let Some(old) = deployment.inventory.as_mut().filter(|old| old.reloads)
-            && let Some(section) = file.inventory()
-        {
-            let loaded = self.load_inventory(&section, Some(&old.component)).await;
-            match loaded
-                .and_then(|new| new.context("[plans.inventory] names a component of another world"))
-            {
-                Ok(new) => {
-                    (old.component, old.settings, old.reloads) =
-                        (new.component, new.settings, new.reloads)
-                }
-                Err(error) => errors.push(error),
-            }
-        }
-        errors
-    }
-}
-
-/// Takes up the edits that only take something away. They hold even with `reload = false`: whoever
-/// makes such an edit gains nothing by it.
-fn apply_restrictions(deployment: &mut Deployment, file: &ConfigFile) {
-    deployment.is_configured |= !file.is_blank;
-    deployment.lacks_default_topic |= file.lacks_default_topic();
-    deployment.topics.narrow(&file.topics);
-    deployment.inventory =
-        deployment
-            .inventory
-            .take()
-            .zip(file.inventory())
-            .map(|(mut inventory, section)| {
-                inventory.is_exposed &= section.is_exposed_as_inventory();
-                inventory
-            });
-    deployment.components.retain(|name, component| {
-        let section = file.plans.get(name).filter(|section| section.enabled);
-        section
-            .inspect(|section| component.is_exposed &= section.is_exposed())
-            .is_some()
-    });
-    deployment.servers.retain(|name, server| {
-        let Some(section) = file.servers.get(name).filter(|section| section.enabled) else {
-            return false;
-        };
-        server.is_exposed &= section.expose;
-        // Such an edit may take access away, as a folder less in `args` does, or grant more.
-        let is_same = section.is_same_server(&server.started_as);
-        if !is_same {
-            tracing::warn!(server = name, "its entry has changed; off until a restart");
-        }
-        is_same
-    });
 }

@@ -1,4 +1,4 @@
-//! What the fronts talk to.
+//! The API that the fronts use: principals, tool lists and calls.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,9 +17,10 @@ use tokio_util::task::TaskTracker;
 
 use crate::config::{Budgets, Config, DEFAULT_TOPIC, topic_slug};
 use crate::deployment::Deployment;
+use crate::extension::Extensions;
 use crate::live::Live;
 use crate::route::Route;
-use crate::{Envelope, remote};
+use crate::{Envelope, registry, remote};
 
 /// Health waits this long for a swap, then describes the old policy.
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(10);
@@ -42,19 +43,19 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub async fn start(config: Config) -> Result<Self> {
+    pub async fn start(config: Config, extensions: Extensions) -> Result<Self> {
         let config = Arc::new(config);
         let fofa = Fofa::new(
             config.settings.fofa.clone(),
             &config.accounts,
             config.ledger_path(),
         );
-        let (live, file) = Live::start(config.clone(), fofa.clone()).await?;
+        let (live, file) = Live::start(config.clone(), extensions, fofa.clone()).await?;
         let is_audited = config.is_for_team
             || file
                 .audit
                 .enabled
-                .unwrap_or(file.adds_plans() || file.audit.log);
+                .unwrap_or(registry::adds_plans(extensions, &file) || file.audit.log);
         Ok(Self {
             audit: is_audited.then(|| Arc::new(Audit::new(config.audit_settings(&file)))),
             fofa,
@@ -78,13 +79,13 @@ impl Gate {
             Some(_) => BudgetLimits::NONE,
             None => self.config.settings.budget,
         };
-        let folder = match self.config.is_for_team {
-            true => self
-                .config
+        let folder = if self.config.is_for_team {
+            self.config
                 .data_folder
                 .join("topics")
-                .join(topic_slug(topic)),
-            false => self.config.data_folder.clone(),
+                .join(topic_slug(topic))
+        } else {
+            self.config.data_folder.clone()
         };
         Ok(Arc::new(Principal::new(
             topic.to_owned(),
@@ -108,7 +109,7 @@ impl Gate {
             .is_ok_and(|topic| catalog.visible_in(topic).next().is_some())
     }
 
-    /// The policy in force for `principal`, after any edit of the files has been taken up.
+    /// The policy in force for `principal`, after any edit of the files has been applied.
     pub async fn policy(&self, principal: &Principal) -> Arc<Policy> {
         self.live
             .current()
@@ -137,7 +138,7 @@ impl Gate {
         }
     }
 
-    /// Takes up any edit of the files. Calls do so themselves.
+    /// Applies any edit of the files. Calls do so themselves.
     pub async fn reload(&self) {
         self.live.current().await;
     }
@@ -199,7 +200,8 @@ impl Gate {
         mut route: Route<'_>,
         caller: Caller,
     ) -> Envelope {
-        let (principal, _running) = (&caller.principal, self.calls.token());
+        let principal = &caller.principal;
+        let _running = self.calls.token();
         let budgets = deployment
             .budgets
             .applying_to(&principal.topic, principal.client_name());
@@ -217,7 +219,7 @@ impl Gate {
         self.calls.wait().await;
     }
 
-    /// Ends the other servers in good order. Dropping the gate kills them.
+    /// Shuts the other servers down gracefully. Dropping the gate kills them.
     pub async fn close(&self) {
         let deployment = self.live.last_known();
         let plans = deployment.catalogs.common.plans.iter();

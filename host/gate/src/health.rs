@@ -18,7 +18,8 @@ const WITH_PATHS: [&str; 3] = [
 impl Gate {
     pub(crate) async fn health(&self, deployment: &Deployment, principal: &Principal) -> Answer {
         let config = &self.config;
-        let (settings, accounts) = (&config.settings, config.accounts.list());
+        let settings = &config.settings;
+        let accounts = config.accounts.list();
         let mut report = json!({
             "service": SERVICE_NAME,
             "version": env!("CARGO_PKG_VERSION"),

@@ -1,8 +1,26 @@
 //! The one gate that every call passes, from any front and on anyone's behalf, and the config that
 //! says what stands behind it.
 //!
-//! A front starts a [`Gate`], makes a `Principal` for each caller, and hands calls to
-//! [`Gate::call`]. `pipeline.rs` is what then happens to each.
+//! # Main types
+//!
+//! - [`config::Config`] holds the settings from the environment, and [`config::ConfigFile`] is
+//!   `fofa-mcp.toml`.
+//! - An [`extension::Extension`] loads the plans of one kind. The executable registers them.
+//! - [`Gate`] is what a front uses. It makes a `Principal` for each caller, lists the tools of that
+//!   caller's topic, and runs calls.
+//! - [`Envelope`] is the result of a call, whether it succeeded or failed.
+//!
+//! ```text
+//! let gate = Gate::start(Config::load(&home)?, PROVIDERS).await?;
+//! let caller = Caller::new(gate.principal("default", None)?);
+//! let envelope = gate.call("fofa_search", arguments, caller).await;
+//! ```
+//!
+//! # Inside
+//!
+//! A `Deployment` is an immutable snapshot of the policies, plans and topics. `Live` replaces it
+//! when a file has changed. For each call, `Route` finds the plan and method in the deployment's
+//! `Catalog`, and `pipeline.rs` audits, checks, runs and logs the call.
 
 mod brief;
 mod catalog;
@@ -10,6 +28,7 @@ pub mod config;
 mod deployment;
 mod discovery;
 mod envelope;
+pub mod extension;
 mod gate;
 mod health;
 mod ids;
@@ -19,6 +38,7 @@ mod live;
 mod pipeline;
 mod policies;
 mod reentry;
+mod registry;
 mod relay;
 mod remote;
 mod route;

@@ -46,7 +46,8 @@ impl Links {
 
     /// Of several tools that have given the same URI, the last one counts.
     pub fn source(&self, uri: &str) -> Option<Arc<Source>> {
-        let (wanted, links) = (text::sha256(uri), lock(&self.0));
+        let wanted = text::sha256(uri);
+        let links = lock(&self.0);
         let found = links.iter().rfind(|(hash, _)| *hash == wanted);
         found.map(|(_, source)| source.clone())
     }

@@ -12,9 +12,11 @@ use tokio::sync::watch;
 use super::deployment::{Deployment, Loader};
 use super::watch::Watched;
 use crate::config::{Config, ConfigFile};
+use crate::extension::{Extensions, LoadContext};
 
 pub struct Live {
     config: Arc<Config>,
+    extensions: Extensions,
     sandbox: Sandbox,
     fofa: Arc<Fofa>,
     /// This lock is held during a swap, so that calls made after an edit wait for its rules.
@@ -24,22 +26,31 @@ pub struct Live {
 }
 
 impl Live {
-    /// Also gives the config as it was at the start.
-    pub async fn start(config: Arc<Config>, fofa: Arc<Fofa>) -> Result<(Self, ConfigFile)> {
+    /// Also returns the config file as it was at start-up.
+    pub async fn start(
+        config: Arc<Config>,
+        extensions: Extensions,
+        fofa: Arc<Fofa>,
+    ) -> Result<(Self, ConfigFile)> {
         let sandbox = Sandbox::new(&config.settings.sandbox)?;
         let changes = watch::Sender::new(());
         let mut loader = Loader {
-            config: &config,
-            sandbox: &sandbox,
+            extensions,
             fofa: &fofa,
-            files: Watched::default(),
+            context: LoadContext {
+                config: &config,
+                sandbox: &sandbox,
+                tools_changed: &changes,
+                files: Watched::default(),
+            },
         };
         let file = loader.read_config()?;
-        let deployment = loader.first(&file, &changes).await?;
+        let deployment = loader.first(&file).await?;
         let live = Self {
-            files: loader.files.into(),
+            files: loader.context.files.into(),
             current: Mutex::new(Arc::new(deployment)),
             config,
+            extensions,
             sandbox,
             fofa,
             changes,
@@ -47,7 +58,7 @@ impl Live {
         Ok((live, file))
     }
 
-    /// The deployment, without a look at the files.
+    /// The deployment, without checking the files for edits.
     pub fn last_known(&self) -> Arc<Deployment> {
         lock(&self.current).clone()
     }
@@ -74,13 +85,17 @@ impl Live {
         let old = self.last_known();
         files.settle().await;
         let mut loader = Loader {
-            config: &self.config,
-            sandbox: &self.sandbox,
+            extensions: self.extensions,
             fofa: &self.fofa,
-            files: Watched::default(),
+            context: LoadContext {
+                config: &self.config,
+                sandbox: &self.sandbox,
+                tools_changed: &self.changes,
+                files: Watched::default(),
+            },
         };
         let new = Arc::new(loader.next(Deployment::clone(&old)).await);
-        *files = loader.files;
+        *files = loader.context.files;
         *lock(&self.current) = new.clone();
 
         if !Arc::ptr_eq(&old.policies.common, &new.policies.common) {

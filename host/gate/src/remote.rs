@@ -76,7 +76,8 @@ impl Gate {
 
     fn hide_folders(&self, principal: &Principal, message: &mut String) {
         let audit = self.audit.as_ref().and_then(|audit| audit.path().parent());
-        let (data, config) = (&self.config.data_folder, self.config.file.path.parent());
+        let data = &self.config.data_folder;
+        let config = self.config.file.path.parent();
         let folders = [
             Some(principal.folder.as_path()),
             audit,

@@ -96,3 +96,34 @@ impl Topic {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sections(content: &str) -> BTreeMap<String, TopicSection> {
+        toml::from_str(content).unwrap()
+    }
+
+    fn allows(topics: &Topics, method: &str) -> bool {
+        let topic = topics.get("web").unwrap();
+        topic.allows(ProviderKind::Policy, "fofa", Some(method))
+    }
+
+    #[test]
+    fn an_edit_narrows_a_topic_and_never_widens_it() {
+        let mut topics = Topics::new(&sections("web.allow = ['fofa:search', 'fofa:stats']"));
+        topics.narrow(&sections("web.allow = ['fofa:search', 'fofa:host']"));
+        assert!(allows(&topics, "fofa_search"));
+        assert!(!allows(&topics, "fofa_stats"));
+        assert!(!allows(&topics, "fofa_host"));
+    }
+
+    #[test]
+    fn a_deleted_topic_allows_nothing() {
+        let mut topics = Topics::new(&sections("[web]"));
+        assert!(allows(&topics, "fofa_search"));
+        topics.narrow(&sections(""));
+        assert!(!allows(&topics, "fofa_search"));
+    }
+}

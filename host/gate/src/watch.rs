@@ -18,6 +18,9 @@ pub struct Watched(Vec<(PathBuf, Option<Stamp>)>);
 impl Watched {
     /// Call this before reading the file, so that no later change is missed.
     pub fn add(&mut self, path: PathBuf) {
+        if self.0.iter().any(|(watched, _)| *watched == path) {
+            return;
+        }
         let stamp = Stamp::of(&path);
         self.0.push((path, stamp));
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use fofa_gate::Gate;
 use fofa_gate::config::{Config, ConfigFile};
+use fofa_gate::extension::Extensions;
 use hyper::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -49,7 +50,12 @@ pub struct Listener {
 }
 
 impl Listener {
-    pub async fn bind(address: SocketAddr, mut config: Config, open: OpenEndpoint) -> Result<Self> {
+    pub async fn bind(
+        address: SocketAddr,
+        mut config: Config,
+        extensions: Extensions,
+        open: OpenEndpoint,
+    ) -> Result<Self> {
         config.is_for_team = true;
         let file = ConfigFile::read(&config.file)?;
         for (name, server) in file.servers.iter().filter(|(_, server)| server.enabled) {
@@ -66,7 +72,7 @@ impl Listener {
         }
         let call_timeout = config.settings.fofa.call_timeout;
         let roster = crate::Roster::new(&config, &file);
-        let gate = Arc::new(Gate::start(config).await?);
+        let gate = Arc::new(Gate::start(config, extensions).await?);
         let server = Arc::new(Server::new(gate, roster, site, file.http.oidc, open).await?);
         Ok(Self {
             socket,

@@ -6,6 +6,7 @@ mod attempt;
 mod capabilities;
 mod collect;
 mod derived;
+mod extension;
 mod folder;
 mod history;
 mod import;
@@ -27,6 +28,7 @@ use fofa_sandbox::inventory::fault;
 use fofa_store::inventory::InvalidSelection;
 use tokio_util::sync::CancellationToken;
 
+pub use extension::InventoryExtension;
 pub use import::Import;
 pub use provider::InventoryProvider;
 pub use report::{Destination, ReportFormat};

@@ -136,6 +136,10 @@ impl Provider for InventoryProvider {
         }
     }
 
+    fn instructions(&self) -> Option<&str> {
+        Some(&self.component.description.instructions)
+    }
+
     fn method_names(&self) -> Vec<String> {
         self.component.description.tool_names()
     }

@@ -45,7 +45,7 @@ pub struct GuestSection {
     pub path: Option<PathBuf>,
     pub sha256: Option<String>,
     pub reload: bool,
-    pub(super) settings: toml::Table,
+    pub settings: toml::Table,
     /// Only the policy has guards.
     pub guards: Vec<GuardSection>,
 }
@@ -127,25 +127,7 @@ impl ConfigFile {
         Self::parse(&content, folder).with_context(|| path.display().to_string())
     }
 
-    /// The inventory plan is there unless it is turned off, or a server has its name.
-    pub fn inventory(&self) -> Option<PlanSection> {
-        let section = self
-            .plans
-            .get(fofa_inventory::PLAN)
-            .cloned()
-            .unwrap_or_default();
-        (section.enabled && !self.servers.contains_key(fofa_inventory::PLAN)).then_some(section)
-    }
-
-    /// Whether the operator has added a plan or a server. The built-in inventory is not one.
-    pub fn adds_plans(&self) -> bool {
-        let is_added = |(name, section): (&String, &PlanSection)| {
-            name != fofa_inventory::PLAN || section.guest.path.is_some()
-        };
-        !self.servers.is_empty() || self.plans.iter().any(is_added)
-    }
-
-    fn parse(content: &str, folder: &Path) -> Result<Self> {
+    pub(crate) fn parse(content: &str, folder: &Path) -> Result<Self> {
         // First, since the parser's messages may quote a value. Then as it parses, since TOML has
         // more ways to spell a key than the raw text gives away.
         refuse_key(content)?;

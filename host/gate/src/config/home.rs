@@ -11,7 +11,7 @@ use super::ConfigPath;
 
 pub fn find() -> Result<PathBuf> {
     if let Some(chosen) = environment::path("FOFA_HOME") {
-        return std::path::absolute(chosen).context("FOFA_HOME is no usable path");
+        return std::path::absolute(chosen).context("FOFA_HOME is not a usable path");
     }
     checkout()
         .or_else(|| Some(dirs::config_dir()?.join("fofa-mcp")))

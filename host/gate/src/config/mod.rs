@@ -106,7 +106,7 @@ impl Config {
         for name in variables.unknown_names() {
             config
                 .warnings
-                .push(format!("{name} is no setting, and is ignored"));
+                .push(format!("{name} is not a known setting, and is ignored"));
         }
         if variables.text("FOFA_ENV_FILE").is_some() && !config.env_file.exists() {
             let warning = "the file that FOFA_ENV_FILE names does not exist";

@@ -6,23 +6,12 @@ use anyhow::{Result, ensure};
 use fofa_base::tool::FOFA_PLAN;
 use serde::Deserialize;
 
-use super::{BudgetSection, Config, GuardSection, GuestSection};
+use super::{BudgetSection, GuardSection, GuestSection};
 
 /// A name of this length leaves room for a method in a tool's name.
 const MAX_NAME_CHARS: usize = 40;
 
-/// Some hundred thousand notes.
-const STORE_QUOTA_MIB: f64 = 256.0;
-
-/// About ten million saved assets.
-const INVENTORY_QUOTA_MIB: f64 = 4096.0;
-
-/// A month of daily collects.
-const KEPT_SNAPSHOTS: usize = 31;
-
-/// A call holds each snapshot of an inventory open, and macOS lets a process open 256 files.
-const MAX_KEPT_SNAPSHOTS: usize = 100;
-
+/// `[plans.NAME]`. The extension that loads the plan supplies the defaults of the optional keys.
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PlanSection {
@@ -31,9 +20,9 @@ pub struct PlanSection {
     reload: bool,
     settings: toml::Table,
     pub enabled: bool,
-    expose: Option<bool>,
+    pub expose: Option<bool>,
     quota_mib: Option<f64>,
-    keep_snapshots: Option<usize>,
+    pub keep_snapshots: Option<usize>,
     /// `path`, `sha256`, `reload` and `settings` move here once the file has been read.
     #[serde(skip)]
     pub guest: GuestSection,
@@ -64,16 +53,6 @@ impl PlanSection {
             self.quota_mib.is_none_or(|mib| mib > 0.0),
             "quota_mib must be above 0"
         );
-        if let Some(count) = self.keep_snapshots {
-            ensure!(
-                name == fofa_inventory::PLAN,
-                "only inventories have keep_snapshots"
-            );
-            ensure!(
-                (2..=MAX_KEPT_SNAPSHOTS).contains(&count),
-                "keep_snapshots must be from 2 to {MAX_KEPT_SNAPSHOTS}"
-            );
-        }
         self.guest = GuestSection {
             path: self.path.take(),
             sha256: self.sha256.take(),
@@ -84,31 +63,9 @@ impl PlanSection {
         Ok(())
     }
 
-    pub fn is_exposed(&self) -> bool {
-        self.expose.unwrap_or(false)
+    pub fn quota_bytes(&self, default_mib: f64) -> u64 {
+        (self.quota_mib.unwrap_or(default_mib) * f64::from(1 << 20)) as u64
     }
-
-    /// Unlike other plans, the inventory's tools are listed unless the section says otherwise.
-    pub fn is_exposed_as_inventory(&self) -> bool {
-        self.expose.unwrap_or(true)
-    }
-
-    pub fn quota_bytes(&self) -> u64 {
-        bytes(self.quota_mib.unwrap_or(STORE_QUOTA_MIB))
-    }
-
-    pub fn inventory_settings(&self, config: &Config) -> fofa_inventory::Settings {
-        fofa_inventory::Settings {
-            quota_bytes: bytes(self.quota_mib.unwrap_or(INVENTORY_QUOTA_MIB)),
-            kept_snapshots: self.keep_snapshots.unwrap_or(KEPT_SNAPSHOTS),
-            call_timeout: config.settings.fofa.call_timeout,
-            demo_time: config.demo_time,
-        }
-    }
-}
-
-fn bytes(mib: f64) -> u64 {
-    (mib * f64::from(1 << 20)) as u64
 }
 
 /// What a topic leaves unsaid is allowed.
