@@ -19,6 +19,7 @@ mod results;
 mod screening;
 mod search;
 mod servers;
+mod spans;
 mod topics;
 mod vetting;
 

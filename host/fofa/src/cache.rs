@@ -68,14 +68,19 @@ impl Cache {
             let mut tables = lock(&self.tables);
             tables.drop_expired();
             if let Some((_, delivered)) = tables.replies.get(outgoing) {
+                tracing::debug!("cache hit");
                 return Ok((delivered.clone(), Origin::Cache));
             }
             tables
                 .flights
                 .retain(|_, flight| flight.upgrade().is_some());
             match tables.flights.get(outgoing).and_then(WeakShared::upgrade) {
-                Some(flight) => (flight, Origin::Cache),
+                Some(flight) => {
+                    tracing::debug!("joining an identical request in flight");
+                    (flight, Origin::Cache)
+                }
                 None => {
+                    tracing::debug!("cache miss");
                     let flight = self.cache_on_success(outgoing.clone(), start()).shared();
                     let entry = flight.downgrade().map(|weak| (outgoing.clone(), weak));
                     tables.flights.extend(entry);

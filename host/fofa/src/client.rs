@@ -18,6 +18,7 @@ pub async fn send(
     settings: &Settings,
 ) -> Result<Response, Failure> {
     let (path, parameters) = outgoing.path_and_parameters();
+    tracing::debug!("sending the request to FOFA");
     let sent = account.get(&path, &parameters, settings.request_timeout);
     sent.await.map_err(|error| match error {
         SendError::Unreachable(cause) => unreachable(&cause),
@@ -44,6 +45,7 @@ pub async fn read(
         _ => (settings.max_response_bytes, "FOFA_MAX_RESPONSE_BYTES"),
     };
     let status = response.status();
+    tracing::debug!(%status, "FOFA responded");
     let body =
         response.text(max_bytes).await.map_err(|error| {
             match error {

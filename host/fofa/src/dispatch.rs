@@ -102,6 +102,11 @@ impl Session {
         let mut retries = 0;
         loop {
             let started = Instant::now();
+            tracing::debug!(
+                account = account.label(),
+                attempt = retries + 1,
+                "attempt started"
+            );
             let may_leave = async {
                 // Another call, here or elsewhere, may have cooled the account or been charged meanwhile.
                 if account.pacer.is_some() || retries > 0 {

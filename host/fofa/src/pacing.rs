@@ -63,6 +63,7 @@ impl Pacer {
             Request::Lookup(_) => &[2, 0],
             Request::Search(_) | Request::Account => &[0],
         };
+        tracing::debug!(lane = LANES[places[0]], "waiting for pacing");
         let first_in_line = queue.0[places[0]].lock().await;
         let mut turn = Turn::default();
         for &place in places {

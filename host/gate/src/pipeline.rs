@@ -11,6 +11,7 @@ use fofa_keys::scrub;
 use fofa_store::audit::{Closing, Opening};
 use futures_util::FutureExt;
 use serde_json::{Map, Value, json};
+use tracing::Instrument;
 
 use crate::deployment::Deployment;
 use crate::envelope::Heading;
@@ -36,6 +37,14 @@ impl Gate {
         let started = Instant::now();
         let (ids, ids_checked) = ids::read(&Arguments::new(route.ids));
         let mut call = Call::new(caller, ids, route.plan, route.method);
+        // At the debug level, so that it costs nothing at the default one.
+        let span = tracing::debug_span!("call", request_id = call.ids.request);
+        tracing::debug!(
+            parent: &span,
+            plan = shown(&call.plan),
+            tool = shown(&call.method),
+            "call received"
+        );
         let is_health = matches!(route.destination, Ok(Destination::Health));
         let arguments = json!(route.arguments);
         let arguments_text = arguments.to_string();
@@ -69,7 +78,7 @@ impl Gate {
             self.run(deployment, route.destination?, &call, route.arguments)
                 .await
         };
-        let result = until_cancelled(&call.caller, work).await;
+        let result = until_cancelled(&call.caller, work).instrument(span).await;
         let mut result = result.map_err(|failure| warn_of_effect(&call, failure));
         self.address_files(call.principal(), &mut result);
         let closing = log(&call, &result, started);
@@ -118,6 +127,7 @@ impl Gate {
                 topic.name, plan.name
             )));
         }
+        tracing::debug!(topic = topic.name, "topic allows the call");
         match destination {
             Destination::Health => Ok(self.health(deployment, call.principal()).await),
             Destination::Discovery => {

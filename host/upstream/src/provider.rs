@@ -142,10 +142,12 @@ impl PinnedServer {
                  restart.",
             ));
         }
+        tracing::debug!(server = call.plan, method, "calling the server");
         let outcome = self
             .server
             .request(&self.grant, call, tool, method, params)
             .await;
+        tracing::debug!(ok = outcome.is_ok(), "server call ended");
         if !self.is_screened {
             return outcome;
         }

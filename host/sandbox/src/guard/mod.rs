@@ -146,6 +146,7 @@ impl<'a> Guarded<'a> {
 
     pub async fn check_request(&self) -> Result<(), Failure> {
         for guard in self.guards {
+            tracing::debug!(guard = guard.name, "guard checks the request");
             guard.flatten(
                 guard
                     .guest
@@ -195,6 +196,7 @@ impl<'a> Guarded<'a> {
     async fn apply_each(&self, rows: &mut Rows<'_>) -> Result<Vec<String>, Failure> {
         let mut warnings = Vec::new();
         for guard in self.guards {
+            tracing::debug!(guard = guard.name, "guard checks the result");
             let verdict = guard
                 .guest
                 .check_result(&guard.settings, self.request(), &rows.table);

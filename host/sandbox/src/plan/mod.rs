@@ -96,6 +96,7 @@ impl Provider for Component {
             .store
             .begin(&call.principal().folder, !tool.is_read_only())
             .await;
+        tracing::debug!(sha256 = self.sha256, "running the plan's component");
         let invoked = self.guest.invoke(&invocation, transaction).await;
         let (answered, transaction) = invoked.map_err(fault)?;
         let data = answered.map_err(refused).and_then(|text| {
@@ -104,6 +105,7 @@ impl Provider for Component {
         });
         if let Some(transaction) = transaction {
             transaction.finish(data.is_ok()).await?;
+            tracing::debug!(committed = data.is_ok(), "plan's transaction ended");
         }
         Ok(Answer::of_method(call, data?))
     }

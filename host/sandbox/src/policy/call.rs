@@ -50,10 +50,14 @@ impl PolicyCall<'_> {
     pub async fn prepare(&self) -> Result<Prepared, Failure> {
         match flatten(self.policy.guest.prepare(&self.call, self.limits).await)? {
             Step::Fetch(request) => {
+                tracing::debug!("policy prepared a request");
                 self.guarded(&request).check_request().await?;
                 Ok(Prepared::Fetch(request))
             }
-            Step::Answer(shaped) => Output::check(shaped).map(Prepared::Answer).map_err(fault),
+            Step::Answer(shaped) => {
+                tracing::debug!("policy answered without a request");
+                Output::check(shaped).map(Prepared::Answer).map_err(fault)
+            }
         }
     }
 
@@ -68,6 +72,7 @@ impl PolicyCall<'_> {
             .guest
             .shape(&self.call, self.limits, sent, reply);
         let mut output = Output::check(flatten(shaped.await)?).map_err(fault)?;
+        tracing::debug!("policy shaped the reply");
         let is_for_file = self.limits.max_result_bytes.is_none();
         self.guarded(sent)
             .check_result(&mut output, is_for_file)
@@ -100,6 +105,7 @@ pub(super) fn flatten<T>(outcome: Result<Result<T, Refusal>, Fault>) -> Result<T
             RefusalKind::ResponseSchema => ErrorKind::ResponseSchema,
             RefusalKind::Storage => ErrorKind::PolicyFault,
         };
+        tracing::debug!(error = kind.name(), "policy refused");
         kind.because(refusal.message)
     })
 }
