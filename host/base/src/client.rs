@@ -17,7 +17,7 @@ pub trait Client: Send + Sync {
     /// Passes on `progress`, `total` and `message`. A client that lags behind misses some.
     fn report(&self, progress: Value);
 
-    /// Puts `requests` to the user, and gives the results under the same names. A request has a
+    /// Asks the user `requests`, and returns the results under the same names. A request has a
     /// `method` and `params`. Dropping the future withdraws them.
     async fn ask(&self, requests: Map<String, Value>) -> Result<Map<String, Value>, Failure>;
 }

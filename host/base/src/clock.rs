@@ -20,11 +20,14 @@ impl Clock {
         Pause(self.clone())
     }
 
-    /// Gives nothing if `limit` passes on this clock before `work` ends.
+    /// Returns `None` if `limit` passes on this clock before `work` ends.
     pub async fn timeout<T>(&self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
-        let (mut pauses, mut left, mut work) = (self.pauses.subscribe(), limit, pin!(work));
+        let mut pauses = self.pauses.subscribe();
+        let mut left = limit;
+        let mut work = pin!(work);
         loop {
-            let (is_running, since) = (*pauses.borrow_and_update() == 0, Instant::now());
+            let is_running = *pauses.borrow_and_update() == 0;
+            let since = Instant::now();
             tokio::select! {
                 biased;
                 done = &mut work => return Some(done),

@@ -21,7 +21,7 @@ const MAX_LINKS: usize = 40;
 /// A name in these is a descriptor that the process inherited, such as the shell's `2>> log`.
 const DESCRIPTOR_FOLDERS: [&str; 2] = ["/dev/fd", "/proc/self/fd"];
 
-/// Gives the file this content, less any key. A crash leaves the old content or the new, never a
+/// Replaces the file's content, with any key removed. A crash leaves the old content or the new, never a
 /// mix. The file keeps its permissions and the links that lead to it, and a FIFO, device or
 /// inherited descriptor is written through.
 pub fn replace(path: &Path, content: &[u8]) -> Result<()> {

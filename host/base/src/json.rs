@@ -74,7 +74,9 @@ impl Outline {
             is_plain: true,
             top_commas: 0,
         };
-        let (mut rest, mut values, mut depth) = (json.as_bytes(), 0, 0_usize);
+        let mut rest = json.as_bytes();
+        let mut values = 0;
+        let mut depth = 0_usize;
         while let [byte, after @ ..] = rest {
             rest = after;
             match byte {
@@ -90,13 +92,14 @@ impl Outline {
             }
             outline.is_plain &= depth <= MAX_PLAIN_DEPTH;
         }
-        match values <= MAX_VALUES {
-            true => Ok(outline),
-            false => Err(format!("it handed over more than {MAX_VALUES} JSON values")),
+        if values <= MAX_VALUES {
+            Ok(outline)
+        } else {
+            Err(format!("it handed over more than {MAX_VALUES} JSON values"))
         }
     }
 
-    /// Gives what follows the closing quote.
+    /// Returns what follows the closing quote.
     fn skip_string<'a>(&mut self, mut rest: &'a [u8]) -> &'a [u8] {
         while let Some(at) = memchr::memchr2(b'"', b'\\', rest) {
             match &rest[at..] {

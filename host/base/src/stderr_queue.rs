@@ -66,7 +66,7 @@ impl StderrQueue {
         );
     }
 
-    /// Waits for lines, and gives them with word of any that were dropped after them.
+    /// Waits for lines, and returns them with word of any that were dropped after them.
     fn take(&self) -> Vec<u8> {
         let waited = self
             .filled

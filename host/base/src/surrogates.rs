@@ -10,7 +10,8 @@ pub fn repair(json: &str) -> Cow<'_, str> {
         let digits = json.get(at..at + ESCAPE_LEN)?.strip_prefix(r"\u")?;
         u16::from_str_radix(digits, 16).ok()
     };
-    let (mut repaired, mut next) = (Cow::Borrowed(json), 0);
+    let mut repaired = Cow::Borrowed(json);
+    let mut next = 0;
     for (at, _) in json.match_indices('\\') {
         if at < next {
             continue;

@@ -123,3 +123,21 @@ fn check_version(import: &str) -> Result<()> {
 pub(super) fn cause(error: &wasmtime::Error) -> String {
     text::one_line(&format!("{error:#}"), MAX_CAUSE_CHARS)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::check_version;
+
+    #[test]
+    fn only_our_own_packages_need_a_known_version() {
+        assert!(check_version("fofa:plugin/types@0.1.0").is_ok());
+        assert!(check_version("wasi:clocks/wall-clock@0.2.6").is_ok());
+        for (import, version) in [
+            ("fofa:plugin/types@9.0.0", "version 9.0.0"),
+            ("fofa:guard/types", "version none"),
+        ] {
+            let error = check_version(import).unwrap_err().to_string();
+            assert!(error.contains(version), "{error}");
+        }
+    }
+}

@@ -125,7 +125,8 @@ impl Runner {
             ))
         });
 
-        let (limit, clock) = (self.sandbox.time_limit, store.data().clock.clone());
+        let limit = self.sandbox.time_limit;
+        let clock = store.data().clock.clone();
         let output = clock
             .timeout(limit, work(&mut store))
             .await

@@ -1,5 +1,23 @@
 //! Loads guests, runs them, and checks what they say. This is the only crate that knows wasmtime.
 //!
+//! # Main types
+//!
+//! - [`Sandbox`] is the engine and the cache of compiled code. A process has one.
+//! - [`GuestSpec`] says which component to load, with what digest and settings.
+//! - There is one type for each world of the WIT: [`Policy`], [`Guard`], [`Component`] (a plan) and
+//!   [`inventory::InventoryComponent`]. Each has a `load` that compiles and links the guest.
+//! - [`Description`] is a guest's manifest, and [`Output`] its answer, once the host has checked them.
+//! - [`PolicyCall`] takes one tool call through the policy and its guards:
+//!
+//! ```text
+//! let policy = Policy::load(&sandbox, limits, &spec, None).await?;
+//! let call = policy.call("fofa_search", &arguments);
+//! let output = match call.prepare().await? {
+//!     Prepared::Answer(output) => output,
+//!     Prepared::Fetch(request) => call.shape(&request, &fetch(&request).await?).await?,
+//! };
+//! ```
+//!
 //! Every function call gets a fresh instance, so a guest keeps nothing. Inside the crate a result
 //! is nested: the outer error is a fault of the guest, and the inner one is its own refusal.
 

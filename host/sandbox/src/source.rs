@@ -63,3 +63,31 @@ fn read_file(path: &Path) -> Result<Vec<u8>> {
     let bytes = File::open(path).and_then(|file| text::read_bounded(file, MAX_COMPONENT_BYTES));
     bytes.context("cannot read it")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::embedded::POLICY;
+
+    fn read(path: Option<&str>, sha256: Option<&str>) -> Result<Source> {
+        let spec = GuestSpec {
+            path: path.map(PathBuf::from),
+            sha256: sha256.map(String::from),
+            settings: "{}".to_owned(),
+        };
+        Source::read(&spec, Some(&POLICY))
+    }
+
+    #[test]
+    fn a_pinned_digest_must_be_that_of_the_bytes() {
+        assert!(read(None, Some(&text::sha256(POLICY.bytes))).is_ok());
+        let error = read(None, Some("00")).err().unwrap();
+        assert!(error.to_string().ends_with("sha256 is set to 00"));
+    }
+
+    #[test]
+    fn the_built_in_guest_never_replaces_a_missing_file() {
+        let error = read(Some("no-such-guest.wasm"), None).err().unwrap();
+        assert_eq!(error.to_string(), "cannot read it");
+    }
+}

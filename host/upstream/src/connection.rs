@@ -96,9 +96,10 @@ impl Connection {
 
     async fn greet(&mut self) -> Result<Value, Error> {
         // This revision has only forms, and strict servers refuse the later names of the modes.
-        let capabilities = match self.options.offers_elicitation {
-            true => json!({"elicitation": {}}),
-            false => json!({}),
+        let capabilities = if self.options.offers_elicitation {
+            json!({"elicitation": {}})
+        } else {
+            json!({})
         };
         let hello = json!({
             "protocolVersion": HANDSHAKE_VERSION,
@@ -137,7 +138,7 @@ impl Connection {
         self.is_stateless
     }
 
-    /// Gives every page, or an error: part of a listing is never taken for the whole.
+    /// Returns every page, or an error: part of a listing is never taken for the whole.
     ///
     /// A server that declares no tools is asked all the same, since it could hide some that way from
     /// us and not from a laxer client. If it refuses, it has none.

@@ -38,7 +38,7 @@ impl Events {
         self.retry.unwrap_or(DEFAULT_RETRY).max(MIN_RETRY)
     }
 
-    /// Reads `response` to its end, and gives the cause of that.
+    /// Reads `response` to its end, and returns the cause of that.
     pub async fn read(&mut self, response: reqwest::Response, deliver: impl Fn(Incoming)) -> Error {
         let mut events = parse(response);
         while let Some(event) = events.next().await {

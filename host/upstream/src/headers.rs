@@ -45,8 +45,9 @@ fn encoded(value: String) -> String {
     let is_plain = !value.is_empty()
         && value.trim() == value
         && value.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-    match is_plain && !looks_encoded {
-        true => value,
-        false => format!("{ENCODED_START}{}{ENCODED_END}", STANDARD.encode(value)),
+    if is_plain && !looks_encoded {
+        value
+    } else {
+        format!("{ENCODED_START}{}{ENCODED_END}", STANDARD.encode(value))
     }
 }

@@ -59,7 +59,7 @@ impl Drop for Expected<'_> {
 }
 
 impl Inbox {
-    /// Also gives the other end of the outbox.
+    /// Also returns the other end of the outbox.
     pub fn new(tools_changed: Arc<Notify>) -> (Arc<Self>, mpsc::Receiver<Value>) {
         let (outbox, queued) = mpsc::channel(OUTBOX_MESSAGES);
         let inbox = Self {

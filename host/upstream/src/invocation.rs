@@ -25,7 +25,7 @@ pub struct Invocation<'a> {
 }
 
 impl Invocation<'_> {
-    /// Gives the final result, with no key in it.
+    /// Returns the final result, with no key in it.
     pub async fn run(
         self,
         connection: &Arc<Connection>,

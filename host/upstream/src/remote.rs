@@ -227,9 +227,10 @@ impl Session {
         {
             self.inbox.deliver(incoming, Some(id));
         }
-        match status.is_success() {
-            true => Error::Broken("its answer is not MCP".to_owned()),
-            false => Error::http(status),
+        if status.is_success() {
+            Error::Broken("its answer is not MCP".to_owned())
+        } else {
+            Error::http(status)
         }
     }
 

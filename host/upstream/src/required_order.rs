@@ -57,7 +57,8 @@ impl Template {
         let (true, Ok(wanted)) = (self.is_searchable(), hex::decode(hash)) else {
             return false;
         };
-        let (start, mut order) = (Sha256::new_with_prefix(&self.start), self.clone().sorted());
+        let start = Sha256::new_with_prefix(&self.start);
+        let mut order = self.clone().sorted();
         while order.finish(start.clone())[..] != wanted {
             // As in an odometer, a list moves on when the one before it has gone round.
             if !order.lists.iter_mut().any(|list| advance(&mut list.names)) {
@@ -76,7 +77,7 @@ impl Template {
     }
 }
 
-/// Moves to the next order, lexicographically. After the last, it returns to the first and gives false.
+/// Moves to the next order, lexicographically. After the last, it wraps around and returns false.
 fn advance(names: &mut [String]) -> bool {
     let Some(pivot) = names.windows(2).rposition(|pair| pair[0] < pair[1]) else {
         names.reverse();

@@ -145,7 +145,8 @@ impl Server {
         if let Some(same) = before.filter(is_same) {
             return Ok(same);
         }
-        let (name, pins) = (self.name.clone(), self.pins.clone());
+        let name = self.name.clone();
+        let pins = self.pins.clone();
         blocking(move || {
             listing.align_with(&pins);
             Arc::new(Screened::new(&name, listing))
@@ -209,7 +210,7 @@ impl Server {
         Ok((connection, screened))
     }
 
-    /// Sends a request that the pin of `tool` has to cover, and gives the server's own result. The
+    /// Sends a request that the pin of `tool` has to cover, and returns the server's own result. The
     /// tools are listed again first, since a server need not announce a change. A request is never
     /// repeated: it may have had its effect.
     pub(crate) async fn request(
@@ -232,9 +233,10 @@ impl Server {
         let invocation = Invocation {
             method,
             params,
-            schema: match connection.is_stateless() {
-                true => &definition["inputSchema"],
-                false => &Value::Null,
+            schema: if connection.is_stateless() {
+                &definition["inputSchema"]
+            } else {
+                &Value::Null
             },
         };
         let failure = |error| self.failure_of_request(error);

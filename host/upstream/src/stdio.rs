@@ -134,9 +134,10 @@ async fn read_messages(stdout: ChildStdout, shared: Arc<Shared>, inbox: Arc<Inbo
     shared.ended.cancel();
 }
 
-/// Reads on to the end of the line that starts with `piece`. Gives nothing if it has no end.
+/// Reads on to the end of the line that starts with `piece`. Returns `None` if it has no end.
 async fn skip_line(stdout: &mut BufReader<ChildStdout>, mut piece: Vec<u8>) -> Option<Outline> {
-    let (mut outline, mut bytes) = (Outline::default(), 0);
+    let mut outline = Outline::default();
+    let mut bytes = 0;
     while bytes <= MAX_SKIPPED_BYTES {
         outline.read(&piece);
         if piece.ends_with(b"\n") {
@@ -164,7 +165,7 @@ async fn read_stderr(stderr: ChildStderr, shared: Arc<Shared>) {
     shared.stderr_ended.cancel();
 }
 
-/// Reads at most one byte past `max_bytes`. Gives nothing at the end of the stream.
+/// Reads at most one byte past `max_bytes`. Returns `None` at the end of the stream.
 async fn read_line(
     reader: &mut BufReader<impl AsyncRead + Unpin>,
     max_bytes: usize,

@@ -87,7 +87,7 @@ struct Page<'a> {
 }
 
 impl Listing {
-    /// Adds one `tools/list` result, and gives the cursor of the next, if there is one.
+    /// Adds one `tools/list` result, and returns the cursor of the next, if there is one.
     pub fn add_page(&mut self, result: &str) -> Result<Option<Value>, String> {
         self.bytes += result.len();
         if self.bytes > MAX_LISTING_BYTES {

@@ -36,7 +36,7 @@ pub struct InventoryComponent {
 }
 
 impl InventoryComponent {
-    /// Gives nothing if `spec` names a component of another world. Where only the settings differ
+    /// Returns `None` if `spec` names a component of another world. Where only the settings differ
     /// from `previous`, its compiled code is reused.
     pub async fn load(
         sandbox: &Sandbox,

@@ -46,7 +46,7 @@ impl PlanGuest {
         self.runner.run_now(OUTPUT_BYTES, describe).await
     }
 
-    /// Gives `transaction` back, unless the guest faults: then its writes are undone.
+    /// Returns `transaction`, unless the guest faults: then its writes are undone.
     pub async fn invoke(
         &self,
         call: &Call,

@@ -11,9 +11,10 @@ const MAX_CHARS: usize = 100_000;
 /// The value as JSON text. One that is too long becomes a string that holds the start of that text.
 pub fn redacted(value: &Value) -> String {
     let json = redact(value).to_string();
-    match json.len() <= MAX_CHARS {
-        true => json,
-        false => Value::from(text::harmless(&json, MAX_CHARS)).to_string(),
+    if json.len() <= MAX_CHARS {
+        json
+    } else {
+        Value::from(text::harmless(&json, MAX_CHARS)).to_string()
     }
 }
 

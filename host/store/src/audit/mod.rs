@@ -61,9 +61,10 @@ pub const OUTCOMES: [&str; 7] = [
     "unfinished",
 ];
 
+/// What is recorded of a call before it runs.
 #[derive(Clone, Default)]
 pub struct Opening {
-    /// Whoever started the process is no client.
+    /// The HTTP client's name. A local caller has none.
     pub client: Option<String>,
     pub topic: String,
     pub request_id: String,
@@ -105,12 +106,13 @@ impl Entry {
                 call.fingerprint,
                 call.digest,
                 self.arguments,
- call.client
+                call.client
             ],
         )
     }
 }
 
+/// What is added to the record when the call ends.
 #[derive(Default)]
 pub struct Closing {
     pub error: Option<ErrorKind>,

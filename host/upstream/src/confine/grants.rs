@@ -76,7 +76,8 @@ fn location(path: &Path) -> PathBuf {
 
 /// The location of each link that is followed on the way to `path`.
 fn links_to(path: &Path) -> Vec<PathBuf> {
-    let (mut links, mut pending) = (Vec::new(), vec![path.to_owned()]);
+    let mut links = Vec::new();
+    let mut pending = vec![path.to_owned()];
     while let Some(path) = pending.pop() {
         for place in path.ancestors().map(location) {
             if let (Ok(target), Some(folder), false) =

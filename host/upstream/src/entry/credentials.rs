@@ -87,9 +87,13 @@ pub fn resolved_values(entry: &Entry, resolved: &Endpoint) -> Vec<String> {
     let mut filled = entry.clone();
     match resolved.clone() {
         Endpoint::Stdio(launch) => {
-            (filled.words, filled.env) = ([vec![launch.program], launch.args].concat(), launch.env)
+            filled.words = [vec![launch.program], launch.args].concat();
+            filled.env = launch.env;
         }
-        Endpoint::Http { url, headers } => (filled.url, filled.headers) = (Some(url), headers),
+        Endpoint::Http { url, headers } => {
+            filled.url = Some(url);
+            filled.headers = headers;
+        }
     }
     written_values(&filled)
 }
@@ -135,9 +139,10 @@ fn candidates(entry: &Entry) -> impl Iterator<Item = Candidate> {
 
 /// The name of the option `before`, if `word` is its value.
 fn option_name<'a>(before: &'a str, word: &str) -> &'a str {
-    match before.starts_with('-') && !before.contains('=') && !word.starts_with('-') {
-        true => before.trim_start_matches('-'),
-        false => "",
+    if before.starts_with('-') && !before.contains('=') && !word.starts_with('-') {
+        before.trim_start_matches('-')
+    } else {
+        ""
     }
 }
 

@@ -109,7 +109,7 @@ impl Default for Lockfile {
 }
 
 impl Lockfile {
-    /// Gives no lockfile where there is no such file.
+    /// Returns `None` if there is no such file.
     pub fn load(path: &Path) -> Result<Option<Self>> {
         let unusable = || format!("the lockfile {} cannot be used", path.display());
         let content = match text::read_file(path) {
@@ -140,7 +140,7 @@ impl Lockfile {
         Ok(outcome)
     }
 
-    /// Replaces one server's pins, and gives their number.
+    /// Replaces one server's pins, and returns their number.
     pub fn pin(&mut self, server: &str, listing: &Listing) -> usize {
         let mut pins = Pins::new();
         for tool in listing.tools.iter().filter(|tool| !tool.name.is_empty()) {

@@ -55,7 +55,7 @@ impl Grant {
         }
     }
 
-    /// Drops what `lock` no longer approves, and takes up nothing new.
+    /// Drops what `lock` no longer approves, and adds nothing new.
     pub fn narrow(&mut self, server: &str, lock: &Arc<Lockfile>) {
         let now = Self::new(server, lock);
         self.pins

@@ -122,12 +122,14 @@ impl Rules<'_> {
 }
 
 fn access(writes: bool, is_folder: bool) -> BitFlags<AccessFs> {
-    let access = match writes {
-        true => AccessFs::from_all(LANDLOCK) & !(AccessFs::MakeBlock | AccessFs::MakeChar),
-        false => AccessFs::from_read(LANDLOCK),
+    let access = if writes {
+        AccessFs::from_all(LANDLOCK) & !(AccessFs::MakeBlock | AccessFs::MakeChar)
+    } else {
+        AccessFs::from_read(LANDLOCK)
     };
-    match is_folder {
-        true => access,
-        false => access & AccessFs::from_file(LANDLOCK),
+    if is_folder {
+        access
+    } else {
+        access & AccessFs::from_file(LANDLOCK)
     }
 }

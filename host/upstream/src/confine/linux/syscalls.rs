@@ -95,12 +95,13 @@ pub fn restrict(has_network: bool) -> Result<()> {
     let always = [SHARED_STATE, FILE_METADATA, OLDER_FORMS].concat();
     let mut refused: BTreeMap<_, _> = always.into_iter().map(|call| (call, Vec::new())).collect();
     // Unix sockets stay barred with a network too: they lead to Docker, D-Bus and SSH agents.
-    let socket = match has_network {
-        true => vec![none_of(
+    let socket = if has_network {
+        vec![none_of(
             0,
             &[libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK],
-        )?],
-        false => Vec::new(),
+        )?]
+    } else {
+        Vec::new()
     };
     refused.insert(libc::SYS_socket, socket);
     // Runtimes make pipes of socket pairs. One for datagrams could send to any listener.
