@@ -26,6 +26,7 @@ mod export;
 mod false_clear;
 mod guards;
 mod health;
+mod instructions;
 mod inventory;
 mod layers;
 mod loading;

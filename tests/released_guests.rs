@@ -8,7 +8,7 @@ use crate::support::*;
 
 const RELEASES: [&str; 2] = ["7873d03", "d4fe627"];
 
-fn released(release: &str, name: &str) -> Vec<u8> {
+pub fn released(release: &str, name: &str) -> Vec<u8> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/guests/released");
     let packed = bytes_of(&format!("{folder}/{release}/{name}.wasm.gz"));
     let mut bytes = Vec::new();
