@@ -192,7 +192,7 @@ impl Failure {
 
     /// The message as it may be shown: bounded, and with no key or hidden character in it.
     pub fn shown_message(&self) -> String {
-        text::harmless(&self.message, MAX_MESSAGE_CHARS)
+        text::sanitize(&self.message, MAX_MESSAGE_CHARS)
     }
 }
 

@@ -50,7 +50,7 @@ pub fn line_number(text: &str, offset: usize) -> usize {
 }
 
 /// Outside text, cut to `max_chars` and with its hidden characters spelt out.
-pub fn harmless(text: &str, max_chars: usize) -> String {
+pub fn sanitize(text: &str, max_chars: usize) -> String {
     // Keys go first: no writer would recognise one that has been cut, or wrapped in a table.
     let text = &*output::without_keys(text);
     match text.char_indices().nth(max_chars) {
@@ -59,9 +59,9 @@ pub fn harmless(text: &str, max_chars: usize) -> String {
     }
 }
 
-/// [`harmless`] text that cannot start a line of its own.
+/// Text as [`sanitize`] returns it, which also cannot start a line of its own.
 pub fn one_line(text: &str, max_chars: usize) -> String {
-    harmless(&text.replace(['\r', '\n', '\t'], " "), max_chars)
+    sanitize(&text.replace(['\r', '\n', '\t'], " "), max_chars)
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {

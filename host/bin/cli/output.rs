@@ -16,7 +16,7 @@ pub fn line(text: impl Display) -> io::Result<()> {
 
 /// A line on stderr, for a person.
 pub fn note(message: &str) {
-    let line = text::harmless(message, MAX_REMARK_CHARS) + "\n";
+    let line = text::sanitize(message, MAX_REMARK_CHARS) + "\n";
     output::stderr(line.as_bytes());
 }
 

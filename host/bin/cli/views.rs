@@ -92,7 +92,7 @@ pub fn check(envelope: &Envelope) -> Result<()> {
             cell(&mistake["message"]),
             cell(&mistake["caret"])
         );
-        output::line(text::harmless(lines.trim_end(), MAX_MISTAKE_CHARS))?;
+        output::line(text::sanitize(lines.trim_end(), MAX_MISTAKE_CHARS))?;
     }
     if report["valid"] != true {
         return Ok(());

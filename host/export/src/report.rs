@@ -49,7 +49,7 @@ impl Notes {
         for row in rows.iter().take(SAMPLE_ROWS - self.sample.len()) {
             let cells = row
                 .iter()
-                .map(|cell| text::harmless(cell, SAMPLE_CELL_CHARS).into());
+                .map(|cell| text::sanitize(cell, SAMPLE_CELL_CHARS).into());
             self.sample
                 .push(columns.iter().cloned().zip(cells).collect());
         }

@@ -8,7 +8,7 @@ use fofa_arguments::Arguments;
 use fofa_base::tool::FOFA_PLAN;
 use fofa_base::{Answer, Call, Caller, ErrorKind, Failure, text, within};
 use fofa_keys::scrub;
-use fofa_store::audit::{Closing, Opening};
+use fofa_store::audit::{AuditOutcome, AuditStart};
 use futures_util::FutureExt;
 use serde_json::{Map, Value, json};
 use tracing::Instrument;
@@ -49,19 +49,22 @@ impl Gate {
         let arguments = json!(route.arguments);
         let arguments_text = arguments.to_string();
 
-        let opening_of =
-            |call: &Call| opening(call, route.destination.as_ref().ok(), &arguments_text);
+        let audit_start_of =
+            |call: &Call| audit_start(call, route.destination.as_ref().ok(), &arguments_text);
         if route.form != Form::Own {
             let client = call.caller.client.clone();
-            call.caller.client =
-                Arc::new(Relay::new(client, self.audit.clone(), opening_of(&call)));
+            call.caller.client = Arc::new(Relay::new(
+                client,
+                self.audit.clone(),
+                audit_start_of(&call),
+            ));
         }
 
         let audit = self.audit.as_ref().filter(|_| !is_health);
         let mut record = Ok(None);
         if let Some(audit) = audit {
             record = audit
-                .open_record(opening_of(&call), &arguments)
+                .open_record(audit_start_of(&call), &arguments)
                 .await
                 .map(Some);
         }
@@ -81,7 +84,7 @@ impl Gate {
         let result = until_cancelled(&call.caller, work).instrument(span).await;
         let mut result = result.map_err(|failure| warn_of_effect(&call, failure));
         self.address_files(call.principal(), &mut result);
-        let closing = log(&call, &result, started);
+        let outcome = log(&call, &result, started);
 
         let heading = Heading {
             request_id: &call.ids.request,
@@ -105,7 +108,7 @@ impl Gate {
             if audit.keeps_content() {
                 envelope = envelope.parsed();
             }
-            audit.close_record(record, closing, &envelope.json).await;
+            audit.close_record(record, outcome, &envelope.json).await;
         }
         envelope
     }
@@ -157,7 +160,7 @@ impl Gate {
     }
 }
 
-/// Another server's call is not safe to repeat, so its deadline is no retryable error.
+/// Another server's call is not safe to repeat, so its deadline is not a retryable error.
 async fn server_within(
     deadline: Duration,
     call: &Call,
@@ -185,8 +188,8 @@ fn warn_of_effect(call: &Call, mut failure: Failure) -> Failure {
     failure
 }
 
-fn opening(call: &Call, destination: Option<&Destination>, arguments: &str) -> Opening {
-    Opening {
+fn audit_start(call: &Call, destination: Option<&Destination>, arguments: &str) -> AuditStart {
+    AuditStart {
         client: call.principal().client_name().map(String::from),
         topic: call.principal().topic.clone(),
         request_id: call.ids.request.clone(),
@@ -212,10 +215,10 @@ pub(crate) fn check_content(plan: &str, arguments: &Value, json: &str) -> Result
 
 fn check_for_keys(plan: &str, arguments: &Value, json: &str) -> Result<(), Failure> {
     // The search for other encodings is spent where arguments are stored or sent elsewhere.
-    match fofa_keys::occur_in(json) || (plan != FOFA_PLAN && scrub::holds_key(arguments)) {
-        true => Err(ids::key_refusal()),
-        false => Ok(()),
+    if fofa_keys::occur_in(json) || (plan != FOFA_PLAN && scrub::holds_key(arguments)) {
+        return Err(ids::key_refusal());
     }
+    Ok(())
 }
 
 async fn until_cancelled(
@@ -235,13 +238,14 @@ async fn until_cancelled(
     }
 }
 
-/// Logs how the call ended, and gives the same facts for the audit.
-fn log(call: &Call, result: &Result<Answer, Failure>, started: Instant) -> Closing {
-    let (trace, failure) = (call.trace(), result.as_ref().err());
+/// Logs how the call ended, and returns the same facts for the audit.
+fn log(call: &Call, result: &Result<Answer, Failure>, started: Instant) -> AuditOutcome {
+    let trace = call.trace();
+    let failure = result.as_ref().err();
     let rows_given = result
         .as_ref()
         .map_or(0, |answer| answer.data.items() as u64);
-    let closing = Closing {
+    let outcome = AuditOutcome {
         error: failure.map(|failure| failure.kind),
         duration: started.elapsed(),
         fpoints: trace.fpoints,
@@ -255,13 +259,13 @@ fn log(call: &Call, result: &Result<Answer, Failure>, started: Instant) -> Closi
         request_id = call.ids.request,
         task_id = call.ids.task,
         query = trace.query,
-        account = closing.account,
-        outcome = closing.error.map_or("ok", ErrorKind::name),
-        duration_ms = closing.duration.as_millis(),
-        fpoints = closing.fpoints,
+        account = outcome.account,
+        outcome = outcome.error.map_or("ok", ErrorKind::name),
+        duration_ms = outcome.duration.as_millis(),
+        fpoints = outcome.fpoints,
         "call"
     );
-    closing
+    outcome
 }
 
 fn shown(name: &str) -> String {

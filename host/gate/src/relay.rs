@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use fofa_base::json::members;
 use fofa_base::{Client, ELICIT, ElicitationModes, ErrorKind, Failure, text};
 use fofa_keys::scrub;
-use fofa_store::audit::{Audit, Closing, Opening};
+use fofa_store::audit::{Audit, AuditOutcome, AuditStart};
 use serde_json::{Map, Value, json};
 use tokio::sync::oneshot;
 use tokio::time::sleep;
@@ -26,12 +26,12 @@ pub struct Relay {
     client: Arc<dyn Client>,
     audit: Option<Arc<Audit>>,
     /// The call's own record. A question's record has the same ids.
-    call: Opening,
+    call: AuditStart,
     questions: AtomicUsize,
 }
 
 impl Relay {
-    pub fn new(client: Arc<dyn Client>, audit: Option<Arc<Audit>>, call: Opening) -> Self {
+    pub fn new(client: Arc<dyn Client>, audit: Option<Arc<Audit>>, call: AuditStart) -> Self {
         Self {
             client,
             audit,
@@ -68,7 +68,7 @@ impl Client for Relay {
         let question = Question {
             client: self.client.clone(),
             audit: self.audit.clone(),
-            opening: Opening {
+            audit_start: AuditStart {
                 method: ELICIT.to_owned(),
                 fingerprint: text::fingerprint(&requests.to_string()),
                 ..self.call.clone()
@@ -88,7 +88,7 @@ impl Client for Relay {
 struct Question {
     client: Arc<dyn Client>,
     audit: Option<Arc<Audit>>,
-    opening: Opening,
+    audit_start: AuditStart,
     requests: Value,
 }
 
@@ -98,7 +98,7 @@ impl Question {
         let started = Instant::now();
         let mut record = None;
         if let Some(audit) = &self.audit {
-            let opened = audit.open_record(self.opening.clone(), &self.requests);
+            let opened = audit.open_record(self.audit_start.clone(), &self.requests);
             record = Some((audit, opened.await?));
         }
         let answers = tokio::select! {
@@ -110,13 +110,13 @@ impl Question {
             ))),
         };
         if let Some((audit, record)) = record {
-            let closing = Closing {
+            let outcome = AuditOutcome {
                 error: answers.as_ref().err().map(|failure| failure.kind),
                 duration: started.elapsed(),
-                ..Closing::default()
+                ..AuditOutcome::default()
             };
             let result = json!({"ok": answers.is_ok()});
-            audit.close_record(record, closing, &result).await;
+            audit.close_record(record, outcome, &result).await;
         }
         answers
     }
@@ -137,7 +137,7 @@ impl Question {
             }
         }
         let answers = Value::Object(self.client.ask(requests).await?);
-        check_content(&self.opening.plan, &answers, &answers.to_string())?;
+        check_content(&self.audit_start.plan, &answers, &answers.to_string())?;
         Ok(answers)
     }
 }

@@ -79,7 +79,8 @@ impl<'a> Route<'a> {
             if plan.is_server() {
                 route.form = Form::Relayed;
             }
-            (route.plan, route.method) = (plan.name.clone(), method.to_owned());
+            route.plan = plan.name.clone();
+            route.method = method.to_owned();
             route.destination = Ok(Destination::Method(plan));
         }
         // Another server's tool may have a `task_id` of its own.
@@ -157,16 +158,15 @@ impl<'a> Route<'a> {
 
         let plan = catalog.plans.iter().find(|plan| plan.name == self.plan);
         let plan = plan.ok_or_else(|| Failure::no_such_plan(&self.plan))?;
-        let (names, prefixed) = (
-            plan.provider.method_names(),
-            format!("{}_{}", plan.name, self.method),
-        );
+        let names = plan.provider.method_names();
+        let prefixed = format!("{}_{}", plan.name, self.method);
         if !names.contains(&self.method) && names.contains(&prefixed) {
             self.method = prefixed.clone();
         }
-        match plan.is_server() {
-            true => self.form = Form::Wrapped,
-            false => self.lift_ids(),
+        if plan.is_server() {
+            self.form = Form::Wrapped;
+        } else {
+            self.lift_ids();
         }
         let is_health = plan.name == FOFA_PLAN && (self.method == HEALTH || prefixed == HEALTH);
         Ok(if is_health {

@@ -12,7 +12,7 @@ use axum::http::header::{
 use axum::response::{IntoResponse, Response};
 use fofa_base::{ErrorKind, Principal, agent_files, text};
 use fofa_gate::config::topic_slug;
-use fofa_store::audit::{Closing, Opening};
+use fofa_store::audit::{AuditOutcome, AuditStart};
 use serde_json::json;
 use tokio::fs::File;
 use tokio::io::AsyncReadExt;
@@ -41,13 +41,13 @@ pub async fn download(
     let principal = &guard.client.principal;
     let started = Instant::now();
     let arguments = json!({"file": path});
-    let opening = Opening {
+    let opening = AuditStart {
         client: principal.client_name().map(String::from),
         topic: principal.topic.clone(),
         plan: "files".to_owned(),
         method: "download".to_owned(),
         fingerprint: text::fingerprint(&path),
-        ..Opening::default()
+        ..AuditStart::default()
     };
     let record = server.roster.audit.open_record(opening, &arguments).await?;
     let response = if server.gate.admits(principal).await {
@@ -55,10 +55,10 @@ pub async fn download(
     } else {
         None
     };
-    let closing = Closing {
+    let closing = AuditOutcome {
         error: response.is_none().then_some(ErrorKind::NotFound),
         duration: started.elapsed(),
-        ..Closing::default()
+        ..AuditOutcome::default()
     };
     server
         .roster

@@ -7,7 +7,7 @@ use fofa_base::{ErrorKind, Failure, Period, PeriodBudget, text};
 use fofa_gate::config::{Budgets, Config, ConfigFile};
 use fofa_keys::token;
 use fofa_screen::hidden;
-use fofa_store::audit::{Audit, Closing, Opening};
+use fofa_store::audit::{Audit, AuditOutcome, AuditStart};
 use fofa_store::clients::{Client, Clients};
 use fofa_store::ledger::Ledger;
 use serde_json::{Value, json};
@@ -142,24 +142,24 @@ impl Roster {
         by: Option<&Client>,
         change: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
-        let opening = Opening {
+        let opening = AuditStart {
             client: by.map(|admin| admin.name.clone()),
             topic: by.map(|admin| admin.topic.clone()).unwrap_or_default(),
             task_id: name.to_owned(),
             plan: "clients".to_owned(),
             method: method.to_owned(),
             fingerprint: text::fingerprint(&arguments.to_string()),
-            ..Opening::default()
+            ..AuditStart::default()
         };
         let (started, record) = (
             Instant::now(),
             self.audit.open_record(opening, arguments).await?,
         );
         let result = change.await;
-        let closing = Closing {
+        let closing = AuditOutcome {
             error: result.as_ref().err().map(|failure| failure.kind),
             duration: started.elapsed(),
-            ..Closing::default()
+            ..AuditOutcome::default()
         };
         self.audit
             .close_record(record, closing, &json!({"ok": result.is_ok()}))

@@ -10,7 +10,7 @@ use wasmtime::{Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::engine::Sandbox;
-use super::inventory::Lent;
+use super::inventory::HostContext;
 use super::limits::{self, Limiter};
 
 /// The guest did not finish. It completes a sentence such as "The policy failed: …".
@@ -43,7 +43,7 @@ pub struct State {
     /// A plan's store, during `invoke`.
     pub transaction: Option<Box<dyn Transaction>>,
     /// What an inventory guest may ask of the host, during a call.
-    pub lent: Option<Lent>,
+    pub host_context: Option<HostContext>,
     /// The guest's time limit runs on this clock.
     pub clock: Clock,
     /// WASI is set up on first use: the built-in guests never need it.

@@ -45,7 +45,7 @@ impl Description {
     ) -> Result<Self> {
         let manifest = described
             .context("it failed to describe itself")?
-            .map_err(|refusal| anyhow!(text::harmless(&refusal.message, MAX_DESCRIPTION_CHARS)))
+            .map_err(|refusal| anyhow!(text::sanitize(&refusal.message, MAX_DESCRIPTION_CHARS)))
             .context("it refuses its settings")?;
         let description = Self::of(manifest).context("its manifest is refused")?;
         // Tests screen the built-in manifests, which spares every start the time.

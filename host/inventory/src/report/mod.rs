@@ -80,7 +80,7 @@ pub async fn write(
     }
     let warnings = report.warnings.iter().take(MAX_WARNINGS);
     let warnings = warnings
-        .map(|warning| text::harmless(warning, MAX_WARNING_CHARS))
+        .map(|warning| text::sanitize(warning, MAX_WARNING_CHARS))
         .collect();
     let file = destination.path.clone();
     let details = json!({"path": null, "format": destination.format.name()});

@@ -206,7 +206,7 @@ impl<'a> Guarded<'a> {
             }
             rows.apply(&edits).map_err(|cause| guard.fault(cause))?;
             let own = edits.warnings.iter().take(MAX_WARNINGS);
-            warnings.extend(own.map(|warning| text::harmless(warning, MAX_MESSAGE_CHARS)));
+            warnings.extend(own.map(|warning| text::sanitize(warning, MAX_MESSAGE_CHARS)));
         }
         Ok(warnings)
     }

@@ -7,7 +7,7 @@ use fofa_base::Failure;
 use wasmtime::Store;
 use wasmtime::component::HasSelf;
 
-use super::imports::{Capabilities, Lent};
+use super::imports::{Capabilities, HostContext};
 use super::{planning, saved};
 use crate::component::{Compiled, cause};
 use crate::instance::{Fault, Runner, State};
@@ -73,10 +73,10 @@ impl InventoryGuest {
         work: impl AsyncFnOnce(bindings::Inventory, &mut Store<State>) -> wasmtime::Result<T>,
     ) -> Result<Result<T, Failure>, Fault> {
         let run = async |store: &mut Store<State>| {
-            store.data_mut().lent = Some(Lent::new(capabilities.clone()));
+            store.data_mut().host_context = Some(HostContext::new(capabilities.clone()));
             let guest = self.linked.instantiate_async(&mut *store).await?;
             let result = work(guest, store).await;
-            store.data_mut().lent = None;
+            store.data_mut().host_context = None;
             match result {
                 Ok(output) => Ok(Ok(output)),
                 Err(error) => error.downcast::<Failure>().map(Err),

@@ -57,12 +57,12 @@ pub trait Capabilities: Send + Sync {
 }
 
 /// The capabilities, for the length of one call into the guest.
-pub struct Lent {
+pub struct HostContext {
     capabilities: Arc<dyn Capabilities>,
     calls: usize,
 }
 
-impl Lent {
+impl HostContext {
     pub fn new(capabilities: Arc<dyn Capabilities>) -> Self {
         Self {
             capabilities,
@@ -75,14 +75,14 @@ impl State {
     /// The guest's clock stands still while the host works: a pass over a million assets is not the
     /// guest's time. The call's own deadline still runs.
     fn host(&mut self) -> Result<(Arc<dyn Capabilities>, Pause)> {
-        let Some(lent) = &mut self.lent else {
+        let Some(host_context) = &mut self.host_context else {
             bail!("it asked about inventories outside a call");
         };
-        lent.calls += 1;
-        if lent.calls > MAX_IMPORT_CALLS {
+        host_context.calls += 1;
+        if host_context.calls > MAX_IMPORT_CALLS {
             bail!("it called the host more than {MAX_IMPORT_CALLS} times in one step");
         }
-        Ok((lent.capabilities.clone(), self.clock.pause()))
+        Ok((host_context.capabilities.clone(), self.clock.pause()))
     }
 }
 

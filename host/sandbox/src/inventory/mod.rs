@@ -24,7 +24,7 @@ use guest::InventoryGuest;
 pub use guest::bindings::fofa::inventory::{document, model, planning, saved};
 pub use guest::bindings::{Action, Conclusion, Context, Event, Kept, Label, Move, Outcome, Page};
 pub use imports::Capabilities;
-pub(crate) use imports::Lent;
+pub(crate) use imports::HostContext;
 
 pub struct InventoryComponent {
     pub description: Description,

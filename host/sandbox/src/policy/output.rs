@@ -84,7 +84,7 @@ impl Output {
             summary: object("summary", &shaped.summary, summary_keys)?,
             details: object("details", &shaped.details, HOST_KEYS)?,
             warnings: warnings
-                .map(|w| text::harmless(w, MAX_WARNING_CHARS))
+                .map(|w| text::sanitize(w, MAX_WARNING_CHARS))
                 .collect(),
             columns: shaped.columns,
             dropped: DroppedRows::default(),

@@ -14,7 +14,7 @@ pub fn redacted(value: &Value) -> String {
     if json.len() <= MAX_CHARS {
         json
     } else {
-        Value::from(text::harmless(&json, MAX_CHARS)).to_string()
+        Value::from(text::sanitize(&json, MAX_CHARS)).to_string()
     }
 }
 

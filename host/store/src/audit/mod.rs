@@ -63,7 +63,7 @@ pub const OUTCOMES: [&str; 7] = [
 
 /// What is recorded of a call before it runs.
 #[derive(Clone, Default)]
-pub struct Opening {
+pub struct AuditStart {
     /// The HTTP client's name. A local caller has none.
     pub client: Option<String>,
     pub topic: String,
@@ -85,7 +85,7 @@ pub struct Record {
 /// What was written before the call ran.
 struct Entry {
     time: String,
-    call: Opening,
+    call: AuditStart,
     arguments: Option<String>,
 }
 
@@ -114,7 +114,7 @@ impl Entry {
 
 /// What is added to the record when the call ends.
 #[derive(Default)]
-pub struct Closing {
+pub struct AuditOutcome {
     pub error: Option<ErrorKind>,
     pub duration: Duration,
     pub fpoints: u64,
@@ -166,7 +166,11 @@ impl Audit {
         }
     }
 
-    pub async fn open_record(&self, call: Opening, arguments: &Value) -> Result<Record, Failure> {
+    pub async fn open_record(
+        &self,
+        call: AuditStart,
+        arguments: &Value,
+    ) -> Result<Record, Failure> {
         let entry = Arc::new(Entry {
             time: timestamp(SystemTime::now()),
             call,
@@ -191,7 +195,7 @@ impl Audit {
     }
 
     /// The call has had its effect, so its result stands even if this fails.
-    pub async fn close_record(&self, record: Record, end: Closing, result: &Value) {
+    pub async fn close_record(&self, record: Record, end: AuditOutcome, result: &Value) {
         let Record { id, entry } = record;
         let result = self.content(result);
         let logs = self.settings.logs;

@@ -78,7 +78,7 @@ pub fn human(findings: &[Finding]) -> String {
             .map(|file| format!("\n(in {}{line})", file.display()));
         let detail = finding.detail.clone() + &file.unwrap_or_default();
         // Indenting keeps a server's text from posing as a line of ours.
-        let detail = text::harmless(&detail, MAX_DETAIL_CHARS).replace('\n', "\n    ");
+        let detail = text::sanitize(&detail, MAX_DETAIL_CHARS).replace('\n', "\n    ");
         parts.push(format!(
             "{}\n    {detail}",
             text::one_line(heading.trim_end(), MAX_HEADING_CHARS)
