@@ -138,6 +138,12 @@ fn titles_are_matched_by_words_and_whole_names() {
                 "db / localhost | phpMyAdmin 5.2.1",
                 "示例后台管理系统",
                 "Example - Admin Portal",
+                "招聘管理后台",
+                "Blog Admin",
+                "Jobs [Jenkins]",
+                "Admin &#8211; Example",
+                "Grafana-监控",
+                "Webmin 1.990 on host.example.com (Ubuntu)",
             ],
         ),
         (
@@ -168,6 +174,9 @@ fn titles_are_matched_by_words_and_whole_names() {
         "Grafana - Example Blog",
         "Scaling Jenkins at Example",
         "Games console",
+        "Harbor - Seafood Restaurant",
+        "Administration - City of Example",
+        "Contact the administrator",
         "School of Business Administration",
         "Design innovation",
         "Bloging",
@@ -328,4 +337,50 @@ fn derived_fields_that_were_cut_are_made_again() {
         std::fs::write(&derived, &bytes[..length]).unwrap();
         assert_eq!(finding(&home, "database")["count"], 1);
     }
+}
+
+#[test]
+fn a_server_header_or_a_redirect_says_that_a_port_has_an_ordinary_site() {
+    let home = imported_file(
+        "ip,port,protocol,server,status_code\n192.0.2.1,9200,http,nginx,200\n192.0.2.2,6443,https,,302\n192.0.2.3,2375,http,Docker/24,404\n",
+    );
+    assert_eq!(
+        column(&run(&home, &["findings", "acme"]), "examples"),
+        [r#"["192.0.2.3:2375"]"#]
+    );
+}
+
+#[test]
+fn a_real_site_stands_out_on_an_address_that_answers_on_every_port() {
+    let lines = (3300..3400).map(|port| format!(",192.0.2.1,{port},unknown,"));
+    let home = imported(lines.chain([",192.0.2.1,8080,http,Jenkins".to_owned()]));
+    assert_eq!(
+        column(&run(&home, &["findings", "acme"]), "check"),
+        ["admin-console", "every-port"]
+    );
+    assert_eq!(
+        finding(&home, "admin-console")["examples"],
+        json!(["192.0.2.1:8080"])
+    );
+}
+
+#[test]
+fn an_import_keeps_sites_apart_and_notices_a_cut_or_a_mistyped_year() {
+    let home = imported_file(
+        "域名,IP,端口,Service,更新时间\na.example.com,192.0.2.1,443/tcp,https,2021-01-01\nb.example.com,192.0.2.1,443,https,2099-01-01\n",
+    );
+    assert_eq!(
+        listed(&home, "protocol=https", "host"),
+        ["a.example.com", "b.example.com"]
+    );
+    Text::of(&run(&home, &["query", "acme"])["summary"]["collected_at"]).mentions("2021-01-01");
+
+    home.replace(
+        "cwd/a.csv",
+        "host,port,title\na.example.com,443,Home\nb.example.com,44",
+    );
+    home.run(&["inventory", "import", "acme", "a.csv"])
+        .exits(1)
+        .stderr
+        .mentions("middle of line 3");
 }

@@ -216,3 +216,88 @@ fn a_week_without_a_collect_is_not_a_week_without_changes() {
     ]);
     exit.exits(1).stderr.mentions("nothing was compared");
 }
+
+#[test]
+fn a_wildcard_hides_no_new_finding() {
+    let kubernetes =
+        site("kube.dev.example.com", "192.0.2.1").with("protocol", "kubernetes(https)");
+    for (after, severity) in [
+        ([wildcard(20..40, ""), vec![kubernetes]].concat(), "high"),
+        (wildcard(20..40, "Index of /"), "medium"),
+    ] {
+        let (home, result) = changes(wildcard(0..20, ""), after);
+        assert_includes(
+            &result["data"][0],
+            json!({"change": "new", "severity": severity}),
+        );
+        assert_exit(&home, "new", 1);
+    }
+}
+
+#[test]
+fn names_that_people_chose_are_no_wildcard() {
+    let names =
+        "www2 mail shop postgres backstage sftpgw nightly graphql rabbitmq wiki git api payroll";
+    let behind_balancer =
+        |name| site(&format!("{name}.example.com"), "192.0.2.1").with("title", "403 Forbidden");
+    let sites: Vec<_> = names.split(' ').map(behind_balancer).collect();
+    let (_, result) = changes(sites[..12].into(), sites);
+    assert_eq!(column(&result, "host"), ["payroll.example.com"]);
+}
+
+#[test]
+fn a_wildcard_is_one_row_on_many_addresses_and_with_its_name_in_the_title() {
+    let reshaped = |numbers, reshape: fn(usize, Asset) -> Asset| {
+        let assets = wildcard(numbers, "Parked").into_iter().enumerate();
+        assets.map(|(n, asset)| reshape(n, asset)).collect()
+    };
+    let shapes: [fn(usize, Asset) -> Asset; 2] = [
+        |n, asset| asset.with("ip", format!("192.0.2.{}", n % 40 + 1)),
+        |_, asset| {
+            let title = asset.get("host").replace("https://", "Welcome to ");
+            asset.with("title", title)
+        },
+    ];
+    for shape in shapes {
+        let (home, result) = changes(reshaped(0..60, shape), reshaped(60..120, shape));
+        assert_eq!(
+            column(&result, "details"),
+            ["wildcard DNS: 60 name(s) came and 60 went"]
+        );
+        assert_exit(&home, "any", 0);
+    }
+}
+
+#[test]
+fn a_cdns_ports_are_candidates_and_a_databases_next_address_is_news() {
+    let on = |ip: &str, org| {
+        [site("www.example.com", ip), service(ip, 2083, "https")]
+            .map(|asset| asset.with("org", org))
+            .into()
+    };
+    let (home, _) = changes(
+        on("192.0.2.1", "Cloudflare, Inc."),
+        on("192.0.2.2", "CLOUDFLARENET"),
+    );
+    assert_exit(&home, "any", 0);
+
+    let redis = |ip| {
+        vec![
+            site("db.example.com", ip)
+                .with("protocol", "redis")
+                .with("org", "AMAZON-02"),
+        ]
+    };
+    let (_, result) = changes(redis("192.0.2.1"), redis("192.0.2.2"));
+    assert_eq!(column(&result, "change"), ["changed"]);
+}
+
+#[test]
+fn a_file_of_targets_is_not_taken_for_a_domain() {
+    let world = World::start(small_world());
+    let exit = world
+        .home()
+        .run(&["inventory", "collect", "acme", "targets.txt"]);
+    exit.exits(2).stderr.mentions("--targets targets.txt");
+    assert_eq!(world.fofa.count(), 0);
+}

@@ -59,7 +59,7 @@ fn a_full_disk_is_a_clear_error_and_harms_nothing() {
 
     let program = home.command(&["call", "box", "write", "-", "--json"]);
     let output = std::process::Command::new("/bin/sh")
-        .args(["-c", r#"trap '' XFSZ; ulimit -f 512; exec "$0" "$@""#])
+        .args(["-c", r#"trap '' XFSZ; ulimit -f 1200; exec "$0" "$@""#])
         .arg(program.get_program())
         .args(program.get_args())
         .env_clear()

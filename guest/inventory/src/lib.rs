@@ -18,6 +18,7 @@ mod gap;
 mod history;
 mod listing;
 mod manifest;
+mod networks;
 mod query;
 mod recipe;
 mod report;

@@ -3,6 +3,7 @@
 //! orders them.
 
 mod news;
+mod scattered;
 mod tally;
 
 use fofa_arguments::ArgumentError;
@@ -21,6 +22,7 @@ use crate::snapshot::Snapshot;
 use crate::wit::saved::{self, Position};
 use crate::wit::{Answer, Result, Term};
 use news::Reader;
+use scattered::{Survey, Wildcards};
 use tally::Tally;
 
 /// These move with every scan, repeat the asset's name, or tell how it was found.
@@ -71,26 +73,38 @@ pub fn compare(
     let reader = Reader::new(newer, older, checks::all(settings)?)?;
     let selection = newer.select(within.to_vec(), reader.fields.clone());
 
-    let mut tally = Tally::new(wanted);
-    let mut next = Some(Position { older: 0, newer: 0 });
-    while let Some(start) = next {
-        let part = saved::compare(
-            &selection,
-            older.record.number,
-            &watched,
-            &reader.probes,
-            start,
-        );
-        for entry in part
-            .changes
-            .into_iter()
-            .filter_map(|change| reader.read(change))
-        {
-            tally.add(entry);
+    let read_all = |scattered: &Wildcards| {
+        let mut tally = Tally::new(wanted);
+        let mut survey = Survey::default();
+        let mut next = Some(Position { older: 0, newer: 0 });
+        while let Some(start) = next {
+            let part = saved::compare(
+                &selection,
+                older.record.number,
+                &watched,
+                &reader.probes,
+                start,
+            );
+            for mut entry in part
+                .changes
+                .into_iter()
+                .filter_map(|change| reader.read(change))
+            {
+                survey.add(&entry);
+                scattered.mark(&mut entry);
+                tally.add(entry);
+            }
+            next = part.next;
         }
-        next = part.next;
+        (tally, survey)
+    };
+    // A scattered wildcard shows only once all changes have been read, so they are then read again.
+    let (mut tally, survey) = read_all(&Wildcards::default());
+    let scattered = survey.into_wildcards();
+    if !scattered.is_empty() {
+        (tally, _) = read_all(&scattered);
     }
-    Ok(tally.finish(newer, older))
+    Ok(tally.finish(newer, older, scattered.patterns()))
 }
 
 /// The first field of `within` that the older snapshot lacks, if there is one.

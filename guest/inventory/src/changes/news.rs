@@ -7,6 +7,7 @@ use crate::checks::{Check, Severity};
 use crate::classify;
 use crate::filter::{self, Filter};
 use crate::findings::missing_field;
+use crate::networks;
 use crate::snapshot::Snapshot;
 use crate::wit::Result;
 use crate::wit::saved::{Change, ChangeKind, Difference};
@@ -46,26 +47,6 @@ const LOCATION_FIELDS: &[&str] = &[
     "latitude",
     "longitude",
     "region",
-];
-
-/// Parts of the `org` of CDNs and clouds, whose balancers give a name other addresses every few days.
-const ROTATING_NETWORKS: &[&str] = &[
-    "akamai",
-    "alibaba",
-    "amazon",
-    "cdn",
-    "cloudflare",
-    "cloudfront",
-    "edgecast",
-    "fastly",
-    "google",
-    "imperva",
-    "incapsula",
-    "microsoft",
-    "netlify",
-    "tencent",
-    "vercel",
-    "wangsu",
 ];
 
 /// The places of these two among the probes. The checks' follow.
@@ -185,12 +166,12 @@ impl Reader {
         };
         let before = &change.passed_before;
         let after = &change.passed_after;
+        let severity_of = |&probe: &u32| {
+            let check = (probe as usize).checked_sub(FIRST_CHECK_PROBE)?;
+            self.severities.get(check).copied()
+        };
         let gained = after.iter().filter(|probe| !before.contains(probe));
-        let severities = gained.filter_map(|&probe| {
-            self.severities
-                .get((probe as usize).checked_sub(FIRST_CHECK_PROBE)?)
-        });
-        let severity = severities.max().copied();
+        let severity = gained.filter_map(severity_of).max();
         let passes_in_both = |probe| before.contains(&probe) && after.contains(&probe);
         let kind = match change.kind {
             ChangeKind::New => Kind::New,
@@ -200,9 +181,11 @@ impl Reader {
             ChangeKind::Changed if change.differences.is_empty() => return None,
             ChangeKind::Changed if severity > Some(Severity::Low) => Kind::Changed,
             ChangeKind::Changed => {
-                let org = cell("org").to_lowercase();
-                let rotates = passes_in_both(SHARED_PROBE)
-                    || ROTATING_NETWORKS.iter().any(|name| org.contains(name));
+                // Another address of a database is another machine to close, whoever hosts it.
+                let is_risky = after.iter().filter_map(severity_of).max() == Some(Severity::High);
+                let is_balanced =
+                    passes_in_both(SHARED_PROBE) || networks::rotating(&cell("org")).is_some();
+                let rotates = is_balanced && !is_risky;
                 kind_of_change(&change.differences, rotates)
             }
         };
@@ -238,7 +221,7 @@ fn kind_of_change(differences: &[Difference], rotates: bool) -> Kind {
     let is_explained = |found: &Difference| {
         let field = found.field.as_str();
         (is_renewed && CERTIFICATE_FIELDS.contains(&field))
-            || (has_moved && LOCATION_FIELDS.contains(&field))
+            || (has_moved && (LOCATION_FIELDS.contains(&field) || is_one_network(found)))
     };
     if !differences.iter().all(is_explained) {
         Kind::Changed
@@ -249,9 +232,20 @@ fn kind_of_change(differences: &[Difference], rotates: bool) -> Kind {
     }
 }
 
-/// A field's values without what only spelling decides: case, spacing, the order of a list, and the
+/// Whether `org` differs only as `AMAZON-02` does from `AMAZON-AES`.
+fn is_one_network(found: &Difference) -> bool {
+    let orgs = found.before.iter().chain(&found.after);
+    let networks: BTreeSet<_> = orgs.map(|org| networks::rotating(org)).collect();
+    found.field == "org" && networks.len() == 1 && !networks.contains(&None)
+}
+
+/// A field's values without what only spelling decides: case, spacing, entities, the order of a list, and the
 /// dash that some exports write for an unknown place.
 fn meaning(values: &[String]) -> BTreeSet<String> {
+    let values: Vec<_> = values
+        .iter()
+        .map(html_escape::decode_html_entities)
+        .collect();
     let items = values.iter().flat_map(|value| value.split(','));
     let items = items.map(|item| item.split_whitespace().collect::<Vec<_>>().join(" "));
     let known = items.filter(|item| !["", "-"].contains(&item.as_str()));

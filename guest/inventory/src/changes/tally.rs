@@ -122,9 +122,16 @@ impl Tally {
         }
     }
 
-    pub fn finish(mut self, newer: &Snapshot, older: &Snapshot) -> Changes {
+    /// `scattered` are further wildcards that both snapshots have.
+    pub fn finish(
+        mut self,
+        newer: &Snapshot,
+        older: &Snapshot,
+        scattered: impl Iterator<Item = String>,
+    ) -> Changes {
         if !self.folds.is_empty() {
-            let lasting = &wildcards(newer) & &wildcards(older);
+            let mut lasting = &wildcards(newer) & &wildcards(older);
+            lasting.extend(scattered);
             for (pattern, folds) in std::mem::take(&mut self.folds) {
                 self.list_wildcard(&pattern, folds, lasting.contains(&pattern));
             }
@@ -135,6 +142,7 @@ impl Tally {
 
     /// A wildcard that both snapshots have is no news, however many of its assets came and went.
     fn list_wildcard(&mut self, pattern: &str, folds: BTreeMap<Kind, Fold>, is_lasting: bool) {
+        let pattern = pattern.split(' ').next().unwrap_or(pattern);
         let (host, port) = pattern.rsplit_once(':').unwrap_or((pattern, ""));
         let (what, members) = match port {
             "*" => ("answers on every port", "port(s)"),

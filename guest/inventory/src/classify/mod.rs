@@ -5,9 +5,9 @@
 
 mod service;
 mod title;
-mod wildcard;
+pub mod wildcard;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
 pub use service::ServiceRule;
@@ -26,7 +26,8 @@ pub const TAGS: &str = "@tags";
 /// What a finding counts once, such as `192.0.2.1:22`. It is empty for a site, which is its asset.
 pub const SERVICE: &str = "@service";
 
-/// A pattern for assets that come and go as one: `*.example.com:443` or `192.0.2.1:*`.
+/// A pattern for assets that come and go as one: `*.example.com:443` or `192.0.2.1:*`. After a space
+/// follows what they expose, so that a wildcard which gains a finding is another wildcard.
 pub const WILDCARD: &str = "@wildcard";
 
 /// The tag of a row whose service is known only by its port.
@@ -49,8 +50,11 @@ const INPUTS: [&str; 11] = [
     "cert.subject.cn",
 ];
 
-/// Real servers speak HTTP on a handful of ports, and the largest CDN on 13.
+/// Real servers speak HTTP, or something unknown, on a handful of ports, and the largest CDN on 13.
 const EVERY_PORT_THRESHOLD: usize = 20;
+
+/// A site may have a port each for HTTP and HTTPS, and one more.
+const MAX_PORTS_OF_A_SITE: usize = 3;
 
 /// An address that answers on every port still has real sites on these.
 const SITE_PORTS: [u16; 2] = [80, 443];
@@ -90,6 +94,8 @@ struct Row<'a> {
     port: u16,
     speech: Speech,
     title: &'a str,
+    server: &'a str,
+    is_redirect: bool,
     is_shared: bool,
     has_invalid_certificate: bool,
     tags: Vec<&'a str>,
@@ -124,6 +130,8 @@ impl<'a> Row<'a> {
             port: cell("port").parse().unwrap_or(0),
             speech: Speech::of(cell("protocol"), has_answered_http),
             title,
+            server: cell("server"),
+            is_redirect: cell("status_code").starts_with('3'),
             is_shared: cell("evidence") == Evidence::SharedAddress.text(),
             has_invalid_certificate: has_certificate
                 && cell("cert.is_valid").eq_ignore_ascii_case("false"),
@@ -131,6 +139,12 @@ impl<'a> Row<'a> {
             service: String::new(),
             wildcard: String::new(),
         }
+    }
+
+    /// The checks that the row meets.
+    fn exposure(&self) -> String {
+        let checks = self.tags.iter().filter(|tag| **tag != SHARED);
+        checks.copied().collect::<Vec<_>>().join(" ")
     }
 
     fn into_cells(self) -> Vec<String> {
@@ -156,9 +170,18 @@ pub fn derive(saved_rows: &[Vec<String>]) -> Result<Vec<Vec<String>>> {
 }
 
 fn classify_machine<'a>(rows: &mut [&mut Row<'a>], checks: &'a [Check]) {
-    let ports = rows.chunk_by(|a, b| a.port == b.port);
-    let web_ports = ports.filter(|rows| rows.iter().any(|row| row.speech == Speech::Web));
-    let answers_every_port = web_ports.count() >= EVERY_PORT_THRESHOLD;
+    let is_vague = |row: &Row| !matches!(row.speech, Speech::Service(_));
+    let mut ports_by_title = BTreeMap::<_, BTreeSet<_>>::new();
+    for row in rows.iter().filter(|row| is_vague(row)) {
+        ports_by_title
+            .entry(row.title)
+            .or_default()
+            .insert(row.port);
+    }
+    let ports: BTreeSet<_> = ports_by_title.values().flatten().collect();
+    let answers_every_port = ports.len() >= EVERY_PORT_THRESHOLD;
+    // A page that only a few ports have is a real site.
+    ports_by_title.retain(|title, ports| title.is_empty() || ports.len() > MAX_PORTS_OF_A_SITE);
     let is_shared = rows.iter().any(|row| row.is_shared);
     for rows in rows.chunk_by_mut(|a, b| a.port == b.port) {
         let endpoint = Endpoint::of(rows, !answers_every_port);
@@ -166,7 +189,8 @@ fn classify_machine<'a>(rows: &mut [&mut Row<'a>], checks: &'a [Check]) {
             row.tags.extend(is_shared.then_some(SHARED));
             let is_echo = answers_every_port
                 && !SITE_PORTS.contains(&row.port)
-                && !matches!(row.speech, Speech::Service(_));
+                && is_vague(row)
+                && ports_by_title.contains_key(row.title);
             apply_checks(row, &endpoint, is_echo, checks);
         }
         name_sites(rows);
@@ -195,8 +219,8 @@ fn apply_checks<'a>(row: &mut Row<'a>, endpoint: &Endpoint, is_echo: bool, check
         row.tags.extend(is_met.then_some(check.id.as_str()));
     }
     if is_echo {
-        row.wildcard = authority(row.machine, "*");
-        row.service.clone_from(&row.wildcard);
+        row.service = authority(row.machine, "*");
+        row.wildcard = format!("{} {}", row.service, row.exposure());
     } else if !is_site && (endpoint.is_service() || row.speech == Speech::Web) {
         row.service = authority(row.machine, row.port);
     }
@@ -207,18 +231,23 @@ fn apply_checks<'a>(row: &mut Row<'a>, endpoint: &Endpoint, is_echo: bool, check
 fn name_sites(rows: &mut [&mut Row]) {
     let mut by_title = BTreeMap::<_, Vec<_>>::new();
     for row in rows.iter_mut().filter(|row| row.wildcard.is_empty()) {
-        by_title.entry(row.title).or_default().push(row);
+        let page = wildcard::page_of(row.title, row.name);
+        by_title
+            .entry((page, row.service.clone()))
+            .or_default()
+            .push(row);
     }
-    for (title, mut rows) in by_title {
+    for ((title, service), mut rows) in by_title {
         let names = rows.iter().filter(|row| row.is_named).map(|row| row.name);
         let patterns = wildcard::patterns(names, !title.is_empty());
         let mut first_site = None;
         for row in rows.iter_mut().filter(|row| row.is_named) {
             let pattern = patterns.get(row.name);
             if let Some(pattern) = pattern {
-                row.wildcard = authority(pattern, row.port);
-                if row.service.is_empty() {
-                    row.service.clone_from(&row.wildcard);
+                let site = authority(pattern, row.port);
+                row.wildcard = format!("{site} {} {service}", row.exposure());
+                if service.is_empty() {
+                    row.service = site;
                 }
             }
             let name = pattern.map_or(row.name, String::as_str);

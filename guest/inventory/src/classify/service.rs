@@ -38,8 +38,9 @@ pub struct Endpoint {
     port: u16,
     protocols: BTreeSet<String>,
     is_web: bool,
-    /// In lower case.
-    titles: BTreeSet<String>,
+    /// The pages' titles and the servers' names, in lower case.
+    signatures: BTreeSet<String>,
+    is_redirect: bool,
     is_port_telling: bool,
 }
 
@@ -49,12 +50,14 @@ impl Endpoint {
             Speech::Service(name) => Some(name.clone()),
             _ => None,
         });
-        let titled = rows.iter().filter(|row| !row.title.is_empty());
+        let signatures = rows.iter().flat_map(|row| [row.title, row.server]);
+        let signatures = signatures.filter(|text| !text.is_empty());
         Self {
             port: rows.first().map_or(0, |row| row.port),
             protocols: protocols.collect(),
             is_web: rows.iter().any(|row| row.speech == Speech::Web),
-            titles: titled.map(|row| row.title.to_lowercase()).collect(),
+            signatures: signatures.map(str::to_lowercase).collect(),
+            is_redirect: rows.iter().any(|row| row.is_redirect),
             is_port_telling,
         }
     }
@@ -74,7 +77,7 @@ pub struct ServiceRule {
     /// The usual ports of those that do.
     #[serde(default)]
     http_ports: Vec<u16>,
-    /// The titles that those give themselves, in lower case. Any other title is another site's.
+    /// How the titles and `server` headers of those begin, in lower case. Any other is another site's.
     #[serde(default)]
     own_pages: Vec<String>,
 }
@@ -97,10 +100,8 @@ impl ServiceRule {
             return false;
         }
         if self.http_ports.contains(&endpoint.port) {
-            return endpoint
-                .titles
-                .iter()
-                .all(|title| self.own_pages.contains(title));
+            let is_own = |text: &String| self.own_pages.iter().any(|own| text.starts_with(own));
+            return !endpoint.is_redirect && endpoint.signatures.iter().all(is_own);
         }
         !endpoint.is_web && self.ports.contains(&endpoint.port)
     }

@@ -3,10 +3,11 @@
 
 use serde::Deserialize;
 
-/// These set a title's parts apart, as in `Dashboard [Jenkins]`. A hyphen does so only between spaces.
+/// These set a title's parts apart, as in `Dashboard [Jenkins]`. A hyphen does so only between
+/// spaces, or before Chinese.
 const SEPARATORS: &[char] = &[
-    '|', '｜', '–', '—', '·', '•', '»', '›', '_', '/', '[', ']', '【', '】', '(', ')', '（', '）',
-    '\n',
+    '|', '｜', '–', '—', '·', '•', '»', '›', '‹', ':', '：', '_', '/', '[', ']', '【', '】', '(',
+    ')', '（', '）', '\n',
 ];
 
 /// These stand around a name without making it another, as in `Log in to Webmin`.
@@ -28,7 +29,7 @@ const FILLERS: &[&str] = &[
     " 欢 迎 ",
 ];
 
-/// A title with one of these is an article's or an advertisement's.
+/// A title with one of these may be about a product, so the product's name proves nothing in it.
 const ARTICLE_WORDS: &[&str] = &[
     " blog ",
     " news ",
@@ -36,22 +37,17 @@ const ARTICLE_WORDS: &[&str] = &[
     " documentation ",
     " tutorial ",
     " guide ",
-    " how ",
-    " why ",
-    " what ",
     " tips ",
     " review ",
-    " jobs ",
-    " course ",
-    " template ",
     " wikipedia ",
     " 博 客 ",
     " 教 程 ",
     " 文 档 ",
-    " 如 何 ",
     " 新 闻 ",
-    " 招 聘 ",
 ];
+
+/// A title with one of these asks or explains, and no part of it names a page.
+const QUESTION_WORDS: &[&str] = &[" how ", " why ", " what ", " 如 何 ", " 怎 么 "];
 
 /// A part with more words than this is a sentence, and no page's name.
 const MAX_NAME_WORDS: usize = 6;
@@ -143,8 +139,8 @@ pub struct Title {
     /// In lower case.
     text: String,
     words: Words,
-    /// An article's title has no parts.
     parts: Vec<Part>,
+    is_article: bool,
 }
 
 struct Part {
@@ -154,23 +150,44 @@ struct Part {
 
 impl Title {
     pub fn read(title: &str) -> Self {
-        let text = title[..title.floor_char_boundary(MAX_TITLE_BYTES)].to_lowercase();
+        let title = &title[..title.floor_char_boundary(MAX_TITLE_BYTES)];
+        let text = html_escape::decode_html_entities(title).to_lowercase();
         let words = Words::of(&text);
-        let is_article = ARTICLE_WORDS.iter().any(|word| words.0.contains(word));
-        let parts = text.split(SEPARATORS).flat_map(|part| part.split(" - "));
-        let parts = parts
-            .flat_map(|part| part.split("::"))
-            .filter(|_| !is_article);
-        let parts = parts.map(|part| Part {
+        let has_any = |listed: &[&str]| listed.iter().any(|word| words.0.contains(word));
+        let parts = split(&text).map(|part| Part {
             words: Words::of(part),
             name: Words::of(part).without_fillers(),
         });
+        let parts: Vec<_> = if has_any(QUESTION_WORDS) {
+            Vec::new()
+        } else {
+            parts.collect()
+        };
         Self {
-            parts: parts.collect(),
+            is_article: has_any(ARTICLE_WORDS) || !parts.iter().all(|part| part.name.is_name()),
+            parts,
             text,
             words,
         }
     }
+
+    /// Whether the title has this name, and otherwise only fillers.
+    fn is_only(&self, name: &Name) -> bool {
+        let mut names = self
+            .parts
+            .iter()
+            .map(|part| &part.name.0)
+            .filter(|words| *words != " ");
+        names.next() == Some(&name.0) && names.next().is_none()
+    }
+}
+
+fn split(title: &str) -> impl Iterator<Item = &str> {
+    let parts = title.split(SEPARATORS).flat_map(|part| part.split(" - "));
+    parts.flat_map(|part| match part.split_once('-') {
+        Some((first, second)) if second.starts_with(is_chinese) => [first, second],
+        _ => [part, ""],
+    })
 }
 
 #[derive(Default, Deserialize)]
@@ -182,6 +199,8 @@ pub struct TitleRule {
     beginnings: Vec<Words>,
     /// A part of the title is this name and no more.
     names: Vec<Name>,
+    /// As `names`, for those that are ordinary words too. The title has nothing else.
+    whole_names: Vec<Name>,
     /// A short part ends in these words, as `Example Control Panel` does.
     endings: Vec<Words>,
     /// A short part has these words.
@@ -197,14 +216,18 @@ impl TitleRule {
                 .beginnings
                 .iter()
                 .any(|words| title.words.0.starts_with(&words.0))
-            || title.parts.iter().any(|part| self.matches_part(part))
+            || self.whole_names.iter().any(|name| title.is_only(name))
+            || title
+                .parts
+                .iter()
+                .any(|part| self.matches_part(part, title.is_article))
     }
 
-    fn matches_part(&self, part: &Part) -> bool {
+    fn matches_part(&self, part: &Part, is_article: bool) -> bool {
         let ends_in =
             |words: &Words| part.name.0.ends_with(&words.0) || part.words.0.ends_with(&words.0);
         let has = |words: &Words| part.words.0.contains(&words.0);
-        self.names.iter().any(|name| name.0 == part.name.0)
+        (!is_article && self.names.iter().any(|name| name.0 == part.name.0))
             || ((self.endings.iter().any(ends_in) || self.phrases.iter().any(has))
                 && part.name.is_name())
     }

@@ -15,6 +15,7 @@ use super::harvest::Row;
 use super::{Collect, QUERY_TARGET, is_exhausted, turn_page};
 use crate::batch::{self, MAX_ADDRESSES};
 use crate::filter;
+use crate::networks;
 use crate::recipe::Follow;
 use crate::snapshot::Evidence;
 use crate::target::{Target, address};
@@ -248,6 +249,9 @@ impl Progress {
         }
         for row in Row::all(page).filter(|&row| name_of(row).is_none() || is_service(row)) {
             if let Some(Address { target, evidence }) = self.address_of(row) {
+                if *evidence == Evidence::Address && networks::is_cdn(row.get("org")) {
+                    *evidence = Evidence::SharedAddress;
+                }
                 let route = match evidence {
                     Evidence::FormerAddress => FORMER_ROUTE.to_owned(),
                     _ => format!("address {target}"),

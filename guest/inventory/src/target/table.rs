@@ -133,7 +133,10 @@ impl Table {
         let mask = (0..self.width).find(|&column| self.holds_masks(column, heading.cell(column)));
         let has_addresses = |&at: &usize| self.values(at).any(|cell| address(cell).is_some());
         let start = headed(Heading::RangeStart).find(has_addresses);
-        let range = start.zip(headed(Heading::RangeEnd).find(has_addresses));
+        // A range may end in the last number of an address alone.
+        let has_numbers = |&at: &usize| self.values(at).any(|cell| cell.parse::<u8>().is_ok());
+        let end = headed(Heading::RangeEnd).find(|at| has_addresses(at) || has_numbers(at));
+        let range = start.zip(end);
 
         let has_targets = |&at: &usize| Some(at) != mask && self.values(at).any(List::is_targets);
         let mut targets: Vec<_> = headed(Heading::Targets).filter(has_targets).collect();

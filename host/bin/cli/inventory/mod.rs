@@ -175,6 +175,21 @@ pub async fn queries_for(
 }
 
 async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
+    // `targets.txt` is a well-formed domain, and would be paid for.
+    let is_list = |word: &&String| {
+        let extension = Path::new(word).extension().unwrap_or_default();
+        ["txt", "csv", "tsv", "xls", "xlsx"]
+            .iter()
+            .any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    if let Some(word) = args
+        .words
+        .iter()
+        .filter(|word| !word.contains("://"))
+        .find(is_list)
+    {
+        anyhow::bail!("{word} looks like a file. Give it as --targets {word}");
+    }
     let targets = match &args.targets {
         Some(file) => json!([vec![args.reading.read_targets(file)?], args.words.clone()].concat()),
         None => json!(args.words),

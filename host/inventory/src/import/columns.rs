@@ -11,7 +11,10 @@ const HEADINGS: &[(&str, &str)] = &[
     ("host", "hostname 主机 主机名 主机地址 网站 站点"),
     ("ip", "ip_address ip_addr ip地址 地址ip"),
     ("port", "port_number 端口 端口号"),
-    ("protocol", "协议 协议名 协议名称 服务协议 应用层协议"),
+    (
+        "protocol",
+        "service 协议 协议名 协议名称 服务协议 应用层协议",
+    ),
     ("base_protocol", "基础协议 传输协议 传输层协议"),
     (
         "title",

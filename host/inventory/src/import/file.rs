@@ -1,6 +1,8 @@
 //! A file of assets. It is checked to its end before anything is saved, and then read again.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -12,6 +14,7 @@ use super::dates::{self, Order};
 use super::layout::Layout;
 use super::{ROUTE, columns, listed};
 use crate::screen::Batcher;
+use crate::time::DAY_SEC;
 
 /// The policy takes rows with one label at a time, so this many bytes are sorted by label first.
 const SORTED_BYTES: usize = 4 << 20;
@@ -49,7 +52,7 @@ impl Occurrences {
 }
 
 impl AssetFile {
-    pub fn check(path: &Path, options: &Options) -> Result<Self> {
+    pub fn check(path: &Path, options: &Options, now: u64) -> Result<Self> {
         let mut table = Table::open(path, options, columns::rate_header)?.context(
             "it has no header. A line near the top must name the columns, with `host`, `ip` or \
              `url` among them",
@@ -62,23 +65,37 @@ impl AssetFile {
         let width = named.map_or(0, |last| last + 1);
         let updated = layout.place("lastupdatetime");
 
+        // One mistyped year must not make an old file pass for new.
+        let tomorrow = dates::day(now + DAY_SEC);
         let mut rows = 0;
+        let mut is_last_short = false;
         let mut last_update = String::new();
         let mut short = Occurrences::default();
         let mut without_port = Occurrences::default();
         table.each_row(|row| {
             let asset = layout.read(&row)?;
             rows += 1;
-            short.add_if(row.cells.len() < width, row.line);
+            is_last_short = row.cells.len() < width;
+            short.add_if(is_last_short, row.line);
             without_port.add_if(asset.has_implied_port, row.line);
             for cells in asset.rows {
-                if let Some(time) = updated.map(|at| &cells[at]).filter(|it| **it > last_update) {
+                if let Some(time) = updated
+                    .map(|at| &cells[at])
+                    .filter(|it| **it > last_update && it.get(..tomorrow.len()) <= Some(&tomorrow))
+                {
                     last_update.clone_from(time);
                 }
             }
             Ok(ControlFlow::Continue(()))
         })?;
         ensure!(rows > 0, "it has no rows");
+        let is_cut = is_last_short && short.count == 1 && rows > 1 && table.is_csv();
+        ensure!(
+            !is_cut || ends_with_line_break(path)?,
+            "it ends in the middle of line {}, so it seems to be cut off. If it is whole, add a \
+             line break at its end",
+            short.first_line
+        );
 
         let titles = table.title_rows;
         let warnings = [
@@ -117,6 +134,19 @@ impl AssetFile {
         })?;
         send(sorted, batcher)
     }
+}
+
+/// A pipe cannot be read again, and passes.
+fn ends_with_line_break(path: &Path) -> Result<bool> {
+    // In UTF-16 a line break has two bytes.
+    let mut end = [0; 2];
+    if !path.is_file() {
+        return Ok(true);
+    }
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::End(-2))?;
+    file.read_exact(&mut end)?;
+    Ok(end.iter().any(|byte| b"\r\n".contains(byte)))
 }
 
 /// Rows by their ownership and target.

@@ -52,6 +52,8 @@ pub struct Layout {
     ownership: Option<usize>,
     target: Option<usize>,
     has_port: bool,
+    /// The file names sites in its column of domains, beside their addresses.
+    is_host_from_domain: bool,
     is_csv: bool,
 }
 
@@ -98,6 +100,10 @@ impl Layout {
         if let Some(stand_in @ ("link" | "url" | "domain")) = naming {
             sources.insert(0, ("host".to_owned(), place(stand_in)));
         }
+        let is_host_from_domain = naming == Some("ip") && place("domain").is_some();
+        if is_host_from_domain {
+            sources.insert(0, ("host".to_owned(), place("domain")));
+        }
         for made in ["port", "url"] {
             sources.extend(place(made).is_none().then(|| (made.to_owned(), None)));
         }
@@ -118,6 +124,7 @@ impl Layout {
             ownership: place("ownership"),
             target: place("target"),
             has_port: place("port").is_some(),
+            is_host_from_domain,
             is_csv: table.is_csv(),
         })
     }
@@ -143,6 +150,10 @@ impl Layout {
         let mut lists = Vec::with_capacity(self.columns.len());
         for column in &self.columns {
             lists.push(self.values(column, self.cell(row, column.place), line)?);
+        }
+        // FOFA's own `domain` is the root of the site's name, which then stays unknown.
+        if self.is_host_from_domain && names::is_root(&lists[0][0]) {
+            lists[0] = vec![String::new()];
         }
         let first = |field| self.place(field).map_or("", |place| &lists[place][0]);
         let host = first("host");
@@ -240,7 +251,8 @@ impl Layout {
         let line = row.line;
         let wrong = |text: &str| format!("line {line} has `{}` for a port", shown(text));
         if !is_no_value(port) {
-            let number = without_decimals(port).parse().ok();
+            let bare = port.trim_end_matches("/tcp").trim_end_matches("/udp");
+            let number = without_decimals(bare).parse().ok();
             return Ok((number.with_context(|| wrong(port))?, false));
         }
         let as_written = |field| {

@@ -21,6 +21,7 @@ use crate::history::History;
 use crate::quota::make_room;
 use crate::screen::{Batcher, Screen};
 use crate::session::Session;
+use crate::time::DAY_SEC;
 use file::AssetFile;
 
 /// Two imports cover each other's assets. An import and a collect do not.
@@ -28,8 +29,6 @@ const ROUTE: &str = "import";
 
 /// A message names this much of a column's name or of a cell.
 const MAX_SHOWN_CHARS: usize = 60;
-
-const DAY: u64 = 24 * 60 * 60;
 
 /// A file to import, and what the user says about it.
 #[derive(Clone)]
@@ -62,7 +61,7 @@ impl Import {
         match dates::unix_time(taken.trim()) {
             None => Err(self.refusal("give --taken a date such as 2026-12-01")),
             // East of Greenwich, today may be tomorrow in UTC.
-            Some(time) if time > now + DAY => Err(self.refusal("--taken is in the future")),
+            Some(time) if time > now + DAY_SEC => Err(self.refusal("--taken is in the future")),
             time => Ok(time),
         }
     }
@@ -82,7 +81,7 @@ pub async fn run(session: &Session, inventory: &str, import: &Import) -> Result<
     let is_complete = !import.is_unfinished_export();
     let asked = import.clone();
     let mut file = blocking(&import.path, move || {
-        let checked = AssetFile::check(&asked.path, &asked.options);
+        let checked = AssetFile::check(&asked.path, &asked.options, now);
         Ok(checked.map_err(|error| asked.refusal(error))?)
     })
     .await?;
@@ -210,7 +209,7 @@ async fn time_as_newest(folder: &Folder, import: &Import, header: &Header) -> Re
     if header.imported_at.is_none() {
         return Ok(header.taken_at);
     }
-    if header.taken_at / DAY < newest / DAY {
+    if header.taken_at / DAY_SEC < newest / DAY_SEC {
         return Err(import.refusal(format_args!(
             "its data is of {}, and the newest snapshot of `{}` is of {}, so it would pass for \
              the present state. Import it under another name, the oldest file first, or give its \
