@@ -154,15 +154,14 @@ impl Title {
         let text = html_escape::decode_html_entities(title).to_lowercase();
         let words = Words::of(&text);
         let has_any = |listed: &[&str]| listed.iter().any(|word| words.0.contains(word));
-        let parts = split(&text).map(|part| Part {
+        let read_part = |part| Part {
             words: Words::of(part),
             name: Words::of(part).without_fillers(),
-        });
-        let parts: Vec<_> = if has_any(QUESTION_WORDS) {
-            Vec::new()
-        } else {
-            parts.collect()
         };
+        let mut parts: Vec<_> = split(&text).map(read_part).collect();
+        if has_any(QUESTION_WORDS) {
+            parts.clear();
+        }
         Self {
             is_article: has_any(ARTICLE_WORDS) || !parts.iter().all(|part| part.name.is_name()),
             parts,
