@@ -51,9 +51,10 @@ impl McpClient {
         Self {
             modes: elicitation_modes(context),
             progress: context.meta.get_progress_token().map(|_| progress),
-            asking: match is_stateless(context) {
-                true => Asking::ByResult(questions),
-                false => Asking::ByRequest(context.peer.clone()),
+            asking: if is_stateless(context) {
+                Asking::ByResult(questions)
+            } else {
+                Asking::ByRequest(context.peer.clone())
             },
         }
     }

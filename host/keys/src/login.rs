@@ -16,9 +16,10 @@ pub struct TypedKey(pub(crate) SecretString);
 impl TypedKey {
     /// Asks on the terminal, without an echo, or else reads what is piped in.
     pub fn read(prompt: &str) -> Result<Self> {
-        let typed = match io::stdin().is_terminal() {
-            true => rpassword::prompt_password(prompt),
-            false => text::read(io::stdin().lock()),
+        let typed = if io::stdin().is_terminal() {
+            rpassword::prompt_password(prompt)
+        } else {
+            text::read(io::stdin().lock())
         };
         let typed = SecretString::from(typed.context("cannot read the key")?.trim());
         ensure!(!typed.expose_secret().is_empty(), "no key was given");
@@ -50,15 +51,19 @@ impl TypedKey {
     /// The key takes the place of the first line that sets it, and any later such line goes.
     fn put_in(&self, old: &str) -> String {
         let key = self.0.expose_secret();
-        let mut own = Some(match key.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-            true => format!("{VARIABLE}={key}"),
-            false => format!("{VARIABLE}='{key}'"),
+        let mut own = Some(if key.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            format!("{VARIABLE}={key}")
+        } else {
+            format!("{VARIABLE}='{key}'")
         });
         let ending = if old.contains("\r\n") { "\r\n" } else { "\n" };
         let old = old.replace("\r\n", "\n").replace('\r', "\n");
-        let kept = old.lines().filter_map(|line| match sets_key(line) {
-            true => own.take(),
-            false => Some(line.to_owned()),
+        let kept = old.lines().filter_map(|line| {
+            if sets_key(line) {
+                own.take()
+            } else {
+                Some(line.to_owned())
+            }
         });
         let mut lines: Vec<_> = kept.collect();
         lines.extend(own);

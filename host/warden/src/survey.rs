@@ -88,9 +88,10 @@ impl Survey {
             .to_string_lossy()
             .into_owned();
         let is_taken = self.servers.iter().any(|server| server.label == stem);
-        let label = match is_taken {
-            true => path.display().to_string(),
-            false => stem,
+        let label = if is_taken {
+            path.display().to_string()
+        } else {
+            stem
         };
         if saved.has_more_pages {
             let title = "the saved listing is one page of a longer one";

@@ -64,6 +64,12 @@ pub struct Subject {
 }
 
 impl Finding {
+    /// The server and the location within it, as in `files: read_file`.
+    pub fn place(&self) -> String {
+        let parts = self.server.iter().chain(&self.location);
+        Vec::from_iter(parts.map(String::as_str)).join(": ")
+    }
+
     pub fn new(
         rule: &'static str,
         severity: Severity,

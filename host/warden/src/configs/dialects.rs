@@ -176,9 +176,12 @@ impl Reader {
 
         // Clients differ in which of two they use, so a sound one could stand in front of another.
         let is_local = !commands.is_empty() && matches!(transport, Some("stdio" | "local"));
-        let rival_urls = urls.iter().filter(|url| match commands.is_empty() {
-            true => url.text() != self.entry.url.as_deref(),
-            false => !is_local,
+        let rival_urls = urls.iter().filter(|url| {
+            if commands.is_empty() {
+                url.text() != self.entry.url.as_deref()
+            } else {
+                !is_local
+            }
         });
         for rival in commands
             .iter()

@@ -116,9 +116,10 @@ impl Reader<'_> {
 
     /// A manifest may give the path of a config, or a list of paths and tables.
     fn plugin_servers(&mut self, node: &Node) {
-        let parts = match node.is_list() {
-            true => node.children(),
-            false => std::slice::from_ref(node),
+        let parts = if node.is_list() {
+            node.children()
+        } else {
+            std::slice::from_ref(node)
         };
         for part in parts.iter().filter(|part| !part.is_empty()) {
             let named = part.text().zip(self.source.plugin_root());
@@ -156,9 +157,10 @@ impl Reader<'_> {
             let finding = unrecognized(&problem).on(name, &self.source.path);
             self.configs.unread.push(finding.on_line(Some(line)));
         }
-        match reading.is_active {
-            true => self.configs.entries.push(reading.entry),
-            false => self.configs.inactive.push(reading.entry),
+        if reading.is_active {
+            self.configs.entries.push(reading.entry)
+        } else {
+            self.configs.inactive.push(reading.entry)
         }
     }
 
@@ -220,9 +222,10 @@ impl Source {
             return Some(root.clone());
         }
         let folder = std::path::absolute(&self.path).ok()?.parent()?.to_owned();
-        match folder.ends_with(PLUGIN_MANIFEST_FOLDER) {
-            true => folder.parent().map(Path::to_owned),
-            false => Some(folder),
+        if folder.ends_with(PLUGIN_MANIFEST_FOLDER) {
+            folder.parent().map(Path::to_owned)
+        } else {
+            Some(folder)
         }
     }
 
@@ -234,9 +237,10 @@ impl Source {
             .rev()
             .take(2)
             .map(|name| name.to_string_lossy().to_lowercase());
-        match names.any(|name| name.contains("gemini") || name.contains("qwen")) {
-            true => Syntax::Gemini,
-            false => Syntax::Common,
+        if names.any(|name| name.contains("gemini") || name.contains("qwen")) {
+            Syntax::Gemini
+        } else {
+            Syntax::Common
         }
     }
 }

@@ -61,13 +61,7 @@ pub fn human(findings: &[Finding]) -> String {
     });
     let mut parts = vec![table::render(&["sev", "server", "rule", "what"], rows)];
     for finding in &sorted {
-        let place: Vec<_> = finding
-            .server
-            .iter()
-            .chain(&finding.location)
-            .map(String::as_str)
-            .collect();
-        let heading = format!("{} {}", finding.rule, place.join(": "));
+        let heading = format!("{} {}", finding.rule, finding.place());
         let line = finding
             .line
             .map(|line| format!(":{line}"))

@@ -80,13 +80,7 @@ impl Fingerprints {
 }
 
 fn result(finding: &Finding, fingerprints: &mut Fingerprints) -> Value {
-    let place: Vec<_> = finding
-        .server
-        .iter()
-        .chain(&finding.location)
-        .map(String::as_str)
-        .collect();
-    let place = place.join(": ");
+    let place = finding.place();
     let locations = finding.file.iter().map(|file| {
         json!({
             "physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": {"startLine": finding.line.unwrap_or(1)}},

@@ -65,9 +65,10 @@ pub fn check(program: &str, args: &[String]) -> Option<Finding> {
     let package = subcommands
         .iter()
         .find_map(|words| package(args, words, is_python))?;
-    let (pin, example) = match is_python {
-        true => (&PYTHON_PIN, "Name one version, as in package==1.2.3."),
-        false => (&NPM_PIN, "Name one version, as in package@1.2.3."),
+    let (pin, example) = if is_python {
+        (&PYTHON_PIN, "Name one version, as in package==1.2.3.")
+    } else {
+        (&NPM_PIN, "Name one version, as in package@1.2.3.")
     };
     (!pin.is_match(package) && !LOCAL_PATH.is_match(package)).then(|| unpinned(package, example))
 }
