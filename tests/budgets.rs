@@ -106,12 +106,19 @@ fn once_fofa_charges_each_row_is_reckoned_at_a_point() {
     );
 }
 
-/// FOFA charges `points` for each search that `is_charged`, and tells of `rows_left` in the allowance.
+/// FOFA charges `points` for each search that `is_charged`, and tells of `rows_left` in the allowance
+/// once it has. It tells no plan, so nothing foretells the charge.
 fn charging(points: u64, rows_left: u64, is_charged: fn(&Request) -> bool) -> Fofa {
-    Fofa::start(move |request| {
-        let more = match request.path == "/info/my" {
-            true => json!({"remain_api_data": rows_left}),
-            false => json!({"consumed_fpoint": if is_charged(request) { points } else { 0 }}),
+    Fofa::with_account(move |request| {
+        let more = if request.path == "/info/my" {
+            let rows_left = if request.index == 0 {
+                90_000
+            } else {
+                rows_left
+            };
+            json!({"remain_api_data": rows_left, "fofa_point": 1000, "vip_level": null})
+        } else {
+            json!({"consumed_fpoint": if is_charged(request) { points } else { 0 }})
         };
         Reply::json(merged(assets(request, 250), more))
     })
@@ -127,12 +134,12 @@ fn a_point_for_a_feature_above_the_plan_prices_only_like_requests() {
     let filter = |ports| json!({"query": format!("ip_ports=\"{ports}\"")});
     let field = |n| merged(distinct(n), json!({"fields": "ip,icon_hash"}));
     for (charged, like) in [(filter("22,80"), filter("22,443")), (field(8), field(9))] {
-        let fofa = charging(1, 90_000, |request| request.index == 0);
+        let fofa = charging(1, 90_000, |request| request.index == 1);
         let mut server = Home::new(&fofa).serve();
         server.search(charged).ok();
         server.search(distinct(1)).ok();
         server.search(distinct(2)).ok();
-        assert_eq!(times_asked_for_the_allowance(&fofa), 1);
+        assert_eq!(times_asked_for_the_allowance(&fofa), 2);
         server
             .search(like)
             .fails("policy_denied")
@@ -142,24 +149,25 @@ fn a_point_for_a_feature_above_the_plan_prices_only_like_requests() {
 }
 
 #[test]
-fn a_charge_prices_every_request_that_the_allowance_cannot_cover() {
-    for rows_left in [0, 99] {
+fn a_charge_prices_every_row_that_the_allowance_cannot_cover() {
+    // The budget has 29 points left for a search of 100 rows.
+    for rows_left in [0, 70] {
         let fofa = charging(1, rows_left, |_| true);
         let mut server = Home::new(&fofa).serve();
         server.search(json!({"query": r#"port="22""#})).ok();
         server.search(sized(1, 100)).fails("policy_denied");
-        assert_eq!(times_asked_for_the_allowance(&fofa), 1);
+        assert_eq!(times_asked_for_the_allowance(&fofa), 2);
     }
 }
 
 #[test]
-fn varying_a_charged_query_cannot_pass_the_budget_more_than_twice() {
+fn varying_a_charged_query_cannot_pass_the_budget_more_than_once() {
     let mut server = Home::new(&charging(100, 90_000, |_| true)).serve();
     let passed = ["title", "server", "os", "org"].map(|key| {
         let query = format!("{key}=\"example\"");
         server.search(json!({"query": query})).is_ok()
     });
-    assert_eq!(passed, [true, true, false, false]);
+    assert_eq!(passed, [true, false, false, false]);
 }
 
 #[test]

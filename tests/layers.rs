@@ -6,13 +6,14 @@ use std::fs;
 use std::path::Path;
 
 /// Each crate under `host/`, and the others there that it may use.
-const MAY_USE: [(&str, &[&str]); 13] = [
+const MAY_USE: [(&str, &[&str]); 14] = [
     ("base", &[]),
     ("keys", &["base"]),
     ("sandbox", &["base"]),
     ("table", &["base"]),
     ("store", &["base", "keys"]),
-    ("api", &["base", "keys", "sandbox", "store"]),
+    ("quota", &["base", "store"]),
+    ("api", &["base", "keys", "sandbox", "store", "quota"]),
     ("export", &["base", "api", "table"]),
     (
         "inventory",
@@ -22,9 +23,11 @@ const MAY_USE: [(&str, &[&str]); 13] = [
     ("warden", &["base", "keys", "upstream"]),
     (
         "gate",
-        &["base", "keys", "sandbox", "store", "api", "upstream"],
+        &[
+            "base", "keys", "sandbox", "store", "quota", "api", "upstream",
+        ],
     ),
-    ("http", &["base", "keys", "store", "gate"]),
+    ("http", &["base", "keys", "store", "quota", "gate"]),
     ("demo", &[]),
 ];
 

@@ -121,7 +121,7 @@ fn account_info_shows_only_status_and_quota() {
     assert_includes(
         &result,
         json!({"summary": {"accounts": [{"account": "primary", "email": "a***@example.com"}]},
-               "data": {"remain_api_query": 9000, "fofa_point": 100, "vip_level": 12}}),
+               "data": {"remain_api_query": 9000, "fofa_point": 0, "vip_level": 12}}),
     );
     Text::of(&result)
         .omits("alice")

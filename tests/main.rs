@@ -44,6 +44,7 @@ mod policy_commands;
 mod policy_settings;
 mod protocol;
 mod queries;
+mod quota;
 mod redaction;
 mod released_guests;
 mod replies;

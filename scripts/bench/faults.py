@@ -72,6 +72,9 @@ class FaultyHandler(stand_in.Handler):
     server: FaultyStandIn
 
     def do_GET(self) -> None:
+        if urlsplit(self.path).path.endswith("/info/my"):
+            self.wfile.write(stand_in.response(json.dumps(stand_in.ACCOUNT).encode()))
+            return
         params = dict(parse_qsl(urlsplit(self.path).query))
         n = int(re.findall(rb"call-(\d+)", base64.b64decode(params["qbase64"]))[0])
         self.server.attempts[n] += 1

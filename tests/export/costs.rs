@@ -11,7 +11,7 @@ fn charging(body: Value) -> Value {
 
 /// An account with a whole allowance and many points, where `is_charged` rows cost a point each.
 fn rich_account(is_charged: fn(&Request) -> bool) -> Fofa {
-    fofa_with(3000, move |request, body| {
+    paying_fofa_with(3000, move |request, body| {
         Reply::json(match is_search(request) && is_charged(request) {
             true => charging(body),
             false => merged(body, json!({"fofa_point": 50_000})),
@@ -25,7 +25,14 @@ fn unusable_page() -> Reply {
 
 #[test]
 fn a_page_that_is_paid_for_and_then_fails_is_counted() {
-    let home = Home::new(&fofa_failing_at(25, 1, unusable_page()));
+    let fofa = paying_fofa_with(25, |request, body| {
+        if request.index == 2 {
+            unusable_page()
+        } else {
+            Reply::json(body)
+        }
+    });
+    let home = Home::new(&fofa);
     let exit = export(&home, "a.csv", "--page-size 10").exits(1);
     exit.stderr.mentions("2 request(s), 9 F-points");
     let exit = export(&home, "a.csv", "--resume").exits(0);
@@ -35,7 +42,7 @@ fn a_page_that_is_paid_for_and_then_fails_is_counted() {
 
 #[test]
 fn a_first_page_that_is_paid_for_and_then_fails_says_what_it_cost() {
-    let fofa = fofa_with(0, |request, body| match is_search(request) {
+    let fofa = paying_fofa_with(0, |request, body| match is_search(request) {
         true => unusable_page(),
         false => Reply::json(body),
     });
@@ -51,7 +58,7 @@ fn a_first_page_that_is_paid_for_and_then_fails_says_what_it_cost() {
 #[test]
 fn the_points_for_a_reply_that_cannot_be_read_are_taken_from_the_balance() {
     let balance = AtomicUsize::new(1000);
-    let fofa = fofa_with(20, move |request, body| {
+    let fofa = paying_fofa_with(20, move |request, body| {
         let Some(rows) = body["results"].as_array().map(Vec::len) else {
             let info = json!({"remain_api_data": 0, "fofa_point": balance.load(Ordering::SeqCst)});
             return Reply::json(merged(body, info));
@@ -97,7 +104,7 @@ fn a_charge_that_nothing_foretold_is_not_repeated_by_each_resume() {
     let home = Home::new(&fofa);
     export(&home, "a.csv", "--page-size 500").exits(1);
     export(&home, "a.csv", "--resume").exits(1);
-    assert_eq!(sizes(&fofa), [500, 30]);
+    assert_eq!(sizes(&fofa), [30, 30]);
 }
 
 #[test]
@@ -127,7 +134,7 @@ fn the_account_tool_and_the_export_agree_on_what_can_pay() {
         ),
         (json!({"vip_level": 0, "fofa_point": 0}), false),
     ] {
-        let fofa = fofa_with(25, move |request, body| match is_search(request) {
+        let fofa = paying_fofa_with(25, move |request, body| match is_search(request) {
             true => Reply::json(charging(body)),
             false => Reply::json(merged(json!({"error": false}), info.clone())),
         });
@@ -147,7 +154,7 @@ fn the_account_tool_and_the_export_agree_on_what_can_pay() {
 #[test]
 fn a_priced_page_that_may_have_been_charged_is_not_sent_again() {
     let balance = AtomicUsize::new(5000);
-    let fofa = fofa_with(3000, move |request, body| {
+    let fofa = paying_fofa_with(3000, move |request, body| {
         match body["results"].as_array() {
             Some(rows) if is_search(request) => {
                 balance.fetch_sub(rows.len(), Ordering::SeqCst);

@@ -41,6 +41,20 @@ fn fofa_with(
     Fofa::start(move |request| edit(request, assets(request, total)))
 }
 
+/// As [`fofa_with`], for an account that has 100 points and so can be charged.
+fn paying_fofa_with(
+    total: usize,
+    edit: impl Fn(&Request, Value) -> Reply + Send + Sync + 'static,
+) -> Fofa {
+    Fofa::with_account(move |request| {
+        let mut body = assets(request, total);
+        if request.path == "/info/my" {
+            body["fofa_point"] = json!(100);
+        }
+        edit(request, body)
+    })
+}
+
 /// Healthy, but for the search numbered `nth`, from 0, which gets `reply`.
 fn fofa_failing_at(total: usize, nth: usize, reply: Reply) -> Fofa {
     let searches = AtomicUsize::new(0);

@@ -5,7 +5,7 @@ use super::*;
 /// An account that has `info`, and is charged a point for each row past the first `free`.
 fn account(info: Value, free: usize) -> Fofa {
     let served = AtomicUsize::new(0);
-    fofa_with(1000, move |_, body| {
+    paying_fofa_with(1000, move |_, body| {
         let Some(rows) = body["results"].as_array().map(Vec::len) else {
             return Reply::json(merged(body, info.clone()));
         };
@@ -32,12 +32,22 @@ fn a_reply_that_charges_stops_the_export_at_the_budget() {
 #[test]
 fn no_page_is_asked_for_that_the_allowance_and_the_budget_cannot_cover() {
     let legacy = json!({"remain_api_data": -1, "remain_api_query": -1, "vip_level": 1});
-    for (info, free, flags, rows) in [
-        (json!({"remain_api_data": 200}), 200, "", 230),
-        (json!({"remain_api_data": 200}), 200, "--max-fpoints 0", 200),
-        (json!({"remain_api_data": 0}), 0, "--max-fpoints 500", 100),
-        (json!({"remain_api_query": 0}), 0, "", 30),
-        (legacy, 100, "", 130),
+    for (info, free, flags, pages) in [
+        (json!({"remain_api_data": 200}), 200, "", &[30, 200][..]),
+        (
+            json!({"remain_api_data": 200}),
+            200,
+            "--max-fpoints 0",
+            &[1, 199],
+        ),
+        (
+            json!({"remain_api_data": 0}),
+            0,
+            "--max-fpoints 500",
+            &[100],
+        ),
+        (json!({"remain_api_query": 0}), 0, "", &[30]),
+        (legacy, 100, "", &[30, 100]),
     ] {
         let fofa = account(info, free);
         let home = Home::new(&fofa);
@@ -46,8 +56,8 @@ fn no_page_is_asked_for_that_the_allowance_and_the_budget_cannot_cover() {
             .stderr
             .mentions("allowance");
         assert_eq!(fofa.requests()[0].path, "/info/my");
-        assert_eq!(sizes(&fofa), [rows]);
-        assert_eq!(cells_in(&home, "a.csv"), hosts(rows));
+        assert_eq!(sizes(&fofa), pages);
+        assert_eq!(cells_in(&home, "a.csv"), hosts(pages.iter().sum()));
     }
 }
 

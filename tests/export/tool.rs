@@ -14,7 +14,7 @@ fn arguments(more: Value) -> Value {
 }
 
 fn roomy(fofa: &Fofa) -> Home {
-    Home::new(fofa).env("FOFA_MAX_TOTAL_RESULTS", 100_000)
+    Home::new(fofa).env("FOFA_MAX_SAVED_ROWS", 100_000)
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn a_link_in_the_exports_folder_is_not_followed() {
 #[test]
 fn an_export_spends_the_processs_budgets() {
     for (setting, value, rows) in [
-        ("FOFA_MAX_TOTAL_RESULTS", 300, 300),
+        ("FOFA_MAX_SAVED_ROWS", 300, 300),
         ("FOFA_MAX_REQUESTS_PER_SESSION", 1, 2000),
     ] {
         let home = roomy(&Fofa::with_assets(5000)).env(setting, value);
@@ -105,9 +105,10 @@ fn an_export_spends_the_processs_budgets() {
             json!({"stopped_reason": "budget", "can_resume": true}),
         );
         Text::of(&result["summary"]["stopped_by"]).mentions(setting);
-        assert_eq!(result["budget"]["results_seen"], rows);
+        assert_eq!(result["budget"]["rows_saved"], rows);
         assert_eq!(cells_in(&home, FILE), hosts(rows));
-        server.search(json!({})).fails("policy_denied");
+        let another = arguments(json!({"file": "b.csv"}));
+        server.call("fofa_export", another).fails("policy_denied");
     }
 }
 

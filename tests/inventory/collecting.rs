@@ -276,7 +276,7 @@ fn a_collect_that_was_cut_off_goes_on_and_pays_for_no_row_twice() {
 }
 
 #[test]
-fn saved_rows_have_a_budget_of_their_own_unless_only_the_old_setting_is_set() {
+fn saved_rows_have_a_budget_of_their_own() {
     let world = World::start(
         (0..300)
             .map(|n| site(&format!("h{n}.example.com"), "192.0.2.1"))
@@ -302,12 +302,9 @@ fn saved_rows_have_a_budget_of_their_own_unless_only_the_old_setting_is_set() {
     let mut server = world.home().env("FOFA_MAX_TOTAL_RESULTS", 120).serve();
     assert_eq!(
         server.call("inventory_collect", arguments).ok()["summary"]["assets"],
-        120
+        300
     );
-    server
-        .search(json!({"query": QUERY}))
-        .fails("policy_denied")
-        .mentions("FOFA_MAX_TOTAL_RESULTS");
+    server.search(json!({"query": QUERY})).ok();
 }
 
 #[test]

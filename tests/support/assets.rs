@@ -14,11 +14,7 @@ pub fn assets(request: &Request, total: usize) -> Value {
     let body = match request.path.as_str() {
         "/search/all" | "/search/next" => search(request, total),
         "/search/stats" => stats(request, total),
-        "/info/my" => json!({
-            "email": "alice@example.com", "username": "alice-the-analyst", "fofa_point": 100,
-            "remain_api_query": 9000, "remain_api_data": 90000, "isvip": true, "vip_level": 12,
-            "avatar": "https://example.com/portrait.jpg",
-        }),
+        "/info/my" => account_info(),
         path => json!({
             "host": path.strip_prefix("/host/").expect("no such endpoint"),
             "ip": "192.0.2.10", "asn": 64500, "port": [443, 22], "protocol": ["https", "ssh"],
@@ -26,6 +22,15 @@ pub fn assets(request: &Request, total: usize) -> Value {
     };
     let free = json!({"error": false, "consumed_fpoint": 0, "required_fpoints": 0});
     merged(free, body)
+}
+
+/// An account with a large allowance and no points, which FOFA therefore cannot charge.
+pub(super) fn account_info() -> Value {
+    json!({
+        "email": "alice@example.com", "username": "alice-the-analyst", "fofa_point": 0,
+        "remain_api_query": 9000, "remain_api_data": 90000, "isvip": true, "vip_level": 12,
+        "avatar": "https://example.com/portrait.jpg",
+    })
 }
 
 fn search(request: &Request, total: usize) -> Value {

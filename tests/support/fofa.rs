@@ -10,6 +10,7 @@ use std::time::Instant;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use url::Url;
 
+use super::assets::account_info;
 use super::sync::Watched;
 use super::{Reply, assets};
 
@@ -41,15 +42,31 @@ type Script = dyn Fn(&Request) -> Reply + Send + Sync;
 #[derive(Clone)]
 pub struct Fofa {
     pub port: u16,
+    scripts_account: bool,
     requests: Watched<Vec<Request>>,
     closed_connections: Watched<usize>,
 }
 
 impl Fofa {
+    /// The program asks for the allowance ahead of its first search. This FOFA answers that by itself,
+    /// and keeps it out of the script and the record, which are then about the test's own calls.
     pub fn start(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        Self::listen(script, false)
+    }
+
+    /// As [`Self::start`], but the script gets every request for the allowance too.
+    pub fn with_account(script: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        Self::listen(script, true)
+    }
+
+    fn listen(
+        script: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+        scripts_account: bool,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let fofa = Self {
             port: listener.local_addr().unwrap().port(),
+            scripts_account,
             requests: Watched::default(),
             closed_connections: Watched::default(),
         };
@@ -129,6 +146,14 @@ impl Fofa {
         let mut lines = BufReader::new(stream).lines();
         while let Some(request_line) = lines.next().transpose()? {
             while lines.next().transpose()?.is_some_and(|h| !h.is_empty()) {}
+            // Of the requests for account info, only that one has no parameter but the key.
+            if !self.scripts_account
+                && request_line.contains("/info/my?")
+                && !request_line.contains('&')
+            {
+                Reply::json(account_info()).send(stream)?;
+                continue;
+            }
             script(&self.record(&request_line, connection)).send(stream)?;
         }
         Ok(())

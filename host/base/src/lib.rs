@@ -3,7 +3,6 @@
 
 pub mod agent_files;
 mod answer;
-mod budget;
 mod call;
 mod client;
 mod clock;
@@ -26,7 +25,6 @@ pub mod text;
 pub mod tool;
 
 pub use answer::{Answer, BudgetReport, Cost, Data, Page, Source};
-pub use budget::{BudgetLimits, Period, PeriodBudget};
 pub use call::{Call, Caller, Ids, Progress, Trace};
 pub use client::{Client, ELICIT, ElicitationModes};
 pub use clock::{Clock, Pause};

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use crate::sync::lock;
-use crate::{BudgetLimits, PeriodBudget};
 
 /// A client of the HTTP front. Unlike whoever started the process, it is a stranger to this machine.
 pub struct RemoteClient {
@@ -18,43 +17,24 @@ pub struct RemoteClient {
 pub struct Principal {
     /// The topic decides which methods the principal can see and call.
     pub topic: String,
-    /// This budget lasts as long as the principal does.
-    pub budget: BudgetLimits,
     /// Files that tools write for the principal go below this folder.
     pub folder: PathBuf,
     pub remote: Option<RemoteClient>,
-    period_budgets: Mutex<Arc<[PeriodBudget]>>,
     state: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Principal {
-    pub fn new(
-        topic: String,
-        budget: BudgetLimits,
-        folder: PathBuf,
-        remote: Option<RemoteClient>,
-    ) -> Self {
+    pub fn new(topic: String, folder: PathBuf, remote: Option<RemoteClient>) -> Self {
         Self {
             topic,
-            budget,
             folder,
             remote,
-            period_budgets: Mutex::default(),
             state: Mutex::default(),
         }
     }
 
     pub fn client_name(&self) -> Option<&str> {
         self.remote.as_ref().map(|remote| remote.name.as_str())
-    }
-
-    pub fn period_budgets(&self) -> Arc<[PeriodBudget]> {
-        lock(&self.period_budgets).clone()
-    }
-
-    /// The gate sets these before each call, from the config in force.
-    pub fn set_period_budgets(&self, budgets: Arc<[PeriodBudget]>) {
-        *lock(&self.period_budgets) = budgets;
     }
 
     /// The principal's one value of type `T`, which is made on first use. A provider keeps here

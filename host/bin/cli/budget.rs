@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use fofa_base::table;
-use fofa_gate::config::{Budgets, ConfigFile};
-use fofa_http::{Listed, Roster, Spending};
+use fofa_gate::config::ConfigFile;
+use fofa_http::{Listed, Roster};
+use fofa_quota::Spending;
 use serde_json::{Value, json};
 
 use super::args::Global;
@@ -14,18 +15,16 @@ use super::{launch, output};
 pub async fn run(global: &Global, style: Style) -> Result<Exit> {
     let config = launch::config(global).await?;
     let file = ConfigFile::read(&config.file)?;
-    let (roster, budgets) = (
-        Roster::new(&config, &file),
-        Budgets::new(&file, config.settings.budget),
-    );
-    let home = roster.home_spending(&budgets).await?;
-    let local = roster.local_spending(&budgets, &config.topic).await?;
+    let roster = Roster::new(&config, &file);
+    let budgets = config.budgets(&file);
+    let home = Spending::of_home(&roster.ledger, &budgets).await?;
+    let local = Spending::of_local_users(&roster.ledger, &budgets, &config.topic).await?;
     let clients = roster.list(&budgets).await?;
     if style.json {
         let by_period = |spending: &[Spending]| -> Value {
             spending
                 .iter()
-                .map(|one| (one.period.adjective(), one.json()))
+                .map(|one| (one.window().adjective(), one.json()))
                 .collect()
         };
         let mut report = by_period(&home);
@@ -44,7 +43,7 @@ pub async fn run(global: &Global, style: Style) -> Result<Exit> {
             spending.iter().map(move |one| {
                 [
                     who.to_owned(),
-                    one.period.adjective().to_owned(),
+                    one.window().adjective().to_owned(),
                     in_words(one),
                     one.renewal(),
                 ]
@@ -52,12 +51,10 @@ pub async fn run(global: &Global, style: Style) -> Result<Exit> {
         });
         output::line(table::render(&["who", "budget", "used", "renews"], rows))?;
     }
-    if config.settings.fofa.request_gap.is_none()
-        && budgets.applying_to(&config.topic, None).next().is_none()
-    {
+    if config.settings.fofa.request_gap.is_none() && !budgets.has_calendar_budget(&config.topic) {
         output::remark(
             "note",
-            "with pacing off and no budget set, stdio and the command line are not counted",
+            "with pacing off and no budget set, stdio and the command line may go uncounted",
         );
     }
     Ok(Exit::Success)
@@ -65,9 +62,9 @@ pub async fn run(global: &Global, style: Style) -> Result<Exit> {
 
 /// As in "3 of 500 requests, 120 rows, 0 F-points".
 pub fn in_words(spending: &Spending) -> String {
-    let amounts = spending.amounts().into_iter().map(|(name, used, limit)| {
+    let amounts = spending.amounts().map(|(unit, used, limit)| {
         let limit = limit.map_or(String::new(), |limit| format!(" of {limit}"));
-        format!("{used}{limit} {}", Spending::unit(name))
+        format!("{used}{limit} {}", unit.name())
     });
     Vec::from_iter(amounts).join(", ")
 }

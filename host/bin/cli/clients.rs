@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 use fofa_base::{ErrorKind, Failure, table};
-use fofa_gate::config::{Budgets, ConfigFile, DEFAULT_TOPIC};
+use fofa_gate::config::{ConfigFile, DEFAULT_TOPIC};
 use fofa_http::{Listed, NewClient, Roster, minute};
 use serde_json::Value;
 
@@ -62,9 +62,7 @@ pub async fn run(global: &Global, command: ClientsCommand) -> Result<Exit> {
             roster.add(new, None).await.map(|token| print_token(&token))
         }
         ClientsCommand::List(style) => {
-            let clients = roster
-                .list(&Budgets::new(&file, config.settings.budget))
-                .await;
+            let clients = roster.list(&config.budgets(&file)).await;
             clients.map(|clients| print_list(&clients, style.json))
         }
         ClientsCommand::Revoke { name } => roster

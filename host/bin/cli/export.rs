@@ -8,7 +8,7 @@ use clap::Args;
 use clap::builder::{PathBufValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 use fofa_api::MAX_BULK_PAGE_SIZE;
 use fofa_base::tool::EXPORT;
-use fofa_base::{BudgetLimits, Caller, Cause, ErrorKind, text};
+use fofa_base::{Caller, Cause, ErrorKind, text};
 use fofa_export::{DEFAULT_PAGE_SIZE, Existing, Job, Query};
 use fofa_gate::Envelope;
 use fofa_table::Format;
@@ -85,16 +85,13 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
 }
 
 pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
-    let mut config = launch::config(global).await?;
+    let config = launch::config(global).await?;
     config.require_key()?;
-    config.settings.budget = BudgetLimits {
-        fpoints: args.max_fpoints.unwrap_or(config.settings.budget.fpoints),
-        ..BudgetLimits::NONE
-    };
+    let max_fpoints = args.max_fpoints;
     let targets = args.targets.clone();
     let reading = args.reading.clone();
     let mut job = args.into_job()?;
-    let local = Local::start(config).await?;
+    let local = Local::start_job(config, max_fpoints).await?;
     if let Some(file) = targets {
         let queries = inventory::queries_for(&local, &file, &reading, job.confirm).await?;
         job.queries

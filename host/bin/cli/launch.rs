@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use fofa_base::{Caller, Principal};
 use fofa_gate::config::{Config, PolicyChoice, home};
 use fofa_gate::{Envelope, Gate};
+use fofa_quota::Wallet;
 use fofa_sandbox::Policy;
 use serde_json::{Map, Value};
 use tracing::level_filters::LevelFilter;
@@ -28,6 +29,14 @@ impl Local {
             principal: gate.principal(&topic, None)?,
             gate,
         })
+    }
+
+    /// Starts for a job that states its own limit of F-points, or else has the session's.
+    pub async fn start_job(config: Config, max_fpoints: Option<u64>) -> Result<Self> {
+        let max_fpoints = max_fpoints.unwrap_or(config.settings.budget.fpoints);
+        let local = Self::start(config).await?;
+        Wallet::of(&local.principal).set_job_limit(max_fpoints);
+        Ok(local)
     }
 
     pub async fn policy(&self) -> Arc<Policy> {

@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 use fofa_base::tool::HOST_ARGUMENTS;
-use fofa_base::{BudgetLimits, Cause, ErrorKind, ToolDefinition, text};
+use fofa_base::{Cause, ErrorKind, ToolDefinition, text};
 use fofa_gate::Envelope;
 use fofa_gate::config::Config;
 use fofa_screen::poison::Severity;
@@ -26,9 +26,8 @@ enum Verdict {
 }
 
 pub async fn run(mut config: Config) -> Result<Exit> {
-    config.settings.budget = BudgetLimits::NONE;
     config.settings.fofa.request_gap = None;
-    let local = match Local::start(config).await {
+    let local = match Local::start_job(config, Some(fofa_quota::UNLIMITED)).await {
         Ok(local) => local,
         Err(error) => {
             print("problem", "loading", &format!("{error:#}"))?;

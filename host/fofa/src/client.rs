@@ -19,7 +19,16 @@ pub async fn send(
 ) -> Result<Response, Failure> {
     let (path, parameters) = outgoing.path_and_parameters();
     tracing::debug!("sending the request to FOFA");
-    let sent = account.get(&path, &parameters, settings.request_timeout);
+    get(account, path, &parameters, settings.request_timeout).await
+}
+
+pub async fn get(
+    account: &Credentials,
+    path: [&str; 2],
+    parameters: &[(&'static str, String)],
+    timeout: Duration,
+) -> Result<Response, Failure> {
+    let sent = account.get(&path, parameters, timeout);
     sent.await.map_err(|error| match error {
         SendError::Unreachable(cause) => unreachable(&cause),
         SendError::TooLong { percent } => ErrorKind::PolicyDenied.because(format!(

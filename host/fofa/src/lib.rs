@@ -1,28 +1,24 @@
 //! Everything between a typed request and FOFA's reply.
 //!
-//! [`Fofa`] is what all callers share: the accounts, their pacing, cooling and prices, which the
+//! [`Fofa`] is what all callers share: the accounts, their pacing, cooling and quota, which the
 //! ledger shares with other processes too. A `Session` is what each principal has alone:
-//! a budget, paging tokens and a cache. [`FofaProvider`] joins them
+//! a wallet, paging tokens and a cache. [`FofaProvider`] joins them
 //! to the policy in force.
 
 mod accounts;
 mod allowance;
-mod budget;
 mod bulk;
 mod cache;
 mod client;
 mod codes;
+mod demand;
 mod dispatch;
-mod features;
-mod limits;
 mod outgoing;
 mod pacing;
 mod paging;
-mod pricing;
 mod provider;
 mod reply;
 mod session;
-mod sharing;
 mod tokens;
 
 use std::path::PathBuf;
@@ -31,6 +27,7 @@ use std::time::Duration;
 
 use fofa_base::{BudgetReport, Principal, Slots};
 use fofa_keys::Accounts;
+use fofa_quota::{Quota, Wallet};
 use serde_json::Value;
 
 pub use bulk::{
@@ -41,13 +38,10 @@ pub use paging::Position;
 pub use provider::FofaProvider;
 
 use accounts::Account;
-use pricing::Pricing;
 use session::Session;
-use sharing::SharedLedger;
 
 /// `docs/configuration.md` describes each setting.
 #[derive(Clone)]
-#[cfg_attr(test, derive(Default))]
 pub struct Settings {
     pub request_timeout: Duration,
     pub call_timeout: Duration,
@@ -66,8 +60,7 @@ pub struct Settings {
 pub struct Fofa {
     settings: Settings,
     accounts: Vec<Account>,
-    pricing: Pricing,
-    shared: SharedLedger,
+    quota: Quota,
     slots: Slots,
 }
 
@@ -76,8 +69,7 @@ impl Fofa {
         let account = |credentials| Account::new(credentials, settings.request_gap);
         Arc::new(Self {
             accounts: accounts.list().iter().cloned().map(account).collect(),
-            pricing: Pricing::default(),
-            shared: SharedLedger::new(ledger),
+            quota: Quota::new(ledger, settings.request_gap.is_some()),
             slots: Slots::default(),
             settings,
         })
@@ -85,34 +77,32 @@ impl Fofa {
 
     /// Each account's label, availability and last error, for `fofa_health`.
     pub async fn account_states(&self) -> Value {
-        self.catch_up(Arc::default()).await;
+        self.adopt_coolings().await;
         self.accounts.iter().map(Account::report).collect()
     }
 
-    pub async fn budget(self: &Arc<Self>, principal: &Principal) -> BudgetReport {
-        self.session(principal).await.budget.report()
+    pub async fn budget(&self, principal: &Principal) -> BudgetReport {
+        self.quota.report(&Wallet::of(principal)).await
     }
 
-    /// The principal's session, up to date with the ledger.
+    /// The principal's session, once the accounts are up to date with the ledger.
     async fn session(self: &Arc<Self>, principal: &Principal) -> Arc<Session> {
-        let session = principal.state(|| Session::new(self.clone(), principal));
-        session
-            .budget
-            .catch_up_under(principal.period_budgets())
-            .await;
-        session
+        self.adopt_coolings().await;
+        let wallet = Wallet::of(principal);
+        principal.state(|| Session::new(self.clone(), principal, wallet))
     }
-}
 
-#[cfg(test)]
-impl Fofa {
-    /// With no account and no pace, nothing touches the ledger.
-    fn without_accounts() -> Arc<Self> {
-        let settings = Settings::default();
-        Self::new(
-            settings,
-            &Accounts::parse(&Default::default()).unwrap(),
-            PathBuf::new(),
-        )
+    /// Takes up the coolings that other processes have recorded.
+    async fn adopt_coolings(&self) {
+        let ledger = self.quota.ledger();
+        if !ledger.is_in_use() {
+            return;
+        }
+        let coolings = self.quota.optional(ledger.coolings()).await;
+        for cooling in coolings.unwrap_or_default() {
+            if let Some(account) = self.accounts.iter().find(|ours| ours.id == cooling.account) {
+                account.adopt(&cooling);
+            }
+        }
     }
 }

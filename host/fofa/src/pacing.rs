@@ -5,12 +5,11 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use fofa_quota::Quota;
 use fofa_sandbox::Request;
 use fofa_store::ledger::Ticket;
 use tokio::sync::{Mutex, MutexGuard};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
-
-use crate::sharing::SharedLedger;
 
 /// FOFA's limits on two endpoints, on top of the general one.
 const STATS_GAP: Duration = Duration::from_secs(5);
@@ -47,12 +46,12 @@ impl Pacer {
     /// Runs `send` in its turn. The next gap starts with the answer, not with the sending: FOFA
     /// counts arrivals, and a request that must first connect arrives late.
     ///
-    /// `shared` is the ledger, and the account's id in it. `may_leave` has the last word after the wait.
+    /// `shared` has the ledger, and the account's id in it. `may_leave` has the last word after the wait.
     /// A request that it stops starts no gap.
     pub async fn pace<T, E>(
         &self,
         queue: &Queue,
-        shared: Option<(&SharedLedger, &str)>,
+        shared: Option<(&Quota, &str)>,
         request: &Request,
         may_leave: impl Future<Output = Result<(), E>>,
         send: impl Future<Output = T>,
@@ -82,7 +81,7 @@ impl Pacer {
             };
             turn.ticket = Some((shared, ticket.clone()));
             while let Some(Err(wait)) = shared
-                .optional(shared.ledger.take_turn(ticket.clone(), LONGEST_TURN))
+                .optional(shared.ledger().take_turn(ticket.clone(), LONGEST_TURN))
                 .await
             {
                 sleep(wait.clamp(SHORTEST_POLL, LONGEST_POLL)).await;
@@ -110,14 +109,14 @@ struct Lane {
 #[derive(Default)]
 struct Turn<'a> {
     lanes: Vec<(MutexGuard<'a, Instant>, Duration)>,
-    ticket: Option<(&'a SharedLedger, Ticket)>,
+    ticket: Option<(&'a Quota, Ticket)>,
     has_left: bool,
 }
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
         if let Some((shared, ticket)) = self.ticket.take() {
-            shared.ledger.end_turn(ticket, self.has_left);
+            shared.ledger().end_turn(ticket, self.has_left);
         }
         for (opens_at, gap) in self.lanes.iter_mut().filter(|_| self.has_left) {
             **opens_at = Instant::now() + *gap;

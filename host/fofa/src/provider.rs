@@ -89,6 +89,7 @@ impl Provider for FofaProvider {
         let run = ToolRun {
             session: self.fofa.session(call.principal()).await,
             policy: self.policy.call(&tool.name, &arguments),
+            provider: self,
             call,
         };
         let mut answer = match run.policy.prepare().await? {
@@ -98,7 +99,7 @@ impl Provider for FofaProvider {
             }
             Prepared::Fetch(request) => run.fetch_and_shape(request.into()).await?.0,
         };
-        answer.budget = Some(run.session.budget.report());
+        answer.budget = Some(self.budget(call.principal()).await);
         Ok(answer)
     }
 }
@@ -107,6 +108,7 @@ impl Provider for FofaProvider {
 struct ToolRun<'a> {
     session: Arc<Session>,
     policy: PolicyCall<'a>,
+    provider: &'a FofaProvider,
     call: &'a Call,
 }
 
@@ -153,7 +155,11 @@ impl ToolRun<'_> {
     ) -> Result<(Answer, Arc<Delivered>), Failure> {
         self.call
             .note(|trace| trace.query = outgoing.subject().map(text::fingerprint));
-        let (delivered, origin) = match self.session.fetch_shared(&outgoing).await {
+        let (delivered, origin) = match self
+            .session
+            .fetch_shared(&outgoing, &self.provider.policy)
+            .await
+        {
             Ok(fetched) => fetched,
             Err(failure) => return Err(self.policy.explain(&outgoing.request, failure).await),
         };

@@ -4,13 +4,13 @@
 use std::sync::Arc;
 
 use fofa_base::{ErrorKind, Failure, Principal};
-use fofa_sandbox::Request;
+use fofa_quota::Wallet;
+use fofa_sandbox::{Policy, Request};
 
 use crate::Fofa;
-use crate::budget::{Budget, Demand, Reservation};
 use crate::cache::{Cache, Origin};
-use crate::dispatch::Delivered;
-use crate::features::Features;
+use crate::demand;
+use crate::dispatch::{Delivered, Meter};
 use crate::outgoing::Outgoing;
 use crate::pacing::Queue;
 use crate::tokens::Tokens;
@@ -40,7 +40,7 @@ const FOR_EACH_OF_A_TEAM: Capacity = Capacity {
 
 pub struct Session {
     pub fofa: Arc<Fofa>,
-    pub budget: Budget,
+    pub wallet: Arc<Wallet>,
     pub tokens: Tokens,
     pub cache: Cache,
     pub queue: Queue,
@@ -48,18 +48,14 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(fofa: Arc<Fofa>, principal: &Principal) -> Self {
+    pub fn new(fofa: Arc<Fofa>, principal: &Principal, wallet: Arc<Wallet>) -> Self {
         let (settings, is_remote) = (&fofa.settings, principal.remote.is_some());
         let capacity = match is_remote {
             true => FOR_EACH_OF_A_TEAM,
             false => FOR_ONE_USER,
         };
         Self {
-            budget: Budget::new(
-                fofa.clone(),
-                principal.budget,
-                principal.client_name().map(String::from),
-            ),
+            wallet,
             queue: Queue::default(),
             is_remote,
             tokens: Tokens::new(settings.max_cursor_pages, capacity.tokens),
@@ -72,16 +68,22 @@ impl Session {
     pub async fn fetch_shared(
         self: &Arc<Self>,
         outgoing: &Outgoing,
+        policy: &Arc<Policy>,
     ) -> Result<(Arc<Delivered>, Origin), Failure> {
         let settings = &self.fofa.settings;
         outgoing.check(settings.max_page_size, settings.max_query_length)?;
         // Account info is free, and is asked for in order to see what has changed.
         if outgoing.request == Request::Account {
-            return Ok((Arc::new(self.fetch(outgoing).await?), Origin::Fofa));
+            return Ok((
+                Arc::new(self.deliver(outgoing, &mut Meter::default()).await?),
+                Origin::Fofa,
+            ));
         }
         let start = || {
-            let (session, outgoing) = (self.clone(), outgoing.clone());
-            async move { session.fetch(&outgoing).await }
+            let session = self.clone();
+            let outgoing = outgoing.clone();
+            let mut meter = Meter::new(demand::of(&outgoing.request), Some(policy.clone()));
+            async move { session.deliver(&outgoing, &mut meter).await }
         };
         let result = self.cache.get_or_fetch(outgoing, start).await;
         if result
@@ -90,54 +92,6 @@ impl Session {
         {
             // Otherwise starting again would hand out the same dead cursor.
             self.cache.forget(Outgoing::is_by_cursor);
-        }
-        result
-    }
-
-    async fn fetch(&self, outgoing: &Outgoing) -> Result<Delivered, Failure> {
-        if outgoing.request == Request::Account {
-            return self.deliver(outgoing, None).await;
-        }
-        let (rows, features) = (outgoing.rows(), Features::of(&outgoing.request));
-        self.check_allowance(&features, rows).await;
-        let reservation = self.budget.reserve(Demand {
-            rows,
-            features,
-            ..Demand::default()
-        })?;
-        let result = self.send(outgoing, &reservation).await;
-        reservation.close().await;
-        result
-    }
-
-    /// After a charge for another kind of request, this asks FOFA whether the allowance still
-    /// covers `rows`. If it does, the charge was for a feature, and other requests stay free.
-    pub async fn check_allowance(&self, features: &Features, rows: u64) {
-        if let Some(doubt) = self.budget.doubt_about(features)
-            && let Ok(allowance) = self.allowance_of(&doubt.account).await
-            && allowance.is_known
-            && allowance.free_rows(0) >= rows.max(1)
-        {
-            self.fofa.dispel(&doubt);
-        }
-    }
-
-    /// A request counts once against the budget, however often it is retried.
-    pub async fn send(
-        &self,
-        outgoing: &Outgoing,
-        reservation: &Reservation<'_>,
-    ) -> Result<Delivered, Failure> {
-        let result = tokio::select! {
-            result = self.deliver(outgoing, Some(reservation)) => result,
-            never = reservation.keep_alive() => match never {},
-        };
-        match &result {
-            Ok(Delivered { reply, account, .. }) => {
-                reservation.settle(reply.rows, reply.consumed_fpoints, account);
-            }
-            Err(failure) if failure.rejection.is_some() => reservation.settle_as_refused(),
-            Err(_) => {}
         }
         result
     }

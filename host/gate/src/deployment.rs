@@ -150,7 +150,7 @@ impl Loader<'_> {
             policies: self.load_policies(file, None).await?,
             plans: Registry::load(self.extensions, file, &mut self.context).await?,
             catalogs: ByTopic::default(),
-            budgets: Budgets::new(file, config.settings.budget),
+            budgets: config.budgets(file),
             topics: Topics::new(&file.topics),
             lacks_default_topic: file.lacks_default_topic(),
             reloads: file.policy.reload,
@@ -168,7 +168,7 @@ impl Loader<'_> {
             Ok(file) => {
                 deployment.restrict_to(&file);
                 if deployment.reloads {
-                    deployment.budgets = Budgets::new(&file, config.settings.budget);
+                    deployment.budgets = config.budgets(&file);
                     match self.load_policies(&file, Some(&deployment.policies)).await {
                         Ok(policies) => {
                             deployment.policies = policies;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use fofa_api::Fofa;
 use fofa_base::tool::HEALTH;
-use fofa_base::{BudgetLimits, Caller, ElicitationModes, Principal, RemoteClient, Status};
+use fofa_base::{Caller, ElicitationModes, Principal, RemoteClient, Status};
+use fofa_quota::Wallet;
 use fofa_sandbox::Policy;
 use fofa_store::audit::Audit;
 use futures_util::future::join_all;
@@ -74,11 +75,6 @@ impl Gate {
                 "no topic applies: choose one with --topic, or name one [topics.default]"
             );
         }
-        let budget = match remote {
-            // The ledger keeps a remote client's budget, so that no reconnecting renews it.
-            Some(_) => BudgetLimits::NONE,
-            None => self.config.settings.budget,
-        };
         let folder = if self.config.is_for_team {
             self.config
                 .data_folder
@@ -87,12 +83,7 @@ impl Gate {
         } else {
             self.config.data_folder.clone()
         };
-        Ok(Arc::new(Principal::new(
-            topic.to_owned(),
-            budget,
-            folder,
-            remote,
-        )))
+        Ok(Arc::new(Principal::new(topic.to_owned(), folder, remote)))
     }
 
     /// Whether the config had this topic at the start.
@@ -205,7 +196,7 @@ impl Gate {
         let budgets = deployment
             .budgets
             .applying_to(&principal.topic, principal.client_name());
-        principal.set_period_budgets(budgets.collect());
+        Wallet::of(principal).set_budgets(budgets);
         let slot = remote::take_slot(principal);
         if let Err(refusal) = &slot {
             route.destination = Err(refusal.clone());

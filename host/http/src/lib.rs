@@ -21,7 +21,6 @@ mod roster;
 mod routes;
 mod server;
 mod site;
-mod spending;
 mod tls;
 
 use std::convert::Infallible;
@@ -38,7 +37,6 @@ use hyper::{Request, Response};
 pub use listener::Listener;
 pub use online::Access;
 pub use roster::{Listed, NewClient, Roster, minute};
-pub use spending::Spending;
 
 /// MCP for one client. Its sessions are nobody else's, and end when it is dropped.
 #[async_trait]

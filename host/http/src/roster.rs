@@ -3,16 +3,15 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use fofa_base::{ErrorKind, Failure, Period, PeriodBudget, text};
+use fofa_base::{ErrorKind, Failure, text};
 use fofa_gate::config::{Budgets, Config, ConfigFile};
 use fofa_keys::token;
+use fofa_quota::Spending;
 use fofa_screen::hidden;
 use fofa_store::audit::{Audit, AuditOutcome, AuditStart};
 use fofa_store::clients::{Client, Clients};
 use fofa_store::ledger::Ledger;
 use serde_json::{Value, json};
-
-use crate::spending::{Spending, Spent};
 
 /// An OIDC subject's name is this and its `sub`.
 pub const OIDC_PREFIX: &str = "oidc:";
@@ -26,7 +25,7 @@ const MAX_LIFETIME: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 pub struct Roster {
     pub(crate) clients: Clients,
     pub(crate) audit: Audit,
-    ledger: Ledger,
+    pub ledger: Ledger,
 }
 
 pub struct NewClient {
@@ -40,7 +39,7 @@ pub struct NewClient {
 
 pub struct Listed {
     pub client: Client,
-    /// For each of [`Period::ALL`].
+    /// The day's, then the month's.
     pub spending: [Spending; 2],
 }
 
@@ -171,51 +170,13 @@ impl Roster {
         if !self.clients.is_in_use() {
             return Ok(Vec::new());
         }
-        let spent = [
-            self.spent(Period::Day).await?,
-            self.spent(Period::Month).await?,
-        ];
-        let listed = self.clients.all().await?.into_iter().map(|client| {
-            let budget = |period| budgets.of_client(&client.topic, Some(&client.name), period);
-            Listed {
-                spending: spent.each_ref().map(|spent| spent.of(&client.name, budget)),
-                client,
-            }
-        });
-        Ok(listed.collect())
-    }
-
-    /// What all processes and clients have spent together.
-    pub async fn home_spending(&self, budgets: &Budgets) -> Result<[Spending; 2], Failure> {
-        let spent = [
-            self.spent(Period::Day).await?,
-            self.spent(Period::Month).await?,
-        ];
-        Ok(spent.map(|spent| spent.of(PeriodBudget::HOME, |period| budgets.of_home(period))))
-    }
-
-    /// What the users of a topic have spent by stdio and the command line, if the topic has a budget.
-    pub async fn local_spending(
-        &self,
-        budgets: &Budgets,
-        topic: &str,
-    ) -> Result<Vec<Spending>, Failure> {
-        let mut spending = Vec::new();
-        for budget in Period::ALL
-            .into_iter()
-            .filter_map(|period| budgets.of_client(topic, None, period))
-        {
-            spending.push(
-                self.spent(budget.period)
-                    .await?
-                    .of(&budget.holder, |_| Some(budget.clone())),
-            );
+        let mut listed = Vec::new();
+        for client in self.clients.all().await? {
+            let spending =
+                Spending::of_client(&self.ledger, budgets, &client.topic, &client.name).await?;
+            listed.push(Listed { client, spending });
         }
-        Ok(spending)
-    }
-
-    async fn spent(&self, period: Period) -> Result<Spent, Failure> {
-        Spent::read(&self.ledger, period).await
+        Ok(listed)
     }
 }
 

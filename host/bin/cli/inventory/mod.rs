@@ -11,7 +11,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use fofa_base::json::members;
 use fofa_base::tool::CALL_PLAN;
-use fofa_base::{BudgetLimits, Caller, ErrorKind, text};
+use fofa_base::{Caller, ErrorKind, text};
 use fofa_gate::Envelope;
 use fofa_inventory::{Command, Destination, Import, PLAN, ReportFormat};
 use fofa_table::Format;
@@ -194,14 +194,10 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
         Some(file) => json!([vec![args.reading.read_targets(file)?], args.words.clone()].concat()),
         None => json!(args.words),
     };
-    let mut config = launch::config(global).await?;
+    let config = launch::config(global).await?;
     // Without a key the collect is still tried, so that the inventory records its failure.
     let has_key = config.require_key();
-    config.settings.budget = BudgetLimits {
-        fpoints: args.max_fpoints.unwrap_or(config.settings.budget.fpoints),
-        ..BudgetLimits::NONE
-    };
-    let local = Local::start(config).await?;
+    let local = Local::start_job(config, args.max_fpoints).await?;
     let arguments = json!({
         "name": args.name, "targets": targets, "query": args.query, "follow": args.follow,
         "fields": args.fields, "limit": args.limit, "confirm": args.confirm,

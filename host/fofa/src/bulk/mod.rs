@@ -234,7 +234,7 @@ impl Bulk {
         funds: &Funds,
     ) -> u32 {
         let largest = search.search.size.min(self.sizing.ceiling());
-        let affordable = funds.rows().min(self.spending.session.budget.left().rows);
+        let affordable = funds.rows();
         let best = sizing::even_size(place.rows_wanted, affordable, largest);
         if place.position.is_none() {
             return best;

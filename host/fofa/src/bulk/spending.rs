@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use fofa_base::{Cause, ErrorKind, Failure, within};
+use fofa_quota::{Demand, Estimate, Features, Price};
 
 use super::BulkSearch;
+use crate::accounts::Account;
 use crate::allowance::Allowance;
-use crate::budget::Demand;
-use crate::dispatch::Delivered;
-use crate::features::{FREE_NUMBERED_ROWS, Features};
+use crate::demand;
+use crate::dispatch::{Delivered, Meter};
 use crate::outgoing::Outgoing;
 use crate::paging::Position;
 use crate::session::Session;
@@ -38,28 +39,47 @@ impl Spent {
 
 /// The rows that can be paid for, from one position on.
 pub(super) struct Funds {
-    free_rows: u64,
-    fpoints: u64,
-    /// FOFA may charge for every row, whatever the allowance.
-    is_priced: bool,
+    demand: Demand,
+    estimate: Estimate,
+    /// No page of this job has shown yet that such a search is free.
+    is_untried: bool,
 }
 
 impl Funds {
+    /// The most rows that the next page should have. FOFA may charge unannounced, so a page that is the
+    /// first of its kind has no more than the budget could pay for, or else one row.
     pub(super) fn rows(&self) -> u64 {
-        self.free_rows.saturating_add(self.fpoints)
+        let rows = self.payable_rows().min(self.estimate.saved_rows_left);
+        if self.is_untried {
+            return rows.min(self.estimate.fpoints_left.max(1));
+        }
+        rows
+    }
+
+    fn fpoints(&self) -> u64 {
+        self.estimate.fpoints_left.min(self.estimate.balance)
+    }
+
+    fn payable_rows(&self) -> u64 {
+        self.estimate
+            .price
+            .free_rows()
+            .saturating_add(self.fpoints())
     }
 
     fn refusal(&self) -> Failure {
-        let allowance = match self.is_priced {
-            true => "FOFA has charged for this search, or it is above the account's plan, so the \
-                     allowance may cover no row"
-                .to_owned(),
-            false => format!("The account's allowance covers {} rows", self.free_rows),
+        let allowance = match self.estimate.price {
+            Price::PerRow => {
+                "FOFA has charged for this search, or it is above the account's plan, so \
+                              the allowance may cover no row"
+                    .to_owned()
+            }
+            Price::FreeUpTo(rows) => format!("The account's allowance covers {rows} rows"),
         };
         let message = format!(
             "The next page cannot be paid for. {allowance}. The F-point budget \
              (FOFA_MAX_ESTIMATED_FPOINTS) and balance cover {} more, at a point a row.",
-            self.fpoints
+            self.fpoints()
         );
         ErrorKind::PolicyDenied
             .because(message)
@@ -88,8 +108,8 @@ pub(super) struct Spending {
     pub(super) spent: Spent,
     /// An earlier run of this export was charged.
     was_charged: bool,
-    /// The searches whose rows came free on this account.
-    free: Vec<Features>,
+    /// The features of the searches whose rows came free on this account.
+    free: Features,
     /// The accounts that have refused a page, for their quota or their key.
     exhausted_accounts: Vec<String>,
 }
@@ -101,7 +121,7 @@ impl Spending {
             allowance,
             spent: Spent::default(),
             was_charged,
-            free: Vec::new(),
+            free: Features::new(),
             exhausted_accounts: Vec::new(),
         }
     }
@@ -113,40 +133,45 @@ impl Spending {
     ) -> Result<Funds, Failure> {
         // One row, so that the size, which is yet to be chosen, plays no part.
         let request = position.resized(1).request(search.search.clone()).request;
-        let features = Features::of(&request);
-        self.session.budget.catch_up().await;
-        self.session.check_allowance(&features, 1).await;
-        let is_priced = self.session.budget.is_priced(&features)
-            || self.may_be_charged(search, position, &features).await?;
-        let free = self.allowance.free_rows(position.rows_before);
+        let mut demand = demand::of_page(&request, position.rows_before);
+        let is_untried = self.allowance.balance() > 0 && !self.free.is_superset(&demand.features);
+        // Only a page can tell whether FOFA charges for such a search, so the budget must cover it.
+        let may_be_charged = is_untried
+            && (self.was_charged
+                || (position.rows_before == 0
+                    && search.is_above_plan(self.allowance.vip_level).await?));
+        demand.is_above_plan = Some(may_be_charged);
+        let mut estimate = self.estimate(&demand).await?;
+        // Without a new reading, the last one serves.
+        if estimate.is_stale
+            && self
+                .session
+                .refresh_allowance(self.account()?)
+                .await
+                .is_ok()
+        {
+            estimate = self.estimate(&demand).await?;
+        }
         Ok(Funds {
-            free_rows: match (is_priced, position.by_cursor) {
-                (true, _) => 0,
-                (false, true) => free,
-                (false, false) => free.min(FREE_NUMBERED_ROWS.saturating_sub(position.rows_before)),
-            },
-            fpoints: (self.session.budget.left().fpoints).min(self.allowance.balance()),
-            is_priced,
+            demand,
+            estimate,
+            is_untried,
         })
     }
 
-    /// Only a page can tell whether FOFA charges for such a search, so the budget must cover it.
-    async fn may_be_charged(
-        &self,
-        search: &BulkSearch<'_>,
-        position: &Position,
-        features: &Features,
-    ) -> Result<bool, Failure> {
-        if self.allowance.balance() == 0 || self.is_known_free(features) {
-            return Ok(false);
-        }
-        let is_first_page = position.rows_before == 0;
-        Ok(self.was_charged
-            || (is_first_page && search.is_above_plan(self.allowance.vip_level).await?))
+    fn account(&self) -> Result<&Account, Failure> {
+        let mut accounts = self.session.fofa.accounts.iter();
+        accounts
+            .find(|account| account.label() == self.allowance.account)
+            .ok_or_else(|| ErrorKind::Configuration.because("The job's account is not configured."))
     }
 
-    fn is_known_free(&self, features: &Features) -> bool {
-        self.free.iter().any(|free| free.includes(features))
+    async fn estimate(&self, demand: &Demand) -> Result<Estimate, Failure> {
+        let Session { fofa, wallet, .. } = &*self.session;
+        Ok(fofa
+            .quota
+            .estimate(wallet, &self.account()?.id, demand)
+            .await)
     }
 
     /// Sends a request for a page that has up to `rows`, and books its cost however it ends.
@@ -156,45 +181,52 @@ impl Spending {
         rows: u64,
         funds: &Funds,
     ) -> Result<Delivered, PageFailure> {
-        if rows > funds.rows() {
-            self.session
-                .budget
-                .check_periods_for(rows - funds.free_rows)?;
+        if rows > funds.payable_rows() {
+            let fpoints = rows - funds.estimate.price.free_rows();
+            funds.estimate.check_calendar_budgets(fpoints)?;
             return Err(funds.refusal().into());
         }
-        let (session, features) = (self.session.clone(), Features::of(&outgoing.request));
-        let reservation = session.budget.reserve(Demand {
+        let session = self.session.clone();
+        let demand = Demand {
             rows,
-            is_saved: true,
-            fpoints: rows.saturating_sub(funds.free_rows),
-            features: features.clone(),
-        })?;
+            features: demand::of(&outgoing.request).features,
+            ..funds.demand.clone()
+        };
+        let mut meter = Meter::new(demand.clone(), None);
         // The request counts from now, since an interruption may end it at any moment.
         self.spent.requests += 1;
         self.spent.unanswered += 1;
         let settings = &session.fofa.settings;
         let failure =
-            match within(settings.call_timeout, session.send(outgoing, &reservation)).await {
+            match within(settings.call_timeout, session.deliver(outgoing, &mut meter)).await {
                 Ok(delivered) => {
-                    let (rows, fpoints) = (delivered.reply.rows, delivered.reply.consumed_fpoints);
+                    let fpoints = delivered.reply.consumed_fpoints;
                     self.spent.unanswered -= 1;
                     self.spent.fpoints = self.spent.fpoints.saturating_add(fpoints);
-                    self.allowance.spend(rows, fpoints);
-                    if rows > 0 && fpoints == 0 && !self.is_known_free(&features) {
-                        self.free.push(features);
+                    if delivered.reply.rows > 0 && fpoints == 0 {
+                        self.free.extend(demand.features);
                     }
-                    reservation.close().await;
                     return Ok(delivered);
                 }
                 Err(failure) => failure,
             };
 
-        let may_be_served = reservation.is_sent() && failure.rejection.is_none();
-        if may_be_served {
-            self.allowance.spend(rows, 0);
-        } else {
+        let may_be_served = meter.is_sent() && failure.rejection.is_none();
+        if !may_be_served {
             self.spent.requests -= 1;
             self.spent.unanswered -= 1;
+        }
+        if failure.kind == ErrorKind::PolicyDenied && !meter.is_sent() {
+            // Another process may have spent part of what this page was sized for.
+            let now = Funds {
+                estimate: self.estimate(&demand).await?,
+                demand,
+                is_untried: false,
+            };
+            return Err(PageFailure {
+                failure,
+                may_pass_smaller: (1..rows.min(funds.rows())).contains(&now.rows()),
+            });
         }
         let is_too_large = failure.kind == ErrorKind::ResponseTooLarge;
         let is_too_slow = matches!(
@@ -205,14 +237,19 @@ impl Spending {
             return Err(failure.into());
         }
         // Account info is free. It shows whether FOFA is there at all, and what the page cost.
-        let fresh = session.allowance_of(&self.allowance.account).await;
+        let fresh = session
+            .allowance(|label| label == self.allowance.account)
+            .await;
         let may_pass_smaller = is_too_large || (is_too_slow && fresh.is_ok());
         if let Some(fresh) = fresh.ok().filter(|fresh| fresh.is_known) {
             // Others may spend from the same balance, so no more is booked than the page can cost.
             let most = rows.saturating_mul(u64::from(settings.max_retries) + 1);
-            let fpoints = self.allowance.charged_until(&fresh).min(most);
-            if may_be_served && fpoints > 0 {
-                reservation.settle(0, fpoints, &fresh.account);
+            if may_be_served && self.allowance.fpoints.is_some() {
+                let fpoints = funds
+                    .estimate
+                    .balance
+                    .saturating_sub(fresh.balance())
+                    .min(most);
                 self.spent.fpoints = self.spent.fpoints.saturating_add(fpoints);
             }
             self.allowance = fresh;

@@ -1,6 +1,5 @@
 //! The environment, `.env` and `fofa-mcp.toml`, parsed once into valid types.
 
-mod budgets;
 mod file;
 mod guards;
 pub mod home;
@@ -21,8 +20,8 @@ use url::Url;
 
 use crate::catalog::legal_form;
 
-pub use budgets::{BudgetSection, Budgets};
 pub use file::{ConfigFile, ConfigPath, GuestSection, PolicyChoice};
+pub use fofa_quota::{BudgetSection, Budgets};
 pub use guards::GuardSection;
 pub use http::{HttpSection, OidcSection, is_private};
 pub use plans::{PlanSection, TopicSection};
@@ -139,6 +138,17 @@ impl Config {
             keeps_content: section.keep_content,
             retention: (section.retention_days > 0).then(|| DAY * section.retention_days.into()),
             logs: section.log,
+        }
+    }
+
+    pub fn budgets(&self, file: &ConfigFile) -> Budgets {
+        let topics = file.topics.iter();
+        Budgets {
+            session: self.settings.budget,
+            home: file.budget,
+            topics: topics
+                .map(|(name, topic)| (name.clone(), topic.budget))
+                .collect(),
         }
     }
 

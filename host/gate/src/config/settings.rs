@@ -5,8 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use fofa_base::BudgetLimits;
 use fofa_keys::Variables;
+use fofa_quota::{SessionLimits, UNLIMITED};
 use fofa_sandbox::Limits;
 use tracing::level_filters::LevelFilter;
 
@@ -26,7 +26,7 @@ pub struct Settings {
     /// The limits that the policy is told of.
     pub limits: Limits,
     /// The budget of each principal.
-    pub budget: BudgetLimits,
+    pub budget: SessionLimits,
     /// A result's text has only what a model needs.
     pub is_brief: bool,
     pub api_base_configured: bool,
@@ -47,7 +47,7 @@ impl Settings {
                 .map(Duration::from_secs_f64)
         };
         let bytes = |name, default| vars.number(name, default, 1..=MAX_RESPONSE_BYTES);
-        let budget = |name, default| vars.number(name, default, 1..=BudgetLimits::MAX);
+        let budget = |name, default| vars.number(name, default, 1..=UNLIMITED);
 
         let max_page_size = vars.number("FOFA_MAX_PAGE_SIZE", 200, 1..=10_000)?;
         let default_page_size =
@@ -92,17 +92,10 @@ impl Settings {
                 max_query_length,
                 max_result_bytes: Some(max_result_bytes),
             },
-            budget: BudgetLimits {
+            budget: SessionLimits {
                 requests: budget("FOFA_MAX_REQUESTS_PER_SESSION", 100)?,
                 rows: budget("FOFA_MAX_TOTAL_RESULTS", 2000)?,
-                // Released configs that bound all rows with the one setting still do.
-                saved_rows: match (
-                    vars.text("FOFA_MAX_SAVED_ROWS"),
-                    vars.text("FOFA_MAX_TOTAL_RESULTS"),
-                ) {
-                    (None, Some(_)) => None,
-                    _ => Some(budget("FOFA_MAX_SAVED_ROWS", 10_000)?),
-                },
+                saved_rows: budget("FOFA_MAX_SAVED_ROWS", 10_000)?,
                 fpoints: budget("FOFA_MAX_ESTIMATED_FPOINTS", 30)?,
             },
             is_brief: match vars

@@ -14,6 +14,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 use fofa_base::{ErrorKind, Failure, output};
+use fofa_quota::Spending;
 use fofa_store::audit::{self, Filter};
 use maud::Markup;
 use serde_json::Value;
@@ -140,7 +141,7 @@ async fn dashboard(
         admin: &admin.client.name,
         csrf: admin.sign_in.as_ref().map_or("", |sign_in| &sign_in.csrf),
         clients: server.roster.list(&overview.budgets).await?,
-        home: server.roster.home_spending(&overview.budgets).await?,
+        home: Spending::of_home(&server.roster.ledger, &overview.budgets).await?,
         records: records(&server, &filter).await?,
         filter: &filter,
         overview,

@@ -2,12 +2,13 @@
 
 use fofa_base::{Status, text};
 use fofa_gate::Overview;
+use fofa_quota::Spending;
 use fofa_store::audit::OUTCOMES;
 use maud::{DOCTYPE, Markup, html};
 use serde_json::Value;
 
 use super::{AUDIT_ROWS, Fields};
-use crate::{Listed, Spending, minute};
+use crate::{Listed, minute};
 
 /// A caller chooses some of a record's fields, and a longer one would bury the rest.
 const MAX_CELL_CHARS: usize = 130;
@@ -237,8 +238,8 @@ fn options(blank: &str, values: &[impl AsRef<str>], chosen: &str) -> Markup {
 fn amounts(spending: &Spending) -> Markup {
     html! {
         dl.amounts {
-            @for (name, used, limit) in spending.amounts() {
-                dt { (Spending::unit(name)) }
+            @for (unit, used, limit) in spending.amounts() {
+                dt { (unit.name()) }
                 dd { (used) @if let Some(limit) = limit { " of " (limit) } }
                 dd { @if let Some(limit) = limit { meter value=(used) max=(limit) high=(limit / 10 * 9) {} } }
             }

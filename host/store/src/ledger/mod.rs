@@ -1,16 +1,13 @@
 //! What the processes of one home share about FOFA: whose turn it is, which accounts are cooling,
-//! what FOFA has charged for, and what has been spent.
+//! what each has left and has been charged for, and what has been spent.
 
 mod spending;
 mod turns;
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use fofa_base::PeriodBudget;
-
-pub use spending::{Entry, HOLD_RENEWAL, Usage};
+pub use spending::{Posting, Records, Usage};
 pub use turns::Ticket;
 
 use crate::database::Database;
@@ -43,10 +40,20 @@ const MIGRATIONS: &[&str] = &["
         account TEXT, features TEXT, time INTEGER NOT NULL, is_in_doubt INTEGER NOT NULL,
         PRIMARY KEY (account, features)
     ) WITHOUT ROWID;
+", "
+    CREATE TABLE accounts (account TEXT PRIMARY KEY, state TEXT NOT NULL) WITHOUT ROWID;
+    INSERT INTO accounts SELECT account, json_object(
+        'surprised_at', max(iif(is_in_doubt, time, NULL)),
+        'charges', json_group_array(json_object('time', time, 'features', json((
+            SELECT json_group_array(CASE feature.type WHEN 'object'
+                THEN (SELECT key || ':' || value FROM json_each(feature.value)) ELSE feature.value END)
+            FROM json_each(features) AS feature
+        ))))
+    ) FROM charges WHERE json_valid(features) GROUP BY account;
+    DROP TABLE charges;
+    DROP TABLE holds;
+    ALTER TABLE spending DROP COLUMN overshoots;
 "];
-
-/// A plan may be upgraded, so what FOFA charged for is forgotten after this long.
-pub const CHARGE_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 
 /// An account that is not to be asked for a while. `cause` is its writer's to read.
 pub struct Cooling {
@@ -54,23 +61,6 @@ pub struct Cooling {
     pub since: SystemTime,
     pub until: SystemTime,
     pub cause: String,
-}
-
-/// The last time that FOFA charged an account for requests of one kind.
-#[derive(Clone)]
-pub struct Charge {
-    pub account: String,
-    pub features: String,
-    pub time: SystemTime,
-    /// Nobody has seen since that the account's allowance covers other requests.
-    pub is_in_doubt: bool,
-}
-
-pub struct Standing {
-    pub coolings: Vec<Cooling>,
-    pub charges: Vec<Charge>,
-    /// What is used or held of each budget that was asked about.
-    pub taken: Vec<Usage>,
 }
 
 pub struct Ledger(Worker);
@@ -88,15 +78,8 @@ impl Ledger {
         self.0.is_in_use()
     }
 
-    pub fn standing(&self, budgets: Arc<[PeriodBudget]>) -> Queued<Standing> {
-        self.0.run(move |database| {
-            let now = SystemTime::now();
-            Ok(Standing {
-                coolings: coolings(database, now)?,
-                charges: charges(database, now)?,
-                taken: spending::taken(database, &budgets, now)?,
-            })
-        })
+    pub fn coolings(&self) -> Queued<Vec<Cooling>> {
+        self.0.run(|database| coolings(database, SystemTime::now()))
     }
 
     pub fn record_cooling(&self, cooling: Cooling) -> Queued<usize> {
@@ -106,29 +89,6 @@ impl Ledger {
                 params![cooling.account, cooling.since, cooling.until, cooling.cause],
             )
         })
-    }
-
-    pub fn record_charge(&self, charge: Charge) -> Queued<usize> {
-        self.0.run(move |database| {
-            let forgotten = charge.time - CHARGE_LIFETIME;
-            database.execute("DELETE FROM charges WHERE time < ?", params![forgotten])?;
-            database.execute(
-                "INSERT OR REPLACE INTO charges VALUES (?, ?, ?, ?)",
-                params![
-                    charge.account,
-                    charge.features,
-                    charge.time,
-                    charge.is_in_doubt
-                ],
-            )
-        })
-    }
-
-    /// Ends the doubt that an account's charges up to `time` have raised.
-    pub fn dispel_doubt(&self, account: String, time: SystemTime) -> Queued<usize> {
-        let update = "UPDATE charges SET is_in_doubt = 0 WHERE account = ? AND time <= ?";
-        self.0
-            .run(move |database| database.execute(update, params![account, time]))
     }
 }
 
@@ -141,18 +101,6 @@ fn coolings(database: &Database, now: SystemTime) -> rusqlite::Result<Vec<Coolin
             since: crate::parameters::time(row.get(1)?),
             until: crate::parameters::time(row.get(2)?),
             cause: row.get(3)?,
-        })
-    })
-}
-
-fn charges(database: &Database, now: SystemTime) -> rusqlite::Result<Vec<Charge>> {
-    let select = "SELECT * FROM charges WHERE time > ?";
-    database.map_rows(select, params![now - CHARGE_LIFETIME], |row| {
-        Ok(Charge {
-            account: row.get(0)?,
-            features: row.get(1)?,
-            time: crate::parameters::time(row.get(2)?),
-            is_in_doubt: row.get(3)?,
         })
     })
 }
