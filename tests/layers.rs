@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 
 /// Each crate under `host/`, and the others there that it may use.
-const MAY_USE: [(&str, &[&str]); 14] = [
+const MAY_USE: [(&str, &[&str]); 15] = [
     ("base", &[]),
     ("keys", &["base"]),
     ("sandbox", &["base"]),
@@ -14,10 +14,11 @@ const MAY_USE: [(&str, &[&str]); 14] = [
     ("store", &["base", "keys"]),
     ("quota", &["base", "store"]),
     ("api", &["base", "keys", "sandbox", "store", "quota"]),
-    ("export", &["base", "api", "table"]),
+    ("jobs", &["base", "api"]),
+    ("export", &["base", "api", "jobs", "table"]),
     (
         "inventory",
-        &["base", "sandbox", "store", "api", "gate", "table"],
+        &["base", "sandbox", "store", "api", "gate", "jobs", "table"],
     ),
     ("upstream", &["base", "keys"]),
     ("warden", &["base", "keys", "upstream"]),

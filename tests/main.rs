@@ -28,6 +28,7 @@ mod guards;
 mod health;
 mod instructions;
 mod inventory;
+mod jobs;
 mod layers;
 mod loading;
 mod login;

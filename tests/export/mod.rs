@@ -5,6 +5,7 @@ mod costs;
 mod files;
 mod forcing;
 mod full_disk;
+mod late_columns;
 mod lists;
 mod locking;
 mod paging;

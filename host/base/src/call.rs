@@ -1,14 +1,16 @@
 //! What travels with one call: who makes it, its ids, and what it has cost so far.
 
-use std::any::Any;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::client::NoClient;
 use crate::sync::lock;
-use crate::{Client, Clock, Principal};
+use crate::{Client, Clock, ErrorKind, Failure, Principal};
 
 pub struct Call {
     pub caller: Caller,
@@ -35,9 +37,10 @@ impl Call {
         &self.caller.principal
     }
 
-    /// The caller's attachment, if it is a `T`.
-    pub fn attachment<T: Any>(&self) -> Option<&T> {
-        self.caller.attachment.as_deref()?.downcast_ref()
+    /// A call that a provider makes on behalf of this one, under the same ids.
+    pub fn subcall(&self, plan: &str, method: &str) -> Self {
+        let caller = Caller::new(self.caller.principal.clone());
+        Self::new(caller, self.ids.clone(), plan.into(), method.into())
     }
 
     pub fn report(&self, progress: Progress) {
@@ -65,9 +68,28 @@ pub struct Caller {
     pub progress: Option<UnboundedSender<Progress>>,
     /// Another server's progress and questions go here.
     pub client: Arc<dyn Client>,
-    /// Typed input for the provider, which only code in this process can give. The command line's
-    /// export passes its job this way, since no client may choose a path.
-    pub attachment: Option<Arc<dyn Any + Send + Sync>>,
+    /// When the request arrived, if the client gives up on one that takes long.
+    pub waiting_since: Option<Instant>,
+    /// No front but the command line sets this, so no client can choose what it holds.
+    pub command_line: Option<CommandLine>,
+}
+
+/// What a command adds to a call's arguments.
+#[derive(Debug, Default)]
+pub struct CommandLine {
+    /// The job or other command, in the JSON of the provider that runs it. It holds no path.
+    pub command: Value,
+    /// The file to read or write, anywhere on this machine. Without one, output goes to stdout.
+    pub file: Option<PathBuf>,
+    /// Cancelling this ends a job in good order, with its totals.
+    pub interrupted: CancellationToken,
+}
+
+impl CommandLine {
+    pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T, Failure> {
+        T::deserialize(&self.command)
+            .map_err(|_| ErrorKind::Internal.because("The command does not fit this method."))
+    }
 }
 
 impl Caller {
@@ -79,11 +101,13 @@ impl Caller {
             closing: CancellationToken::new(),
             progress: None,
             client: Arc::new(NoClient),
-            attachment: None,
+            waiting_since: None,
+            command_line: None,
         }
     }
 }
 
+#[derive(Clone)]
 pub struct Ids {
     pub request: String,
     pub task: String,

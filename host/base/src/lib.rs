@@ -25,14 +25,14 @@ pub mod text;
 pub mod tool;
 
 pub use answer::{Answer, BudgetReport, Cost, Data, Page, Source};
-pub use call::{Call, Caller, Ids, Progress, Trace};
+pub use call::{Call, Caller, CommandLine, Ids, Progress, Trace};
 pub use client::{Client, ELICIT, ElicitationModes};
 pub use clock::{Clock, Pause};
 pub use device_names::refuse_device_name;
 pub use failure::{Cause, ErrorKind, Failure, Rejection, ServerError, within};
 pub use locked_file::LockedFile;
 pub use principal::{Principal, RemoteClient};
-pub use provider::{Profile, Provider, ProviderKind, Reentry, Status, Withheld};
+pub use provider::{Profile, Provider, ProviderKind, Status, Supervisor, Withheld, Work};
 pub use slots::Slots;
 pub use store::{Document, Store, StoreResult, Transaction};
 pub use tool::ToolDefinition;

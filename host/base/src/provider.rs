@@ -1,11 +1,13 @@
 //! What stands behind the gate. FOFA, a component and another MCP server each list methods and
 //! answer calls, and the gate treats them alike.
 
+use std::pin::Pin;
+
 use async_trait::async_trait;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Answer, Call, Caller, ElicitationModes, Failure};
+use crate::{Answer, Call, ElicitationModes, Failure};
 
 #[async_trait]
 pub trait Provider: Send + Sync {
@@ -26,7 +28,7 @@ pub trait Provider: Send + Sync {
         &self,
         call: &Call,
         arguments: Map<String, Value>,
-        gate: &dyn Reentry,
+        gate: &dyn Supervisor,
     ) -> Result<Answer, Failure>;
 
     /// Reads a resource that `method` has linked to. The gate has checked it as a call of `method`.
@@ -68,20 +70,20 @@ pub trait Provider: Send + Sync {
     async fn close(&self) {}
 }
 
-/// The gate, as a provider reaches it in order to call another. Such a call is checked against the
-/// topic, recorded and logged like any other.
+/// The gate, as a provider sees it.
 #[async_trait]
-pub trait Reentry: Send + Sync {
-    /// The call has `parent`'s ids. What it brings back, it leaves in the caller's attachment.
-    async fn call(
+pub trait Supervisor: Send + Sync {
+    /// Runs `work` as `call`, a [`Call::subcall`]: it is recorded, checked against the topic and
+    /// logged like any other. If the call is refused, `work` never starts.
+    async fn supervise(
         &self,
-        parent: &Call,
-        plan: &str,
-        method: &str,
-        arguments: Map<String, Value>,
-        caller: Caller,
+        call: &Call,
+        arguments: &Map<String, Value>,
+        work: Work<'_>,
     ) -> Result<(), Failure>;
 }
+
+pub type Work<'a> = Pin<Box<dyn Future<Output = Result<(), Failure>> + Send + 'a>>;
 
 /// What `discover_plans` says of a provider.
 pub struct Profile<'a> {

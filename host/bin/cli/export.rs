@@ -1,19 +1,17 @@
 //! `fofa-mcp export`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::{PathBufValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 use fofa_api::MAX_BULK_PAGE_SIZE;
 use fofa_base::tool::EXPORT;
-use fofa_base::{Caller, Cause, ErrorKind, text};
+use fofa_base::{Caller, Cause, CommandLine, ErrorKind, text};
 use fofa_export::{DEFAULT_PAGE_SIZE, Existing, Job, Query};
 use fofa_gate::Envelope;
 use fofa_table::Format;
-use serde_json::Value;
-use tokio_util::sync::CancellationToken;
+use serde_json::{Value, json};
 
 use super::args::Global;
 use super::exit::Exit;
@@ -97,15 +95,19 @@ pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
         job.queries
             .extend(queries.into_iter().map(|text| Query { text, line: None }));
     }
+    let mut command_line = CommandLine {
+        command: json!(job),
+        file: job.path.clone(),
+        ..CommandLine::default()
+    };
     // With stdout there is nothing to put in order, and a signal may end the process as usual.
     if job.path.is_some() {
-        job.stop = signals::cancelled_on_interruption()?;
+        command_line.interrupted = signals::cancelled_on_interruption()?;
     }
-    let job = Arc::new(job);
     let (progress, bar) = progress::bar(job.path.is_some());
     let caller = Caller {
         progress: Some(progress),
-        attachment: Some(job.clone()),
+        command_line: Some(command_line),
         ..local.caller()
     };
     let (envelope, ()) = tokio::join!(local.gate.call(EXPORT, job.as_arguments(), caller), bar);
@@ -155,7 +157,6 @@ impl ExportArgs {
                 (_, true) => Existing::Replace,
                 _ => Existing::Refuse,
             },
-            stop: CancellationToken::new(),
         })
     }
 }
@@ -220,7 +221,10 @@ fn report(job: &Job, envelope: &Envelope) -> Exit {
     outcome::print_warnings(envelope);
     output::note(&totals(&envelope.json));
     output::remark("stopped", reason);
-    if let Some(cause) = summary.get("stopped_by") {
+    if let Some(cause) = summary
+        .get("stopped_by")
+        .filter(|cause| cause["type"] != "cancelled")
+    {
         output::remark(&text::cell(&cause["type"]), &text::cell(&cause["message"]));
     }
     if summary["can_resume"] == true {

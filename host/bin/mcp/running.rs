@@ -66,6 +66,7 @@ impl Running {
         let (ask, questions) = mpsc::channel(1);
         let caller = Caller {
             closing: closing.clone(),
+            waiting_since: Some(tokio::time::Instant::now()),
             progress: context.meta.get_progress_token().map(|_| report_own),
             client: Arc::new(McpClient::new(context, report_relayed, ask)),
             ..Caller::new(principal.clone())

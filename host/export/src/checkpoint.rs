@@ -19,6 +19,11 @@ pub struct Checkpoint {
     version: u64,
     /// A digest of all that must stay the same for the rows to belong in one file.
     pub job: String,
+    /// The columns, once they are known. Earlier releases did not record them.
+    #[serde(default)]
+    pub columns: Vec<String>,
+    /// A digest of the tool call that ran out of time here. The same call goes on with this export.
+    pub paused_call: Option<String>,
     pub limit: u64,
     /// The query under way, from 0.
     pub query_index: usize,
@@ -50,10 +55,9 @@ pub struct Counts {
 }
 
 impl Checkpoint {
-    pub fn new(job: String, limit: u64) -> Self {
+    pub fn new(limit: u64) -> Self {
         Self {
             version: VERSION,
-            job,
             limit,
             ..Self::default()
         }
@@ -145,6 +149,9 @@ impl Checkpoint {
 
     /// The rows that must be fetched from `position` on to reach the limit.
     pub fn rows_wanted(&self) -> u64 {
+        if self.counts.fetched >= self.limit {
+            return 0;
+        }
         let again = (self.rows_taken as u64).saturating_add(self.dropped_ahead.unwrap_or(0));
         let left = self.limit.saturating_sub(self.counts.fetched);
         left.saturating_add(again)

@@ -10,6 +10,7 @@ use super::Row;
 /// Half a SHA-256: small, and with no collision in any export that FOFA could serve.
 const KEY_BYTES: usize = 16;
 
+#[derive(Default)]
 pub struct Dedupe {
     /// The columns that are compared. With none, every row is kept.
     places: Vec<usize>,
@@ -19,7 +20,7 @@ pub struct Dedupe {
 }
 
 impl Dedupe {
-    pub fn new(fields: &[String], columns: &[String]) -> Result<Self, Failure> {
+    pub fn compare(&mut self, fields: &[String], columns: &[String]) -> Result<(), Failure> {
         let place = |field: &String| {
             let found = columns
                 .iter()
@@ -31,11 +32,8 @@ impl Dedupe {
                 ))
             })
         };
-        Ok(Self {
-            places: fields.iter().map(place).collect::<Result<_, _>>()?,
-            seen: HashSet::new(),
-            unsaved: Vec::new(),
-        })
+        self.places = fields.iter().map(place).collect::<Result<_, _>>()?;
+        Ok(())
     }
 
     pub fn restore(&mut self, saved: &[u8]) {

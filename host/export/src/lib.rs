@@ -1,9 +1,14 @@
 //! Exports: every row of a search into a file, in a way that survives being cut off.
+//!
+//! A [`Job`] describes an export, and has a JSON form. [`WithExport`] makes one from a tool call or
+//! takes it from the command line, and `run.rs` hands it to the job runner. After each page a
+//! checkpoint is saved beside the file, from which a later run resumes.
 
 mod checkpoint;
 mod claim;
 mod dedupe;
 mod journal;
+mod paused;
 mod plan;
 mod provider;
 mod query_list;
@@ -16,10 +21,11 @@ mod warnings;
 use std::path::PathBuf;
 
 use fofa_arguments::Arguments;
+use fofa_base::json::members;
 use fofa_base::{ErrorKind, Failure};
 use fofa_table::Format;
-use serde_json::{Map, Value};
-use tokio_util::sync::CancellationToken;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 pub use provider::WithExport;
 pub use query_list::parse as parse_query_list;
@@ -33,6 +39,8 @@ pub const DEFAULT_LIMIT: u64 = 10_000;
 /// with it.
 pub const DEFAULT_PAGE_SIZE: u32 = 2000;
 
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Job {
     pub queries: Vec<Query>,
     /// The fields stay as the caller gave them, since the policy reads them.
@@ -44,11 +52,10 @@ pub struct Job {
     pub page_size: u32,
     pub dedupe: Vec<String>,
     pub format: Format,
-    /// Without a path, the rows go to stdout.
+    /// Without a path, the rows go to stdout. JSON cannot set it, so a client can never choose one.
+    #[serde(skip)]
     pub path: Option<PathBuf>,
     pub existing: Existing,
-    /// Cancelling this ends the export in good order.
-    pub stop: CancellationToken,
 }
 
 impl Job {
@@ -61,6 +68,20 @@ impl Job {
             }
             _ => self.fields.clone(),
         }
+    }
+
+    /// The arguments of the policy's search for `query`. A policy of the operator's own need not know
+    /// those that are not in use.
+    fn search_arguments(&self, query: &Query) -> Map<String, Value> {
+        let mut arguments = members(json!({
+            "query": query.text,
+            "size": self.page_size,
+            "fields": self.fields(),
+            "full": self.full,
+            "confirm": self.confirm,
+        }));
+        arguments.retain(|_, value| !value.is_null() && *value != false);
+        arguments
     }
 
     /// A list has each value of its one column once.
@@ -89,6 +110,7 @@ impl Job {
     }
 }
 
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Query {
     pub text: String,
     /// The query's line, if it came from a list.
@@ -105,7 +127,8 @@ impl Query {
 }
 
 /// What to do if the file is there already.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Existing {
     Refuse,
     Replace,
@@ -114,4 +137,24 @@ pub enum Existing {
 
 fn storage_failure(error: anyhow::Error) -> Failure {
     ErrorKind::Storage.because(format!("{error:#}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_survives_json_but_for_its_path() {
+        let mut described = json!({
+            "queries": [{"text": "domain=\"example.com\"", "line": 3}], "fields": ["ip", "port"],
+            "full": true, "confirm": true, "limit": 50, "page_size": 10, "dedupe": ["ip"],
+            "format": "xlsx", "existing": "resume",
+        });
+        let mut job: Job = serde_json::from_value(described.clone()).unwrap();
+        job.path = Some("a.xlsx".into());
+        assert_eq!(json!(job), described);
+
+        described["path"] = "a.xlsx".into();
+        assert!(serde_json::from_value::<Job>(described).is_err());
+    }
 }

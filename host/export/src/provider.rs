@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use fofa_api::FofaProvider;
 use fofa_base::tool::EXPORT;
-use fofa_base::{Answer, Call, Failure, Profile, Provider, Reentry};
+use fofa_base::{Answer, Call, Failure, Profile, Provider, Supervisor};
 use serde_json::{Map, Value};
 
 use crate::{Job, run, tool};
@@ -43,27 +43,35 @@ impl Provider for WithExport {
         self.0.digest(method)
     }
 
-    /// An export's deadline is for each page.
+    /// The job runner keeps an export's deadlines.
     fn has_own_deadline(&self, call: &Call) -> bool {
-        self.is_export(&call.method) || self.0.has_own_deadline(call)
+        self.is_export(&call.method)
     }
 
-    /// A [`Job`] that is attached to the call runs in place of one made from the arguments.
+    /// The command line's [`Job`] runs in place of one made from the arguments.
     async fn call(
         &self,
         call: &Call,
         arguments: Map<String, Value>,
-        gate: &dyn Reentry,
+        gate: &dyn Supervisor,
     ) -> Result<Answer, Failure> {
         if !self.is_export(&call.method) {
             return self.0.call(call, arguments, gate).await;
         }
         let _slot = self.0.take_slot()?;
-        let job = match call.attachment::<Job>() {
-            Some(job) => job,
-            None => &tool::job(arguments, call.principal())?,
+        let (job, call_digest) = match &call.caller.command_line {
+            Some(command_line) => {
+                let mut job: Job = command_line.parse()?;
+                job.path = command_line.file.clone();
+                (job, None)
+            }
+            None => {
+                let policy = self.0.policy().fingerprint();
+                let (job, digest) = tool::job(arguments, call.principal(), &policy)?;
+                (job, Some(digest))
+            }
         };
-        let mut answer = run::run(job, &self.0, call).await?;
+        let mut answer = run::run(&job, call_digest, &self.0, call).await?;
         answer.budget = Some(self.0.budget(call.principal()).await);
         Ok(answer)
     }

@@ -1,7 +1,8 @@
 //! What an export says when it ends.
 
 use fofa_base::json::members;
-use fofa_base::{Answer, Cost, Data, ErrorKind, Failure, text};
+use fofa_base::{Answer, Cost, Data, ErrorKind, text};
+use fofa_jobs::{Kind, Stop};
 use serde_json::{Map, Value, json};
 
 use super::Job;
@@ -13,29 +14,14 @@ use super::warnings::Warnings;
 const SAMPLE_ROWS: usize = 3;
 const SAMPLE_CELL_CHARS: usize = 200;
 
-pub enum Stop {
-    NoMoreResults,
-    /// Every query ran, but FOFA counted rows that it did not give.
-    RowsWithheld,
-    Limit,
-    Interrupted,
-    /// The reader of stdout has gone.
-    ClosedPipe,
-    Failed(Failure),
-}
+const CANNOT_RESUME: &str = "This export cannot be resumed, but the rows written so far are sound. To go on, export again \
+    to another file. FOFA gives the newest rows first, so adding before=\"YYYY-MM-DD\" to the query \
+    spares those that you have.";
 
-impl Stop {
-    fn name(&self) -> &'static str {
-        match self {
-            Self::NoMoreResults => "no_more_results",
-            Self::RowsWithheld => "rows_withheld",
-            Self::Limit => "limit",
-            Self::Interrupted => "interrupted",
-            Self::ClosedPipe => "closed_pipe",
-            Self::Failed(failure) => fofa_api::stopped_reason(failure),
-        }
-    }
-}
+pub const KIND: Kind = Kind {
+    name: "export",
+    command: "fofa-mcp export",
+};
 
 /// What this run has come across.
 #[derive(Default)]
@@ -55,17 +41,11 @@ impl Notes {
         }
     }
 
-    pub fn into_answer(
-        self,
-        job: &Job,
-        columns: &[String],
-        checkpoint: &Checkpoint,
-        stop: &Stop,
-    ) -> Answer {
+    pub fn into_answer(self, job: &Job, checkpoint: &Checkpoint, stop: &Stop) -> Answer {
         let counts = checkpoint.counts;
         let can_resume = job.path.is_some()
             && match stop {
-                Stop::NoMoreResults | Stop::RowsWithheld => false,
+                Stop::Finished | Stop::RowsWithheld => false,
                 Stop::Failed(failure) => failure.kind != ErrorKind::Pagination,
                 _ => true,
             };
@@ -76,7 +56,6 @@ impl Notes {
             "duplicates": counts.duplicates,
             "dropped_by_policy": counts.dropped,
             "requests": counts.requests,
-            "stopped_reason": stop.name(),
             "can_resume": can_resume,
         });
         if job.queries.len() > 1 || job.queries.iter().any(|query| query.line.is_some()) {
@@ -87,11 +66,16 @@ impl Notes {
                 "finished": checkpoint.query_index,
             });
         }
-        if let Stop::Failed(failure) = stop {
-            summary["stopped_by"] = json!({"type": failure.kind, "message": explain(failure)});
+        let mut summary = members(summary);
+        summary.extend(stop.summary(next_step(stop, can_resume)));
+        if let Stop::Failed(failure) = stop
+            && failure.kind == ErrorKind::Pagination
+        {
+            let message = format!("{} {CANNOT_RESUME}", failure.shown_message());
+            summary["stopped_by"]["message"] = message.into();
         }
         Answer {
-            summary: Some(members(summary)),
+            summary: Some(summary),
             cost: Some(Cost {
                 consumed_fpoint: counts.fpoints,
                 required_fpoints: None,
@@ -102,20 +86,17 @@ impl Notes {
             ..Answer::with_details(json!({
                 "path": null,
                 "format": job.format.extension(),
-                "fields": columns,
+                "fields": checkpoint.columns,
             }))
         }
     }
 }
 
-fn explain(failure: &Failure) -> String {
-    let message = failure.shown_message();
-    match failure.kind {
-        ErrorKind::Pagination => format!(
-            "{message} This export cannot be resumed, but the rows written so far are sound. To \
-             go on, export again to another file. FOFA gives the newest rows first, so adding \
-             before=\"YYYY-MM-DD\" to the query spares those that you have."
-        ),
-        _ => message,
-    }
+fn next_step(stop: &Stop, can_resume: bool) -> Option<String> {
+    let advice = stop.advice(KIND)?;
+    Some(match stop {
+        Stop::TimeLimit | Stop::RowsWithheld => advice,
+        _ if can_resume => format!("{advice} To go on, give this `file` and `resume`."),
+        _ => "Export again, to another file.".to_owned(),
+    })
 }

@@ -2,179 +2,152 @@
 //! the hold on the file, the account's allowance, and opening the file.
 
 use std::io;
-use std::time::Duration;
 
-use fofa_api::{Bulk, BulkPage, FofaProvider, Place, Spent};
+use async_trait::async_trait;
+use fofa_api::{BulkPage, FofaProvider, PageCursor, PageRequest, Pager, Spent};
 use fofa_base::sync::blocking_in_place;
-use fofa_base::{Answer, Call, Failure, Progress, text};
-use serde_json::Value;
+use fofa_base::{Answer, Call, Failure, Progress};
+use fofa_jobs::{Control, FofaPages, Kind, Next, Stop};
 
-use super::Row;
 use super::checkpoint::Checkpoint;
 use super::claim::Claim;
-use super::dedupe::Dedupe;
 use super::plan::ExportPlan;
-use super::report::{Notes, Stop};
+use super::report::{self, Notes};
 use super::sink::Sink;
 use super::{Job, storage_failure};
 
-/// After Ctrl-C, the page in flight gets this long to land: it may be paid for already.
-const GRACE: Duration = Duration::from_secs(3);
-
-pub async fn run(job: &Job, fofa: &FofaProvider, call: &Call) -> Result<Answer, Failure> {
-    let plan = unless_stopped(job, ExportPlan::of(job, fofa)).await?;
-    let mut dedupe = Dedupe::new(job.dedupe_by(&plan.columns)?, &plan.columns)?;
+/// `call_digest` stands for the tool call that asked for the job, if one did.
+pub async fn run(
+    job: &Job,
+    call_digest: Option<String>,
+    fofa: &FofaProvider,
+    call: &Call,
+) -> Result<Answer, Failure> {
+    let control = Control::new(&call.caller, fofa.job_timeout());
+    let planned = control.unless_stopped(ExportPlan::of(job, fofa)).await;
+    let mut plan = planned.map_err(Stop::into_failure)??;
     let claim = job.path.as_deref().map(Claim::take);
     let claim = claim.transpose().map_err(storage_failure)?;
     let mut checkpoint = plan.starting_point(job, claim.as_ref())?;
-    let position = checkpoint.position.as_ref();
-    let cursor = position.and_then(|position| position.cursor.as_ref());
-    let asked = fofa.bulk(
-        call.principal(),
-        cursor.map(|cursor| cursor.account.as_str()),
-        checkpoint.counts.fpoints > 0,
-    );
-    let bulk = unless_stopped(job, asked).await?;
-    let sink = blocking_in_place(|| {
-        Sink::open(
-            job,
-            claim,
-            plan.columns.clone(),
-            &mut checkpoint,
-            &mut dedupe,
-        )
-    })
-    .map_err(storage_failure)?;
 
+    let mut pager = Pager::new(checkpoint.counts.fpoints > 0);
+    let connecting = pager.connect(fofa, call.principal(), checkpoint.position.as_ref());
+    match control.unless_stopped(connecting).await {
+        Ok(connected) => connected?,
+        // The runner stops at once, and leaves an export that the same call goes on with.
+        Err(Stop::TimeLimit) => {}
+        Err(stop) => return Err(stop.into_failure()),
+    }
+    let sink = blocking_in_place(|| Sink::open(job, claim, &mut checkpoint, &mut plan.dedupe));
     let mut export = Export {
         job,
-        plan: &plan,
-        call,
-        bulk,
-        sink,
-        dedupe,
+        plan,
+        sink: sink.map_err(storage_failure)?,
         checkpoint,
         notes: Notes::default(),
         unanswered: 0,
+        is_fetching: false,
     };
-    let stop = export.pages().await;
-    export.add_own_warnings();
-    export.end(stop).await
-}
 
-async fn unless_stopped<T>(
-    job: &Job,
-    work: impl Future<Output = Result<T, Failure>>,
-) -> Result<T, Failure> {
-    let result = job.stop.run_until_cancelled(work).await;
-    result.unwrap_or_else(|| Err(Failure::cancelled()))
+    let mut pages = FofaPages::new(fofa, call, &control).with_pager(pager);
+    let stop = fofa_jobs::run(&mut export, &mut pages, &control, call)
+        .await
+        .stop;
+    export.add_warnings(pages.warnings().await);
+    export.checkpoint.paused_call = call_digest.filter(|_| matches!(stop, Stop::TimeLimit));
+    export.end(stop, &control).await
 }
 
 struct Export<'a> {
     job: &'a Job,
-    plan: &'a ExportPlan<'a>,
-    call: &'a Call,
-    bulk: Bulk,
+    plan: ExportPlan,
     sink: Sink,
-    dedupe: Dedupe,
     checkpoint: Checkpoint,
     notes: Notes,
     /// This run's requests that brought no readable reply.
     unanswered: u64,
+    /// A page has been asked for and has not come, so a failure is its query's.
+    is_fetching: bool,
 }
 
-impl Export<'_> {
-    async fn pages(&mut self) -> Stop {
-        while let Some(search) = self.plan.searches.get(self.checkpoint.query_index) {
-            let at = &self.checkpoint;
-            if at.counts.fetched >= at.limit {
-                return Stop::Limit;
+#[async_trait]
+impl fofa_jobs::Job for Export<'_> {
+    const KIND: Kind = report::KIND;
+
+    async fn next(&mut self) -> Result<Next, Stop> {
+        let at = &self.checkpoint;
+        let Some(query) = self.job.queries.get(at.query_index) else {
+            if at.counts.cut_short > 0 {
+                return Err(Stop::RowsWithheld);
             }
-            if self.job.stop.is_cancelled() {
-                return Stop::Interrupted;
-            }
-            let query = &self.job.queries[at.query_index];
-            let place = Place {
+            return Ok(Next::Finished);
+        };
+        self.is_fetching = true;
+        Ok(Next::Page(Box::new(PageRequest {
+            arguments: self.job.search_arguments(query),
+            cursor: PageCursor {
                 position: at.position.clone(),
                 total: at.matches.get(at.query_index).copied().flatten(),
                 rows_wanted: at.rows_wanted(),
-            };
-            let out_of_grace = async {
-                self.job.stop.cancelled().await;
-                tokio::time::sleep(GRACE).await;
-            };
-            let fetched = tokio::select! {
-                page = self.bulk.page(search, &place) => {
-                    page.map_err(|failure| Stop::Failed(query.blame(failure)))
-                }
-                () = out_of_grace => Err(Stop::Interrupted),
-            };
-            self.count_cost();
-            let stored = fetched.and_then(|page| {
-                blocking_in_place(|| self.store(page, query.line)).map_err(stop_for)
-            });
-            if let Err(stop) = stored {
-                return stop;
-            }
-        }
-        if self.checkpoint.counts.cut_short > 0 {
-            return Stop::RowsWithheld;
-        }
-        Stop::NoMoreResults
+            },
+            is_optional: false,
+        })))
     }
 
-    /// A page's cost counts whether or not its rows are then saved.
-    fn count_cost(&mut self) {
-        let spent = self.bulk.take_spent();
+    fn add_cost(&mut self, spent: &Spent) {
         let counts = &mut self.checkpoint.counts;
         counts.requests = counts.requests.saturating_add(spent.requests);
         counts.fpoints = counts.fpoints.saturating_add(spent.fpoints);
         self.unanswered += spent.unanswered;
-        self.call.note(|trace| {
-            trace.rows.get_or_insert(0);
-            trace.account = Some(self.bulk.account().to_owned());
-            trace.fpoints = trace.fpoints.saturating_add(spent.fpoints);
-        });
     }
 
+    async fn save(&mut self, page: Option<BulkPage>) -> Result<(), Stop> {
+        self.is_fetching = false;
+        let page = page.ok_or(Stop::RowsWithheld)?;
+        self.plan
+            .learn_columns(self.job, &page.content.columns, &self.checkpoint)?;
+        blocking_in_place(|| self.store(page)).map_err(stop_for)
+    }
+
+    fn progress(&self) -> Progress {
+        Progress {
+            done: self.checkpoint.counts.fetched,
+            total: self.checkpoint.total_matches().min(self.checkpoint.limit),
+        }
+    }
+}
+
+impl Export<'_> {
     /// The checkpoint moves only once the page's rows are safe.
-    fn store(&mut self, page: BulkPage, line: Option<usize>) -> anyhow::Result<()> {
+    fn store(&mut self, page: BulkPage) -> anyhow::Result<()> {
+        let line = self.job.queries[self.checkpoint.query_index].line;
         let mut next = self.checkpoint.clone();
-        let mut kept = rows_of(page.output.data.parse(), self.sink.columns());
+        let mut kept = page.content.rows(&self.plan.columns);
         let new = next.advance(&page, kept.len());
-        let mut rows: Vec<Row> = kept.drain(new.clone()).collect();
-        rows.retain(|row| self.dedupe.is_new(row) && self.job.format.has_line_for(row));
+        let mut rows: Vec<_> = kept.drain(new.clone()).collect();
+        rows.retain(|row| self.plan.dedupe.is_new(row) && self.job.format.has_line_for(row));
         let counts = &mut next.counts;
         counts.duplicates = (counts.duplicates).saturating_add((new.len() - rows.len()) as u64);
         counts.written = counts.written.saturating_add(rows.len() as u64);
-        next.job = self.plan.identity(next.matches.len());
+        self.plan.stamp(&mut next);
         self.sink
-            .commit(&rows, &self.dedupe.take_unsaved(), &mut next)?;
+            .commit(&rows, &self.plan.dedupe.take_unsaved(), &mut next)?;
 
         let warnings = &mut self.notes.warnings;
         if next.position.is_none() && page.is_cut_short() {
             warnings.add_withheld(&page, line);
         }
-        for warning in page.output.warnings {
+        for warning in page.content.warnings {
             warnings.add_from_policy(warning, line);
         }
-        self.call
-            .note(|trace| *trace.rows.get_or_insert(0) += page.fetched + page.discarded);
-        self.notes.sample(self.sink.columns(), &rows);
-        self.call.report(Progress {
-            done: next.counts.fetched,
-            total: next
-                .total_matches()
-                .min(next.limit)
-                .max(next.counts.fetched),
-        });
+        self.notes.sample(&self.plan.columns, &rows);
         self.checkpoint = next;
         Ok(())
     }
 
-    fn add_own_warnings(&mut self) {
+    fn add_warnings(&mut self, of_paging: Vec<&str>) {
         let warnings = &mut self.notes.warnings;
-        for warning in self.bulk.warnings() {
+        for warning in of_paging {
             warnings.add(warning);
         }
         if self.unanswered > 0 {
@@ -187,12 +160,17 @@ impl Export<'_> {
     }
 
     /// Closes the file. Once a page has been saved, even a failure ends with the totals.
-    async fn end(mut self, mut stop: Stop) -> Result<Answer, Failure> {
-        let (sink, checkpoint) = (self.sink, self.checkpoint.clone());
-        // There is nothing of this export to resume, and the file is not its to close.
-        if sink.is_waiting_to_replace() && matches!(stop, Stop::Interrupted) {
-            stop = Stop::Failed(Failure::cancelled());
-        }
+    async fn end(mut self, stop: Stop, control: &Control) -> Result<Answer, Failure> {
+        let mut stop = match stop {
+            Stop::Failed(failure) if self.is_fetching => {
+                Stop::Failed(self.job.queries[self.checkpoint.query_index].blame(failure))
+            }
+            // There is nothing of this export to resume, and the file is not its to close.
+            Stop::Interrupted if self.sink.is_waiting_to_replace() => Failure::cancelled().into(),
+            stop => stop,
+        };
+        let sink = self.sink;
+        let checkpoint = self.checkpoint.clone();
         if checkpoint.matches.is_empty()
             && let Stop::Failed(failure) = stop
         {
@@ -204,8 +182,14 @@ impl Export<'_> {
             };
             return Err(spent.added_to(failure));
         }
-        let is_final = matches!(stop, Stop::NoMoreResults);
-        let closed = tokio::task::spawn_blocking(move || sink.close(&checkpoint, is_final)).await;
+        let is_final = stop.is_complete();
+        let closing = tokio::task::spawn_blocking(move || sink.close(&checkpoint, is_final));
+        let closed = control.until_due(closing).await.unwrap_or_else(|| {
+            let warning = "The rows are saved, but the file is still being written. Wait a moment \
+                           before you open it or go on.";
+            self.notes.warnings.add(warning);
+            Ok(Ok(()))
+        });
         if let Err(error) = closed.unwrap_or_else(|error| Err(error.into())) {
             let failure = storage_failure(error);
             match stop {
@@ -213,8 +197,7 @@ impl Export<'_> {
                 _ => stop = Stop::Failed(failure),
             }
         }
-        let columns = &self.plan.columns;
-        Ok((self.notes).into_answer(self.job, columns, &self.checkpoint, &stop))
+        Ok(self.notes.into_answer(self.job, &self.checkpoint, &stop))
     }
 }
 
@@ -223,11 +206,4 @@ fn stop_for(error: anyhow::Error) -> Stop {
         Some(io::ErrorKind::BrokenPipe) => Stop::ClosedPipe,
         _ => Stop::Failed(storage_failure(error)),
     }
-}
-
-fn rows_of(data: Value, columns: &[String]) -> Vec<Row> {
-    let Value::Array(rows) = data else {
-        return Vec::new();
-    };
-    rows.iter().map(|row| text::cells(row, columns)).collect()
 }

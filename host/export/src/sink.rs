@@ -14,9 +14,7 @@ use super::{Existing, Job, Row};
 
 pub struct Sink {
     format: Format,
-    columns: Vec<String>,
-    /// The header, until it has been written.
-    unwritten: Vec<u8>,
+    lacks_header: bool,
     /// An export to stdout has no files.
     files: Option<Files>,
 }
@@ -40,29 +38,20 @@ impl Sink {
     pub fn open(
         job: &Job,
         claim: Option<Claim>,
-        columns: Vec<String>,
         checkpoint: &mut Checkpoint,
         dedupe: &mut Dedupe,
     ) -> Result<Self> {
         let files = claim.map(|claim| Files::open(claim, job, checkpoint, dedupe));
         let mut sink = Self {
             format: job.format,
-            columns,
-            unwritten: Vec::new(),
+            lacks_header: checkpoint.rows.bytes == 0,
             files: files.transpose()?,
         };
-        if checkpoint.rows.bytes == 0 {
-            sink.unwritten = job.format.opening(&sink.columns, sink.files.is_some())?;
-        }
-        // Otherwise it waits for the first page, so that a failed export prints and replaces nothing.
+        // Otherwise the header waits for the first page, so that a failed export prints and replaces nothing.
         if sink.files.is_some() && !sink.is_waiting_to_replace() {
             sink.commit(&[], &[], checkpoint)?;
         }
         Ok(sink)
-    }
-
-    pub fn columns(&self) -> &[String] {
-        &self.columns
     }
 
     /// Whether this is a forced export that has not touched its file yet.
@@ -72,8 +61,12 @@ impl Sink {
 
     /// Stores `rows`, and then `checkpoint`, which must describe the export as it is after them.
     pub fn commit(&mut self, rows: &[Row], seen: &[u8], checkpoint: &mut Checkpoint) -> Result<()> {
-        let mut bytes = std::mem::take(&mut self.unwritten);
-        bytes.extend(self.format.encode(&self.columns, rows)?);
+        let columns = &checkpoint.columns;
+        let mut bytes = Vec::new();
+        if !columns.is_empty() && std::mem::take(&mut self.lacks_header) {
+            bytes = self.format.opening(columns, self.files.is_some())?;
+        }
+        bytes.extend(self.format.encode(columns, rows)?);
         let Some(files) = &mut self.files else {
             return Ok(output::stdout_escaped(&bytes)?);
         };
@@ -106,8 +99,8 @@ impl Sink {
         Journal::open(&rows_path, &checkpoint.rows)?;
         // The last page may have cost something and brought nothing.
         checkpoint.save(&claim.checkpoint_path())?;
-        if self.format == Format::Xlsx {
-            spool_to_workbook(&rows_path, &self.columns, &claim.path).with_context(|| {
+        if self.format == Format::Xlsx && !checkpoint.columns.is_empty() {
+            spool_to_workbook(&rows_path, &checkpoint.columns, &claim.path).with_context(|| {
                 let (workbook, kept) = (claim.path.display(), rows_path.display());
                 format!("the rows are kept in {kept}, but {workbook} cannot be made of them")
             })?;

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use fofa_arguments::Arguments;
+use fofa_base::sync::blocking_in_place;
 use fofa_base::tool::EXPORT;
-use fofa_base::{ErrorKind, Failure, Principal, ToolDefinition, agent_files};
+use fofa_base::{ErrorKind, Failure, Principal, ToolDefinition, agent_files, text};
 use fofa_table::Format;
 use serde_json::{Map, Value, json};
-use tokio_util::sync::CancellationToken;
 
-use super::{DEFAULT_LIMIT, DEFAULT_PAGE_SIZE, Existing, Job, Query};
+use super::{DEFAULT_LIMIT, DEFAULT_PAGE_SIZE, Existing, Job, Query, paused};
 
 pub fn definition() -> ToolDefinition {
     let list = |description| json!({"type": "array", "items": {"type": "string"}, "description": description});
@@ -36,7 +36,12 @@ pub fn definition() -> ToolDefinition {
     .writing()
 }
 
-pub fn job(arguments: Map<String, Value>, principal: &Principal) -> Result<Job, Failure> {
+/// The job that a tool call asks for, and a digest by which the same call is known again.
+pub fn job(
+    arguments: Map<String, Value>,
+    principal: &Principal,
+    policy: &str,
+) -> Result<(Job, String), Failure> {
     let arguments = Arguments::new(arguments);
     let parameters = &definition().listing["inputSchema"]["properties"];
     if let Some(name) = arguments.unknown(|name| parameters.get(name).is_some()) {
@@ -61,10 +66,21 @@ pub fn job(arguments: Map<String, Value>, principal: &Principal) -> Result<Job, 
         } else {
             Existing::Refuse
         },
-        stop: CancellationToken::new(),
     };
-    job.path = Some(agent_files::folder(principal)?.join(name));
-    Ok(job)
+    let call = json!([
+        principal.client_name(),
+        policy,
+        job,
+        arguments.text("file")?
+    ]);
+    let digest = text::sha256(call.to_string());
+    let folder = agent_files::folder(principal)?;
+    let paused = blocking_in_place(|| paused::find(&folder, &digest));
+    if paused.is_some() {
+        job.existing = Existing::Resume;
+    }
+    job.path = paused.or(Some(folder.join(name)));
+    Ok((job, digest))
 }
 
 fn file_name(name: Option<String>, format: Option<String>) -> Result<(String, Format), Failure> {

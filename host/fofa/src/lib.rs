@@ -31,8 +31,8 @@ use fofa_quota::{Quota, Wallet};
 use serde_json::Value;
 
 pub use bulk::{
-    BULK_TOOL, Bulk, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE, PageOrder, Place, Spent,
-    stopped_reason,
+    BULK_TOOL, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE, PageContent, PageCursor, PageRequest,
+    Pager, Spent,
 };
 pub use paging::Position;
 pub use provider::FofaProvider;
@@ -45,6 +45,7 @@ use session::Session;
 pub struct Settings {
     pub request_timeout: Duration,
     pub call_timeout: Duration,
+    pub job_timeout: Duration,
     pub max_retries: u32,
     pub retry_backoff: Duration,
     /// The pause between one account's requests. `None` turns all pacing off.

@@ -6,19 +6,20 @@ use async_trait::async_trait;
 use fofa_arguments::Arguments;
 use fofa_base::{
     Answer, BudgetReport, Call, Cost, Data, ErrorKind, Failure, Page, Principal, Profile, Provider,
-    ProviderKind, Reentry, Source, text,
+    ProviderKind, Source, Supervisor, text,
 };
 use fofa_sandbox::{Output, Policy, PolicyCall, Prepared, Request, Search};
 use serde_json::{Map, Value, json};
 
+use crate::Fofa;
 use crate::cache::Origin;
 use crate::dispatch::Delivered;
 use crate::outgoing::Outgoing;
 use crate::paging::{NextPage, Position};
 use crate::session::Session;
 use crate::tokens::{Binding, Continuation};
-use crate::{Fofa, PageOrder};
 
+#[derive(Clone)]
 pub struct FofaProvider {
     pub(crate) fofa: Arc<Fofa>,
     pub(crate) policy: Arc<Policy>,
@@ -60,23 +61,15 @@ impl Provider for FofaProvider {
         Some(self.policy.digests())
     }
 
-    /// A page in bulk has a deadline for each attempt, since one that is too slow is tried smaller.
-    fn has_own_deadline(&self, call: &Call) -> bool {
-        call.attachment::<PageOrder>().is_some()
-    }
-
     async fn call(
         &self,
         call: &Call,
         arguments: Map<String, Value>,
-        _: &dyn Reentry,
+        _: &dyn Supervisor,
     ) -> Result<Answer, Failure> {
         let tool = self.policy.tool(&call.method);
         let tool = tool.ok_or_else(|| Failure::no_such_method(&call.plan, &call.method))?;
         let _slot = self.take_slot()?;
-        if let Some(order) = call.attachment::<PageOrder>() {
-            return order.fill(self, call, &arguments).await;
-        }
         let arguments = Arguments::new(arguments);
         let asks_for_size = arguments.get("size").is_some();
         let (continuation, arguments) = match tool.resumes {

@@ -37,11 +37,11 @@ mod listing;
 mod live;
 mod pipeline;
 mod policies;
-mod reentry;
 mod registry;
 mod relay;
 mod remote;
 mod route;
+mod subcall;
 mod topic;
 mod watch;
 

@@ -16,9 +16,10 @@ use tracing::Instrument;
 use crate::deployment::Deployment;
 use crate::envelope::Heading;
 use crate::links::Links;
-use crate::reentry::Inner;
 use crate::relay::Relay;
 use crate::route::{Destination, Route};
+use crate::subcall::Subcalls;
+use crate::topic::Topic;
 use crate::{Envelope, Form, Gate, brief, discovery, ids};
 
 /// This is ten times the longest query that can be allowed.
@@ -73,8 +74,8 @@ impl Gate {
         let work = async {
             record.clone()?;
             ids_checked?;
-            match call.caller.attachment {
-                // An attachment comes from this process, which has bounded its size already.
+            match call.caller.command_line {
+                // The command line has bounded the size of its lists already.
                 Some(_) => check_for_keys(&call.plan, &arguments, &arguments_text)?,
                 None => check_content(&call.plan, &arguments, &arguments_text)?,
             }
@@ -122,15 +123,7 @@ impl Gate {
     ) -> Result<Answer, Failure> {
         let deadline = self.config.settings.fofa.call_timeout;
         let topic = deployment.topic_of(call.principal())?;
-        if let Some((plan, method)) = destination.target(&call.method)
-            && !plan.allows(topic, method)
-        {
-            return Err(ErrorKind::PolicyDenied.because(format!(
-                "The topic `{}` does not allow {}:{method}. Only the operator can change that.",
-                topic.name, plan.name
-            )));
-        }
-        tracing::debug!(topic = topic.name, "topic allows the call");
+        check_topic(topic, &destination, call)?;
         match destination {
             Destination::Health => Ok(self.health(deployment, call.principal()).await),
             Destination::Discovery => {
@@ -139,7 +132,7 @@ impl Gate {
                 within(deadline, answer).await
             }
             Destination::Method(plan) => {
-                let gate = Inner {
+                let gate = Subcalls {
                     gate: self,
                     deployment,
                 };
@@ -158,6 +151,23 @@ impl Gate {
             }
         }
     }
+}
+
+pub(crate) fn check_topic(
+    topic: &Topic,
+    destination: &Destination,
+    call: &Call,
+) -> Result<(), Failure> {
+    if let Some((plan, method)) = destination.target(&call.method)
+        && !plan.allows(topic, method)
+    {
+        return Err(ErrorKind::PolicyDenied.because(format!(
+            "The topic `{}` does not allow {}:{method}. Only the operator can change that.",
+            topic.name, plan.name
+        )));
+    }
+    tracing::debug!(topic = topic.name, "topic allows the call");
+    Ok(())
 }
 
 /// Another server's call is not safe to repeat, so its deadline is not a retryable error.
@@ -188,7 +198,11 @@ fn warn_of_effect(call: &Call, mut failure: Failure) -> Failure {
     failure
 }
 
-fn audit_start(call: &Call, destination: Option<&Destination>, arguments: &str) -> AuditStart {
+pub(crate) fn audit_start(
+    call: &Call,
+    destination: Option<&Destination>,
+    arguments: &str,
+) -> AuditStart {
     AuditStart {
         client: call.principal().client_name().map(String::from),
         topic: call.principal().topic.clone(),
@@ -213,7 +227,7 @@ pub(crate) fn check_content(plan: &str, arguments: &Value, json: &str) -> Result
     check_for_keys(plan, arguments, json)
 }
 
-fn check_for_keys(plan: &str, arguments: &Value, json: &str) -> Result<(), Failure> {
+pub(crate) fn check_for_keys(plan: &str, arguments: &Value, json: &str) -> Result<(), Failure> {
     // The search for other encodings is spent where arguments are stored or sent elsewhere.
     if fofa_keys::occur_in(json) || (plan != FOFA_PLAN && scrub::holds_key(arguments)) {
         return Err(ids::key_refusal());
@@ -239,7 +253,7 @@ async fn until_cancelled(
 }
 
 /// Logs how the call ended, and returns the same facts for the audit.
-fn log(call: &Call, result: &Result<Answer, Failure>, started: Instant) -> AuditOutcome {
+pub(crate) fn log(call: &Call, result: &Result<Answer, Failure>, started: Instant) -> AuditOutcome {
     let trace = call.trace();
     let failure = result.as_ref().err();
     let rows_given = result

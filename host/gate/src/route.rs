@@ -1,9 +1,8 @@
 //! From a tool's name to a plan and a method. Calling a tool and `call_plan` meet here.
 
 use fofa_arguments::Arguments;
-use fofa_base::json::members;
 use fofa_base::tool::{CALL_PLAN, DISCOVER_PLANS, FOFA_PLAN, HEALTH};
-use fofa_base::{ErrorKind, Failure, Ids, Principal, ToolDefinition};
+use fofa_base::{ErrorKind, Failure, Principal, ToolDefinition};
 use serde_json::{Map, Value, json};
 
 use crate::catalog::{Catalog, Plan};
@@ -94,27 +93,6 @@ impl<'a> Route<'a> {
             _ => {}
         }
         route
-    }
-
-    /// A provider's own call of another plan, under the ids of the call that it serves.
-    pub fn from_within(
-        catalog: &'a Catalog,
-        ids: &Ids,
-        plan: &str,
-        method: &str,
-        arguments: Map<String, Value>,
-    ) -> Self {
-        let found = catalog.plans.iter().find(|known| known.name == plan);
-        Self {
-            plan: plan.to_owned(),
-            method: method.to_owned(),
-            destination: found
-                .map(Destination::Method)
-                .ok_or_else(|| Failure::no_such_plan(plan)),
-            ids: members(json!({"request_id": ids.request, "task_id": ids.task})),
-            arguments,
-            form: Form::Own,
-        }
     }
 
     pub fn to_resource(catalog: &'a Catalog, principal: &Principal, uri: &str) -> Self {

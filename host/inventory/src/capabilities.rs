@@ -217,7 +217,7 @@ impl Capabilities for Session {
             BulkSearch::prepare(&self.fofa, &SavedSearch::from(search).arguments()).await?;
         Ok(planning::Prepared {
             query_length: prepared.search.query.chars().count() as u32,
-            columns: checked_columns(prepared.columns().await?)?,
+            columns: checked_columns(prepared.columns().await?.unwrap_or_default())?,
         })
     }
 

@@ -1,6 +1,14 @@
 //! The host's part of inventories. The guest decides what to ask and what the answers mean; this
 //! crate pages through FOFA by way of the gate, saves snapshots, shows them only as the policy in
 //! force allows, and writes reports.
+//!
+//! - [`InventoryProvider`] answers the plan's calls, with a `Session` for each. The session serves the
+//!   guest's imports (`capabilities.rs`), and every row that it gives comes from a `View`: a snapshot
+//!   as the policy in force lets it be seen.
+//! - A `Folder` is one inventory on disk, and its `History` the snapshots in it.
+//! - A `Collect` is a job for `fofa_jobs`. Its `Workspace` holds the inventory's lock and the draft,
+//!   which is sealed into a snapshot however the job stops. An `Attempt` records one that failed.
+//! - A [`Command`] is what only the command line may ask for, such as an [`Import`].
 
 mod attempt;
 mod capabilities;
@@ -23,10 +31,10 @@ mod view;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use fofa_base::{ErrorKind, Failure};
+use fofa_base::{CommandLine, ErrorKind, Failure};
 use fofa_sandbox::inventory::fault;
 use fofa_store::inventory::InvalidSelection;
-use tokio_util::sync::CancellationToken;
+use serde::{Deserialize, Serialize};
 
 pub use extension::InventoryExtension;
 pub use import::Import;
@@ -60,17 +68,38 @@ impl Settings {
     }
 }
 
-/// What only the command line can ask for. It is attached to a call, so no client can send one.
+/// What only the command line can ask for. It travels in a [`CommandLine`], which no client can send.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Command {
     /// One of the guest's methods, listed or not, with an answer that is not clipped.
     Ask,
-    /// Cancelling `stop` ends the collect in good order.
-    Collect {
-        stop: CancellationToken,
-    },
+    Collect,
     Report(Destination),
     Import(Import),
     Remove,
+}
+
+impl Command {
+    /// The file to read or write, which the command's JSON leaves out.
+    pub fn file(&self) -> Option<&Path> {
+        match self {
+            Self::Report(destination) => destination.path.as_deref(),
+            Self::Import(import) => Some(&import.path),
+            Self::Ask | Self::Collect | Self::Remove => None,
+        }
+    }
+
+    fn of(command_line: &CommandLine) -> Result<Self, Failure> {
+        let mut command = command_line.parse()?;
+        let file = command_line.file.clone();
+        match &mut command {
+            Self::Report(destination) => destination.path = file,
+            Self::Import(import) => import.path = file.unwrap_or_default(),
+            Self::Ask | Self::Collect | Self::Remove => {}
+        }
+        Ok(command)
+    }
 }
 
 /// Runs work on files in `folder` off the thread that serves calls.
@@ -94,5 +123,27 @@ fn failure(path: &Path, error: anyhow::Error) -> Failure {
             Some(_) => fault(error),
             None => fofa_store::inventory::failure(path, &error),
         },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_commands_file_travels_beside_its_json() {
+        let options = json!({"encoding": "GBK", "sheet": "Hosts"});
+        let described = json!({"import": {"options": options, "taken": "2024-01-31"}});
+        let mut command_line = CommandLine {
+            command: described.clone(),
+            file: Some("assets.csv".into()),
+            ..CommandLine::default()
+        };
+        command_line.command["import"]["path"] = "other.csv".into();
+        let command = Command::of(&command_line).unwrap();
+        assert_eq!(command.file(), Some(Path::new("assets.csv")));
+        assert_eq!(json!(command), described);
     }
 }

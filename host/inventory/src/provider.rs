@@ -8,8 +8,10 @@ use fofa_arguments::Arguments;
 use fofa_base::json::members;
 use fofa_base::sync::lock;
 use fofa_base::{
-    Answer, Call, Data, ErrorKind, Failure, Profile, Provider, ProviderKind, Reentry, Slots, within,
+    Answer, Call, Data, ErrorKind, Failure, Profile, Provider, ProviderKind, Slots, Supervisor,
+    within,
 };
+use fofa_jobs::Control;
 use fofa_sandbox::inventory::{self, Context, InventoryComponent, Outcome, fault};
 use serde_json::{Map, Value, json};
 
@@ -50,7 +52,7 @@ impl InventoryProvider {
     async fn ask_guest(
         &self,
         call: &Call,
-        gate: &dyn Reentry,
+        gate: &dyn Supervisor,
         command: Option<&Command>,
         session: Arc<Session>,
         mut arguments: Map<String, Value>,
@@ -83,7 +85,14 @@ impl InventoryProvider {
             .component
             .call(&call.method, arguments, context, session.clone())
             .await?;
-        let invoked = within(self.settings.call_timeout, guest.invoke()).await;
+        let control = Control::new(&call.caller, self.fofa.job_timeout());
+        let invoking = within(self.settings.call_timeout, guest.invoke());
+        let invoked = if call.method == COLLECT {
+            let invoked = control.unless_stopped(invoking).await;
+            invoked.unwrap_or_else(|stop| Err(stop.into_failure()))
+        } else {
+            invoking.await
+        };
         if let Err(failure) = &invoked
             && call.method == COLLECT
             && (has_only_name || !may_be_bad_input(failure))
@@ -102,10 +111,6 @@ impl InventoryProvider {
                 })
             }
             (Outcome::Collect(job), _) if may_write && job.inventory == name(&given)? => {
-                let stop = match command {
-                    Some(Command::Collect { stop }) => stop.clone(),
-                    _ => call.caller.cancelled.clone(),
-                };
                 let guest_digest = self.component.sha256();
                 let collect = Collect {
                     session: &session,
@@ -114,7 +119,7 @@ impl InventoryProvider {
                     call,
                     gate,
                     job,
-                    stop,
+                    control,
                 };
                 collect.run().await
             }
@@ -157,7 +162,7 @@ impl Provider for InventoryProvider {
         Some(self.component.sha256().to_owned())
     }
 
-    /// The deadline is for each page, and for each call into the guest.
+    /// The job runner keeps a collect's deadlines, and each call into the guest has its own.
     fn has_own_deadline(&self, _call: &Call) -> bool {
         true
     }
@@ -166,7 +171,7 @@ impl Provider for InventoryProvider {
         &self,
         call: &Call,
         arguments: Map<String, Value>,
-        gate: &dyn Reentry,
+        gate: &dyn Supervisor,
     ) -> Result<Answer, Failure> {
         if !self.fofa.policy().has_inventories() {
             return Err(ErrorKind::Configuration.because(
@@ -182,7 +187,13 @@ impl Provider for InventoryProvider {
             call.principal(),
         );
         let name = || name(&Arguments::new(arguments.clone()));
-        match call.attachment::<Command>() {
+        let command = call
+            .caller
+            .command_line
+            .as_ref()
+            .map(Command::of)
+            .transpose()?;
+        match command.as_ref() {
             Some(Command::Import(file)) => import::run(&session, &name()?, file).await,
             Some(Command::Remove) => remove(&session, &name()?).await,
             command => {

@@ -4,11 +4,10 @@
 use std::sync::{Arc, Mutex};
 
 use fofa_base::sync::lock;
-use fofa_base::{ErrorKind, Failure, text};
+use fofa_base::{ErrorKind, Failure};
 use fofa_dsl::names;
-use fofa_sandbox::{DroppedRows, FieldAccess, Output, Policy};
+use fofa_sandbox::{DroppedRows, FieldAccess, Policy};
 use fofa_store::inventory::{Draft, LABEL_FIELDS, Label, Sighting, Step};
-use serde_json::Value;
 use tokio::sync::mpsc;
 
 use crate::blocking;
@@ -156,13 +155,6 @@ pub fn checked_columns(columns: Vec<String>) -> Result<Vec<String>, Failure> {
             "`{column}` is a field that every inventory has. Leave it out."
         ))),
         None => Ok(columns),
-    }
-}
-
-pub fn rows_of(output: &Output, columns: &[String]) -> Vec<Vec<String>> {
-    match output.data.parse() {
-        Value::Array(rows) => rows.iter().map(|row| text::cells(row, columns)).collect(),
-        _ => Vec::new(),
     }
 }
 

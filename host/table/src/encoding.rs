@@ -8,7 +8,8 @@ use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// A text encoding, parsed from a name such as `gbk`. The default is UTF-8.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(into = "&str", try_from = "String")]
 pub struct Encoding(&'static encoding_rs::Encoding);
 
 impl Default for Encoding {
@@ -24,6 +25,20 @@ impl FromStr for Encoding {
         encoding_rs::Encoding::for_label_no_replacement(name.as_bytes())
             .map(Self)
             .ok_or("use a name such as utf-8, gbk, big5, shift_jis, utf-16le or windows-1252")
+    }
+}
+
+impl TryFrom<String> for Encoding {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        name.parse()
+    }
+}
+
+impl From<Encoding> for &'static str {
+    fn from(encoding: Encoding) -> Self {
+        encoding.0.name()
     }
 }
 

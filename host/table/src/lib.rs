@@ -54,7 +54,7 @@ const MAX_ROW_BYTES: usize = 16 << 20;
 const MAX_SHOWN_CHARS: usize = 60;
 
 /// What a file does not say about itself.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Options {
     /// The encoding of text that has no byte order mark.
     pub encoding: Encoding,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use fofa_base::{
-    Answer, Call, ElicitationModes, ErrorKind, Failure, Profile, Provider, ProviderKind, Reentry,
-    ServerError, Status, Withheld,
+    Answer, Call, ElicitationModes, ErrorKind, Failure, Profile, Provider, ProviderKind,
+    ServerError, Status, Supervisor, Withheld,
 };
 use serde_json::{Map, Value, json};
 use tokio::sync::watch;
@@ -52,7 +52,7 @@ impl Provider for PinnedServer {
         &self,
         call: &Call,
         arguments: Map<String, Value>,
-        _: &dyn Reentry,
+        _: &dyn Supervisor,
     ) -> Result<Answer, Failure> {
         let params = json!({"name": call.method, "arguments": arguments});
         let result = self

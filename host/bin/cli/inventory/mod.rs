@@ -6,16 +6,16 @@ mod verdict;
 mod views;
 
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use fofa_base::json::members;
 use fofa_base::tool::CALL_PLAN;
-use fofa_base::{Caller, ErrorKind, text};
+use fofa_base::{Caller, CommandLine, ErrorKind, text};
 use fofa_gate::Envelope;
 use fofa_inventory::{Command, Destination, Import, PLAN, ReportFormat};
 use fofa_table::Format;
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 pub use args::InventoryArgs;
 pub use files::FileArgs;
@@ -133,15 +133,30 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
 }
 
 /// By way of `call_plan`, since a policy or another plan may hold the tool's plain name.
-async fn call(local: &Local, verb: &str, command: Command, mut arguments: Value) -> Envelope {
+async fn call(local: &Local, verb: &str, command: Command, arguments: Value) -> Envelope {
+    call_until(CancellationToken::new(), local, verb, command, arguments).await
+}
+
+async fn call_until(
+    interrupted: CancellationToken,
+    local: &Local,
+    verb: &str,
+    command: Command,
+    mut arguments: Value,
+) -> Envelope {
     if let Some(given) = arguments.as_object_mut() {
         given.retain(|_, value| !value.is_null() && *value != false && *value != json!([]));
     }
     let arguments = json!({"plan": PLAN, "method": format!("{PLAN}_{verb}"), "params": arguments});
-    let (reports, bar) = progress::bar(matches!(command, Command::Collect { .. }));
+    let is_collect = matches!(command, Command::Collect);
+    let (reports, bar) = progress::bar(is_collect);
     let caller = Caller {
         progress: Some(reports),
-        attachment: Some(Arc::new(command)),
+        command_line: Some(CommandLine {
+            command: json!(command),
+            file: command.file().map(Path::to_owned),
+            interrupted,
+        }),
         ..local.caller()
     };
     let (envelope, ()) = tokio::join!(local.gate.call(CALL_PLAN, members(arguments), caller), bar);
@@ -204,7 +219,7 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
         "candidates": args.candidates, "add": args.add, "replace": args.replace,
     });
     let stop = signals::cancelled_on_interruption()?;
-    let mut envelope = call(&local, "collect", Command::Collect { stop }, arguments).await;
+    let mut envelope = call_until(stop, &local, "collect", Command::Collect, arguments).await;
     if let Some(file) = &args.targets {
         files::name_file_of_targets(&mut envelope, file);
     }

@@ -1,14 +1,17 @@
 //! Fetching a whole search in large pages, for an export: through the policy like any search,
 //! past the cache, and never more than can be paid for.
 
-mod order;
 mod repeats;
+mod request;
 mod search;
 mod sizing;
 mod spending;
 
-use fofa_base::{Cause, ErrorKind, Failure, Principal};
-use fofa_sandbox::{Output, Paging, Search};
+use std::time::Duration;
+
+use fofa_base::{ErrorKind, Failure, Principal, text};
+use fofa_sandbox::{DroppedRows, Output, Paging, Search};
+use serde_json::Value;
 use tokio::sync::SemaphorePermit;
 
 use crate::FofaProvider;
@@ -16,9 +19,9 @@ use crate::accounts::is_account_fault;
 use crate::dispatch::Delivered;
 use crate::paging::{NextPage, Position};
 
-pub use order::PageOrder;
 use repeats::PageRows;
 pub(crate) use repeats::SeenRows;
+pub use request::{PageRequest, Pager};
 pub use search::BulkSearch;
 use sizing::Sizing;
 pub use spending::Spent;
@@ -30,8 +33,9 @@ pub const BULK_TOOL: &str = "fofa_search_next";
 /// FOFA's own bound on a page.
 pub const MAX_BULK_PAGE_SIZE: u32 = 10_000;
 
-/// How far an export has come in one search.
-pub struct Place {
+/// How far a job has come in one search.
+#[derive(Clone, Debug)]
+pub struct PageCursor {
     /// There is no position before the first page.
     pub position: Option<Position>,
     /// The search's matches, once a page has told.
@@ -40,22 +44,48 @@ pub struct Place {
     pub rows_wanted: u64,
 }
 
-impl Place {
+impl PageCursor {
     fn matches_left(&self, position: &Position) -> u64 {
         let left = |total: u64| total.saturating_sub(position.rows_before);
         self.total.map_or(u64::MAX, left)
     }
 }
 
+/// What the policy has made of a page.
+#[derive(Default)]
+pub struct PageContent {
+    pub columns: Vec<String>,
+    pub warnings: Vec<String>,
+    pub dropped: DroppedRows,
+    data: Value,
+}
+
+impl PageContent {
+    fn of(output: Output) -> Self {
+        Self {
+            data: output.data.parse(),
+            columns: output.columns,
+            warnings: output.warnings,
+            dropped: output.dropped,
+        }
+    }
+
+    /// Each row, with a cell for each of `columns`.
+    pub fn rows(&self, columns: &[String]) -> Vec<Vec<String>> {
+        let rows = self.data.as_array().into_iter().flatten();
+        rows.map(|row| text::cells(row, columns)).collect()
+    }
+}
+
 pub struct BulkPage {
-    pub output: Output,
+    pub content: PageContent,
     /// The page starts at the row that was asked for, but its size and way of paging may differ.
     pub position: Position,
     pub next: Option<Position>,
     /// FOFA's rows, before the policy dropped any.
     pub fetched: u64,
     /// The rows of a page that only repeated an earlier one. They were paid for, but are left out
-    /// of `output` and `fetched`, and the search ends there.
+    /// of `content` and `fetched`, and the search ends there.
     pub discarded: u64,
     /// The largest count of matches that FOFA has given for this search.
     pub total: Option<u64>,
@@ -75,18 +105,8 @@ impl BulkPage {
     }
 }
 
-/// The `stopped_reason` of an export or a collect that `failure` has ended.
-pub fn stopped_reason(failure: &Failure) -> &'static str {
-    match (failure.cause, failure.kind) {
-        (Some(Cause::FpointBudget | Cause::SessionBudget | Cause::PeriodBudget), _) => "budget",
-        (_, ErrorKind::PolicyDenied) => "refused",
-        (_, ErrorKind::Cancelled) => "interrupted",
-        _ => "error",
-    }
-}
-
 /// One export's dealings with FOFA, on one account at a time.
-pub struct Bulk {
+struct Bulk {
     spending: Spending,
     sizing: Sizing,
     has_cursors: bool,
@@ -101,6 +121,11 @@ impl FofaProvider {
         self.policy.tool(BULK_TOOL).is_some()
     }
 
+    /// The time in which a job must answer a client that gives up.
+    pub fn job_timeout(&self) -> Duration {
+        self.fofa.settings.job_timeout
+    }
+
     /// A fetch in bulk counts among FOFA's calls in flight for as long as it holds this.
     pub fn take_slot(&self) -> Result<SemaphorePermit<'_>, Failure> {
         self.fofa.slots.take()
@@ -108,7 +133,7 @@ impl FofaProvider {
 
     /// Asks FOFA for the allowance of `account`, or of the first account that has some.
     /// `was_charged` says whether an earlier run of the same export cost points.
-    pub async fn bulk(
+    async fn bulk(
         &self,
         principal: &Principal,
         account: Option<&str>,
@@ -164,19 +189,22 @@ impl Bulk {
         std::mem::take(&mut self.spending.spent)
     }
 
-    /// Fetches the page at `place`. Each turn of the loop gives up something for good: an account,
+    /// Fetches the page at `cursor`. Each turn of the loop gives up something for good: an account,
     /// a way of paging, or a size.
     pub async fn page(
         &mut self,
         search: &BulkSearch<'_>,
-        place: &Place,
+        cursor: &PageCursor,
     ) -> Result<BulkPage, Failure> {
-        let mut from = place.position.clone().unwrap_or_else(|| self.start(search));
+        let mut from = cursor
+            .position
+            .clone()
+            .unwrap_or_else(|| self.start(search));
         let mut has_failed_here = false;
         loop {
             let funds = self.spending.funds(search, &from).await?;
-            let position = from.resized(self.size_at(&from, search, place, &funds));
-            let failed = match self.attempt(search, &position, place, &funds).await {
+            let position = from.resized(self.size_at(&from, search, cursor, &funds));
+            let failed = match self.attempt(search, &position, cursor, &funds).await {
                 // A server that caps the size may count its pages by the cap, so these rows may
                 // be from anywhere.
                 Ok(page) if is_cut_after_growing(&from, &page) => {
@@ -230,21 +258,21 @@ impl Bulk {
         &self,
         from: &Position,
         search: &BulkSearch<'_>,
-        place: &Place,
+        cursor: &PageCursor,
         funds: &Funds,
     ) -> u32 {
         let largest = search.search.size.min(self.sizing.ceiling());
         let affordable = funds.rows();
-        let best = sizing::even_size(place.rows_wanted, affordable, largest);
-        if place.position.is_none() {
+        let best = sizing::even_size(cursor.rows_wanted, affordable, largest);
+        if cursor.position.is_none() {
             return best;
         }
         if from.cursor.is_some() && self.is_cursor_size_fixed {
             return from.size;
         }
-        let matches_left = u32::try_from(place.matches_left(from)).unwrap_or(u32::MAX);
+        let matches_left = u32::try_from(cursor.matches_left(from)).unwrap_or(u32::MAX);
         let rows = u64::from(from.size.min(matches_left));
-        if from.size > largest || rows > affordable || rows / 2 >= place.rows_wanted {
+        if from.size > largest || rows > affordable || rows / 2 >= cursor.rows_wanted {
             return best.min(from.size);
         }
         match best.min(matches_left) {
@@ -257,7 +285,7 @@ impl Bulk {
         &mut self,
         search: &BulkSearch<'_>,
         position: &Position,
-        place: &Place,
+        cursor: &PageCursor,
         funds: &Funds,
     ) -> Result<BulkPage, PageFailure> {
         let mut outgoing = position.request(search.search.clone());
@@ -265,19 +293,22 @@ impl Bulk {
         let settings = &self.spending.session.fofa.settings;
         outgoing.check(MAX_BULK_PAGE_SIZE, settings.max_query_length)?;
         // A cursor can outrun FOFA's count, which then says nothing of the page.
-        let rows = match place.matches_left(position) {
+        let rows = match cursor.matches_left(position) {
             0 => position.size.into(),
             left => left.min(position.size.into()),
         };
         let delivered = self.spending.fetch(&outgoing, rows, funds).await?;
         let reply = &delivered.reply;
         // A count that shrinks on the way must hide no gap.
-        let total = place.total.max(reply.total);
+        let total = cursor.total.max(reply.total);
         let rows = PageRows::of(&reply.body, &search.search.fields);
         let mut seen = position.seen.clone();
         if seen.is_repeated_by(&rows) {
             return Ok(BulkPage {
-                output: search.shape_rows(Vec::new()).await?,
+                content: PageContent {
+                    columns: search.columns().await?.unwrap_or_default(),
+                    ..PageContent::default()
+                },
                 position: position.clone(),
                 next: None,
                 fetched: 0,
@@ -290,7 +321,7 @@ impl Bulk {
         let rows_sent = position.rows_before.saturating_add(reply.rows);
         let shaped = search.call.shape(&outgoing.request, &reply.body).await;
         Ok(BulkPage {
-            output: shaped.map_err(|failure| PageFailure {
+            content: shaped.map(PageContent::of).map_err(|failure| PageFailure {
                 // The guest may have run out of time or memory.
                 may_pass_smaller: failure.kind == ErrorKind::PolicyFault && reply.rows > 1,
                 failure,

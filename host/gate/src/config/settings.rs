@@ -69,6 +69,7 @@ impl Settings {
             fofa: fofa_api::Settings {
                 request_timeout: seconds("FOFA_TIMEOUT_SEC", 30.0, 1.0..=300.0)?,
                 call_timeout: seconds("FOFA_MAX_CALL_SECONDS", 90.0, 5.0..=600.0)?,
+                job_timeout: seconds("FOFA_MAX_JOB_SECONDS", 45.0, 1.0..=86_400.0)?,
                 max_retries: vars.number("FOFA_MAX_RETRIES", 2, 0..=10)?,
                 retry_backoff: seconds("FOFA_RETRY_BACKOFF_SEC", 0.5, 0.0..=30.0)?,
                 request_gap: (per_second > 0.0).then(gap),

@@ -117,3 +117,31 @@ impl SavedJob {
         files::replace(path, &serde_json::to_vec(self)?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_survives_its_file_and_damage_is_noticed() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("job.json");
+        assert!(SavedJob::read(&path).unwrap().is_none());
+        let mut job = SavedJob {
+            recipe: json!({"targets": ["example.com"]}).to_string(),
+            limit: 7,
+        };
+        job.write(&path).unwrap();
+        assert_eq!(json!(SavedJob::read(&path).unwrap()), json!(job));
+        job.recipe.pop();
+        job.write(&path).unwrap();
+        assert!(SavedJob::read(&path).is_err());
+    }
+
+    #[test]
+    fn a_search_has_only_the_arguments_in_use() {
+        let saved = json!({"query": "q", "fields": [], "confirm": false, "page_size": 5, "is_optional": true});
+        let search: SavedSearch = serde_json::from_value(saved).unwrap();
+        assert_eq!(json!(search.arguments()), json!({"query": "q", "size": 5}));
+    }
+}

@@ -1,69 +1,76 @@
-//! Drives a collect. The guest says what to search for and what to keep; each page is fetched by a
-//! call of the policy through the gate, and each step is saved before the next.
+//! Drives a collect. The guest says what to search for and what to keep; the job runner fetches
+//! each page as a call that the gate audits, and each step is saved before the next.
 
 mod checkpoint;
+mod ending;
 mod loss;
-mod stop;
 mod workspace;
 
 use std::sync::Arc;
 
-use fofa_api::{BULK_TOOL, PageOrder, Place};
-use fofa_base::json::members;
+use async_trait::async_trait;
+use fofa_api::{BulkPage, PageCursor, PageRequest, Spent};
 use fofa_base::sync::lock;
-use fofa_base::tool::FOFA_PLAN;
-use fofa_base::{Answer, Call, Caller, Cost, ErrorKind, Failure, Progress, Reentry, text, within};
+use fofa_base::{Answer, Call, ErrorKind, Failure, Progress, Supervisor, text, within};
+use fofa_jobs::{Control, FofaPages, Kind, Stop};
 use fofa_sandbox::inventory::model::Job;
 use fofa_sandbox::inventory::{Action, Event, InventoryCall, Move, Page, fault};
-use fofa_store::inventory::{Header, Label, Lead, Step};
+use fofa_store::inventory::{Label, Lead, Step};
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
 
 pub use checkpoint::{SavedJob, SavedSearch};
 pub use workspace::Workspace;
 
 use crate::attempt::Attempt;
 use crate::blocking;
-use crate::screen::{checked_columns, rows_of, sightings};
+use crate::screen::{checked_columns, sightings};
 use crate::session::Session;
 use checkpoint::{Checkpoint, Next};
-use stop::Stop;
 
 /// The built-in guest takes a turn between two searches, and one for each 20,000 addresses that the
 /// scope bars. A guest that takes this many in a row is going round in circles.
 const MAX_TURNS_IN_A_ROW: u32 = 100;
 
-/// Searches that find nothing use up no `limit`, and the command line has no budget of requests.
-/// This is twice a month's allowance on FOFA's usual plans.
-const MAX_PAGES_A_CALL: u64 = 20_000;
+const KIND: Kind = Kind {
+    name: "collect",
+    command: "fofa-mcp inventory collect NAME",
+};
 
 pub struct Collect<'a> {
     pub session: &'a Session,
     pub guest: &'a InventoryCall<'a>,
     pub guest_digest: &'a str,
     pub call: &'a Call,
-    pub gate: &'a dyn Reentry,
+    pub gate: &'a dyn Supervisor,
     pub job: Job,
-    pub stop: CancellationToken,
+    pub control: Control,
 }
 
 struct Run<'a> {
-    collect: Collect<'a>,
+    collect: &'a Collect<'a>,
     workspace: Arc<Workspace>,
-    order: Arc<PageOrder>,
-    pages: u64,
+    /// The guest's steps since the last page.
+    turns: u32,
+    has_saved_job: bool,
     rows_fetched: u64,
-    has_restarted_search: bool,
+    /// The rows that FOFA counts in the rest of the search in hand.
+    rows_missing: u64,
+    spent: Spent,
 }
 
 impl Collect<'_> {
     pub async fn run(self) -> Result<Answer, Failure> {
         let (session, job) = (self.session, &self.job);
         let folder = session.folder(&job.inventory)?;
-        let locked = self
-            .stop
-            .run_until_cancelled(folder.lock(session.settings.call_timeout));
-        let hold = locked.await.ok_or_else(Failure::cancelled)??;
+        let locking = folder.lock(session.settings.call_timeout);
+        let hold = match self.control.unless_stopped(locking).await {
+            Ok(locked) => locked?,
+            Err(Stop::TimeLimit) => {
+                let warning = "Another collect of this inventory is still running.";
+                return Ok(self.without_snapshot(warning, &Spent::default()).await);
+            }
+            Err(stop) => return Err(stop.into_failure()),
+        };
         let identity = json!([
             job.recipe,
             self.guest_digest,
@@ -81,17 +88,24 @@ impl Collect<'_> {
         session.forget();
 
         let mut run = Run {
-            collect: self,
+            collect: &self,
             workspace,
-            order: Arc::default(),
-            pages: 0,
+            turns: 0,
+            has_saved_job: false,
             rows_fetched: 0,
-            has_restarted_search: false,
+            rows_missing: 0,
+            spent: Spent::default(),
         };
-        let is_resumed = run.workspace.checkpoint().first_page.is_some();
-        let stop = run.steps().await.unwrap_or_else(Stop::Failed);
-        let failure = stop.failure().cloned();
-        let ended = run.end(stop, is_resumed).await;
+        let is_resumed = run.workspace.has_page();
+        let mut pages =
+            FofaPages::new(&session.fofa, self.call, &self.control).audited_by(self.gate);
+        let outcome = fofa_jobs::run(&mut run, &mut pages, &self.control, self.call).await;
+        let failure = match outcome.stop {
+            // No snapshot will say that this collect is unfinished.
+            Stop::TimeLimit if !run.workspace.has_page() => Some(Stop::TimeLimit.into_failure()),
+            ref stop => stop.failure(),
+        };
+        let ended = run.end(outcome, is_resumed).await;
         if let Some(failure) = failure.or_else(|| ended.as_ref().err().cloned()) {
             run.record_failure(attempt, failure).await;
         }
@@ -99,242 +113,142 @@ impl Collect<'_> {
     }
 }
 
-impl Run<'_> {
-    async fn steps(&mut self) -> Result<Stop, Failure> {
-        let mut turns = 0;
-        loop {
-            let mut checkpoint = self.workspace.checkpoint();
-            let is_spent =
-                self.rows_fetched >= self.collect.job.limit || self.pages >= MAX_PAGES_A_CALL;
-            let event = match checkpoint.next {
-                Next::Finish => return Ok(Stop::Finished),
-                Next::Turn => Event::Turn,
-                Next::Page { .. } if is_spent => {
-                    return Ok(Stop::Limit {
-                        fetched: checkpoint.rows_fetched,
-                        matches: checkpoint.matches(),
-                    });
-                }
-                Next::Page { .. } => self.fetch(&mut checkpoint).await?,
-            };
-            turns = if matches!(event, Event::Page(_)) {
-                0
-            } else {
-                turns + 1
-            };
-            if turns > MAX_TURNS_IN_A_ROW {
-                return Err(fault(format!(
-                    "it took {MAX_TURNS_IN_A_ROW} steps without a search"
-                )));
+#[async_trait]
+impl fofa_jobs::Job for Run<'_> {
+    const KIND: Kind = KIND;
+
+    /// Searches that find nothing use up no `limit`, and the command line has no budget of requests.
+    /// This is twice a month's allowance on FOFA's usual plans.
+    const MAX_PAGES: u64 = 20_000;
+
+    const MERGES_ROWS: bool = true;
+
+    async fn next(&mut self) -> Result<fofa_jobs::Next, Stop> {
+        let checkpoint = self.workspace.checkpoint();
+        match checkpoint.next {
+            Next::Finish => Ok(fofa_jobs::Next::Finished),
+            Next::Turn => {
+                self.step(Event::Turn, checkpoint).await?;
+                Ok(fofa_jobs::Next::Continue)
             }
-            let Collect {
-                session,
-                guest,
-                job,
-                ..
-            } = &self.collect;
-            let step = guest.step(job, checkpoint.state.as_ref(), &event);
-            let decided = within(session.settings.call_timeout, step).await?;
-            let step = apply(decided, event, &mut checkpoint)?;
-            self.workspace.save(step, checkpoint).await?;
+            Next::Page {
+                search,
+                position,
+                total,
+            } => {
+                let rows_wanted = self.collect.job.limit.saturating_sub(self.rows_fetched);
+                if rows_wanted > 0 {
+                    self.workspace
+                        .make_room(self.collect.session.settings.clone())
+                        .await?;
+                }
+                Ok(fofa_jobs::Next::Page(Box::new(PageRequest {
+                    arguments: search.arguments(),
+                    cursor: PageCursor {
+                        position,
+                        total,
+                        rows_wanted,
+                    },
+                    is_optional: search.is_optional,
+                })))
+            }
         }
     }
 
-    /// Fetches the page that `checkpoint` waits for, and moves it on to the page after that.
-    async fn fetch(&mut self, checkpoint: &mut Checkpoint) -> Result<Event, Failure> {
-        let Next::Page {
-            search,
-            position,
-            total,
-        } = std::mem::take(&mut checkpoint.next)
-        else {
-            return Ok(Event::Turn);
-        };
-        let Collect {
-            session, job, call, ..
-        } = &self.collect;
-        self.workspace.make_room(session.settings.clone()).await?;
+    fn add_cost(&mut self, spent: &Spent) {
+        self.spent.requests += spent.requests;
+        self.spent.fpoints = self.spent.fpoints.saturating_add(spent.fpoints);
+    }
 
-        let rows_wanted = job.limit - self.rows_fetched;
-        let mut fetched = self
-            .ask(
-                &search,
-                Place {
-                    position,
-                    total,
-                    rows_wanted,
-                },
-            )
-            .await;
-        // FOFA's cursors expire. The rows that come a second time are merged with the first.
-        if fetched
-            .as_ref()
-            .is_err_and(|failure| failure.kind == ErrorKind::Pagination)
-            && !std::mem::replace(&mut self.has_restarted_search, true)
-        {
-            fetched = self
-                .ask(
-                    &search,
-                    Place {
-                        position: None,
-                        total: None,
-                        rows_wanted,
-                    },
-                )
-                .await;
-        }
-        let Some(page) = fetched? else {
-            return Ok(Event::AbovePlan);
+    async fn save(&mut self, page: Option<BulkPage>) -> Result<(), Stop> {
+        let mut checkpoint = self.workspace.checkpoint();
+        let event = match (page, std::mem::take(&mut checkpoint.next)) {
+            (Some(page), Next::Page { search, .. }) => {
+                Event::Page(self.advance(&mut checkpoint, search, page).await?)
+            }
+            _ => Event::AbovePlan,
         };
-        self.pages += 1;
+        Ok(self.step(event, checkpoint).await?)
+    }
+
+    fn progress(&self) -> Progress {
+        let known = self.rows_fetched.saturating_add(self.rows_missing);
+        Progress {
+            done: self.rows_fetched,
+            total: known.min(self.collect.job.limit),
+        }
+    }
+}
+
+impl Run<'_> {
+    /// Shows `event` to the guest, and saves what it decides.
+    async fn step(&mut self, event: Event, mut checkpoint: Checkpoint) -> Result<(), Failure> {
+        self.turns = match event {
+            Event::Page(_) => 0,
+            _ => self.turns + 1,
+        };
+        if self.turns > MAX_TURNS_IN_A_ROW {
+            return Err(fault(format!(
+                "it took {MAX_TURNS_IN_A_ROW} steps without a search"
+            )));
+        }
+        let collect = self.collect;
+        let step = collect
+            .guest
+            .step(&collect.job, checkpoint.state.as_ref(), &event);
+        let decided = within(collect.session.settings.call_timeout, step).await?;
+        let step = apply(decided, event, &mut checkpoint)?;
+        self.workspace.save(step, checkpoint).await
+    }
+
+    /// Moves `checkpoint` past a page of `search`, and gives the page as the guest sees it.
+    async fn advance(
+        &mut self,
+        checkpoint: &mut Checkpoint,
+        search: SavedSearch,
+        page: BulkPage,
+    ) -> Result<Page, Failure> {
         self.rows_fetched += page.fetched + page.discarded;
+        self.rows_missing = page.rows_missing();
         checkpoint.rows_fetched += page.fetched;
 
-        let columns = checked_columns(page.output.columns.clone())?;
-        if self.pages == 1 {
-            let (path, recipe, limit) =
-                (self.workspace.folder.job(), job.recipe.clone(), job.limit);
-            self.workspace
-                .with_draft(move |_| SavedJob { recipe, limit }.write(&path))
-                .await?;
+        let columns = checked_columns(page.content.columns.clone())?;
+        if !std::mem::replace(&mut self.has_saved_job, true) {
+            let path = self.workspace.folder.job();
+            let job = SavedJob {
+                recipe: self.collect.job.recipe.clone(),
+                limit: self.collect.job.limit,
+            };
+            self.workspace.with_draft(move |_| job.write(&path)).await?;
         }
         let (_, saved_columns) = checkpoint
             .first_page
             .get_or_insert_with(|| (search.query.clone(), columns.clone()));
         if *saved_columns == columns {
-            checkpoint.dropped.include(page.output.dropped);
+            checkpoint.dropped.include(page.content.dropped);
         }
-        call.report(Progress {
-            done: self.rows_fetched,
-            total: self
-                .rows_fetched
-                .saturating_add(page.rows_missing())
-                .min(job.limit)
-                .max(self.rows_fetched),
-        });
-        let has_more = page.next.is_some();
-        let is_cut_short = page.is_cut_short();
-        if has_more {
+        let shown = Page {
+            rows: page.content.rows(&columns),
+            columns,
+            total: page.total,
+            has_more: page.next.is_some(),
+            is_cut_short: page.is_cut_short(),
+        };
+        if shown.has_more {
             checkpoint.next = Next::Page {
                 search,
                 position: page.next,
                 total: page.total,
             };
         }
-        Ok(Event::Page(Page {
-            rows: rows_of(&page.output, &columns),
-            columns,
-            total: page.total,
-            has_more,
-            is_cut_short,
-        }))
-    }
-
-    /// Gives no page if the search is optional, and the account's plan lacks it.
-    async fn ask(
-        &self,
-        search: &SavedSearch,
-        place: Place,
-    ) -> Result<Option<fofa_api::BulkPage>, Failure> {
-        let Collect {
-            call, gate, stop, ..
-        } = &self.collect;
-        self.order.ask(place, search.is_optional).await;
-        let caller = Caller {
-            cancelled: stop.clone(),
-            closing: call.caller.closing.clone(),
-            attachment: Some(self.order.clone()),
-            ..Caller::new(call.caller.principal.clone())
-        };
-        gate.call(call, FOFA_PLAN, BULK_TOOL, search.arguments(), caller)
-            .await?;
-        Ok(self.order.take_page().await)
-    }
-
-    /// Once a page has been saved, even a failure ends with a snapshot and its totals.
-    async fn end(&self, mut stop: Stop, is_resumed: bool) -> Result<Answer, Failure> {
-        let Collect {
-            session,
-            guest,
-            job,
-            call,
-            ..
-        } = &self.collect;
-        let (checkpoint, spent) = (self.workspace.checkpoint(), self.order.spent().await);
-        let (Some(state), Some((query, columns))) = (checkpoint.state, checkpoint.first_page)
-        else {
-            self.workspace.discard().await?;
-            return Err(match stop {
-                Stop::Failed(failure) => spent.added_to(failure),
-                _ => fault("it ended without a search"),
-            });
-        };
-        let timeout = session.settings.call_timeout;
-        let conclusion = within(timeout, guest.conclude(job, &state)).await?;
-        let mut header = Header {
-            inventory: job.inventory.clone(),
-            taken_at: session.settings.now(),
-            scope_hash: session.fofa.policy().scope_hash(),
-            policy: session.fofa.policy().fingerprint(),
-            required: session.fofa.policy().requirement(),
-            query: Some(query),
-            columns,
-            ..Header::default()
-        };
-        header.note_dropped_rows(checkpoint.dropped.count, checkpoint.dropped.digest);
-        if stop.is_complete() && !conclusion.is_complete {
-            stop = Stop::RowsWithheld;
-        }
-        if stop.is_complete()
-            && let Some(loss) = self.workspace.unconfirmed_loss(header.clone()).await?
-        {
-            stop = Stop::UnconfirmedLoss(loss);
-            header.is_loss_unconfirmed = true;
-        }
-        header.is_complete = stop.is_complete();
-        header.incomplete_because = stop.explanation();
-        session.forget();
-        let kept = session.settings.kept_snapshots;
-        let number = self.workspace.seal(header, conclusion.notes, kept).await?;
-        let mut output = within(timeout, guest.summarize(job, number)).await?;
-
-        output.summary.extend(stop.summary());
-        output.summary.extend(members(json!({
-            "requests": spent.requests,
-            "rows_fetched": self.rows_fetched,
-        })));
-        output
-            .summary
-            .extend(is_resumed.then(|| ("resumed".to_owned(), true.into())));
-        output.warnings.extend(self.restart_warnings());
-        Ok(Answer {
-            summary: Some(output.summary),
-            cost: Some(Cost {
-                consumed_fpoint: spent.fpoints,
-                required_fpoints: None,
-            }),
-            budget: Some(session.fofa.budget(call.principal()).await),
-            warnings: output.warnings,
-            ..Answer::default()
-        })
-    }
-
-    /// Says why rows that had been paid for were fetched again.
-    fn restart_warnings(&self) -> impl Iterator<Item = String> {
-        let of_collect = self.workspace.restarted_because.as_ref().map(|reason| {
-            format!("The collect began again. It could not go on with the unfinished one, since {reason}.")
-        });
-        let of_search = self.has_restarted_search.then(|| {
-            "A search began again from its first row, since FOFA's cursor had expired.".to_owned()
-        });
-        of_collect.into_iter().chain(of_search)
+        Ok(shown)
     }
 
     /// Puts the failure on record, unless FOFA only refused what this call newly asked for.
     async fn record_failure(&self, attempt: Attempt, failure: Failure) {
         let folder = self.workspace.folder.clone();
         let recipe = self.collect.job.recipe.clone();
-        let is_refused = self.workspace.first_query().is_none()
+        let is_refused = !self.workspace.has_page()
             && matches!(
                 failure.kind,
                 ErrorKind::InvalidQuery | ErrorKind::InvalidField

@@ -84,8 +84,8 @@ impl Workspace {
         lock(&self.checkpoint).clone()
     }
 
-    pub fn first_query(&self) -> Option<String> {
-        Some(lock(&self.checkpoint).first_page.as_ref()?.0.clone())
+    pub fn has_page(&self) -> bool {
+        lock(&self.checkpoint).first_page.is_some()
     }
 
     pub async fn with_draft<T: Send + 'static>(
@@ -124,7 +124,23 @@ impl Workspace {
         notes: String,
         kept: usize,
     ) -> Result<u32, Failure> {
-        let (workspace, mut checkpoint) = (self.clone(), self.checkpoint());
+        let workspace = self.clone();
+        // A task of its own, so that a call that must answer first leaves no step undone.
+        let sealing =
+            tokio::spawn(async move { workspace.seal_and_prune(header, notes, kept).await });
+        sealing
+            .await
+            .unwrap_or_else(|error| Err(crate::failure(&self.folder.path, error.into())))
+    }
+
+    async fn seal_and_prune(
+        self: &Arc<Self>,
+        header: Header,
+        notes: String,
+        kept: usize,
+    ) -> Result<u32, Failure> {
+        let workspace = self.clone();
+        let mut checkpoint = self.checkpoint();
         let add = move |draft: &Draft| {
             workspace
                 .folder

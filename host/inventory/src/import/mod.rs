@@ -31,8 +31,9 @@ const ROUTE: &str = "import";
 const MAX_SHOWN_CHARS: usize = 60;
 
 /// A file to import, and what the user says about it.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Import {
+    #[serde(skip)]
     pub path: PathBuf,
     pub options: fofa_table::Options,
     /// The date of the file's data, as it was typed.

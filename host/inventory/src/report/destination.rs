@@ -14,7 +14,7 @@ use crate::temporary;
 /// Writes of this size make few system calls.
 const BUFFER_BYTES: usize = 64 << 10;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum ReportFormat {
     Html,
     Markdown,
@@ -45,9 +45,10 @@ impl ReportFormat {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Destination {
     /// Without a path, the report goes to stdout.
+    #[serde(skip)]
     pub path: Option<PathBuf>,
     pub format: ReportFormat,
     pub replaces: bool,

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use async_trait::async_trait;
 use fofa_base::{
-    Answer, Call, ErrorKind, Failure, Profile, Provider, ProviderKind, Reentry, Slots, Store, json,
+    Answer, Call, ErrorKind, Failure, Profile, Provider, ProviderKind, Slots, Store, Supervisor,
+    json,
 };
 use serde_json::{Map, Value};
 
@@ -82,7 +83,7 @@ impl Provider for Component {
         &self,
         call: &Call,
         arguments: Map<String, Value>,
-        _: &dyn Reentry,
+        _: &dyn Supervisor,
     ) -> Result<Answer, Failure> {
         let tool = self.description.tool(&call.method);
         let tool = tool.ok_or_else(|| Failure::no_such_method(&call.plan, &call.method))?;

@@ -1,0 +1,109 @@
+//! One page of a job, asked for in plain data.
+
+use fofa_base::{ErrorKind, Failure, Principal, text};
+use serde_json::{Map, Value};
+
+use super::{Bulk, BulkPage, BulkSearch, PageCursor, Spent};
+use crate::{FofaProvider, Position};
+
+#[derive(Clone, Debug)]
+pub struct PageRequest {
+    /// The arguments of the policy's search.
+    pub arguments: Map<String, Value>,
+    pub cursor: PageCursor,
+    /// An optional search is left out if the account's plan lacks it.
+    pub is_optional: bool,
+}
+
+/// Serves every page of a job, so that what is learnt of sizes and accounts carries over.
+#[derive(Default)]
+pub struct Pager {
+    /// There is none until FOFA has told the allowance.
+    bulk: Option<Bulk>,
+    /// An earlier run of the same job cost points.
+    was_charged: bool,
+    /// The fingerprint of the last page's query.
+    pub query_fingerprint: Option<String>,
+}
+
+impl Pager {
+    pub fn new(was_charged: bool) -> Self {
+        Self {
+            was_charged,
+            ..Self::default()
+        }
+    }
+
+    /// Asks FOFA for the allowance, unless that is done. The first page does so by itself.
+    pub async fn connect(
+        &mut self,
+        fofa: &FofaProvider,
+        principal: &Principal,
+        position: Option<&Position>,
+    ) -> Result<(), Failure> {
+        self.bulk(fofa, principal, position).await.map(drop)
+    }
+
+    async fn bulk(
+        &mut self,
+        fofa: &FofaProvider,
+        principal: &Principal,
+        position: Option<&Position>,
+    ) -> Result<&mut Bulk, Failure> {
+        let cursor = position.and_then(|position| position.cursor.as_ref());
+        let account = cursor.map(|cursor| cursor.account.as_str());
+        Ok(match &mut self.bulk {
+            Some(bulk) => bulk,
+            none => none.insert(fofa.bulk(principal, account, self.was_charged).await?),
+        })
+    }
+
+    /// The account that the next page is asked of.
+    pub fn account(&self) -> Option<&str> {
+        self.bulk.as_ref().map(Bulk::account)
+    }
+
+    /// The cost since the last call, also of a page that failed or was given up.
+    pub fn take_spent(&mut self) -> Spent {
+        self.bulk.as_mut().map(Bulk::take_spent).unwrap_or_default()
+    }
+
+    /// What the user should know of how the pages were fetched.
+    pub fn warnings(&self) -> Vec<&'static str> {
+        self.bulk.iter().flat_map(Bulk::warnings).collect()
+    }
+}
+
+impl PageRequest {
+    /// Fetches the page through the policy. There is none if the search is left out.
+    pub async fn execute(
+        &self,
+        fofa: &FofaProvider,
+        principal: &Principal,
+        pager: &mut Pager,
+    ) -> Result<Option<BulkPage>, Failure> {
+        pager.query_fingerprint = None;
+        let search = BulkSearch::prepare(fofa, &self.arguments).await?;
+        pager.query_fingerprint = Some(text::fingerprint(&search.search.query));
+        let position = self.cursor.position.as_ref();
+        let bulk = pager.bulk(fofa, principal, position).await?;
+
+        let may_be_left_out = self.is_optional && position.is_none();
+        let vip_level = bulk.spending.allowance.vip_level;
+        if may_be_left_out && vip_level.is_some() && search.is_above_plan(vip_level).await? {
+            return Ok(None);
+        }
+        match bulk.page(&search, &self.cursor).await {
+            Err(failure) if may_be_left_out && is_refused_for_plan(&failure) => Ok(None),
+            fetched => fetched.map(Some),
+        }
+    }
+}
+
+fn is_refused_for_plan(failure: &Failure) -> bool {
+    failure.rejection.is_some()
+        && matches!(
+            failure.kind,
+            ErrorKind::PermissionDenied | ErrorKind::InvalidField
+        )
+}
