@@ -107,7 +107,7 @@ fn once_fofa_charges_each_row_is_reckoned_at_a_point() {
 }
 
 /// FOFA charges `points` for each search that `is_charged`, and tells of `rows_left` in the allowance
-/// once it has. It tells no plan, so nothing foretells the charge.
+/// once it has.
 fn charging(points: u64, rows_left: u64, is_charged: fn(&Request) -> bool) -> Fofa {
     Fofa::with_account(move |request| {
         let more = if request.path == "/info/my" {
@@ -116,7 +116,7 @@ fn charging(points: u64, rows_left: u64, is_charged: fn(&Request) -> bool) -> Fo
             } else {
                 rows_left
             };
-            json!({"remain_api_data": rows_left, "fofa_point": 1000, "vip_level": null})
+            json!({"remain_api_data": rows_left, "fofa_point": 1000})
         } else {
             json!({"consumed_fpoint": if is_charged(request) { points } else { 0 }})
         };
@@ -136,7 +136,7 @@ fn a_point_for_a_feature_above_the_plan_prices_only_like_requests() {
     for (charged, like) in [(filter("22,80"), filter("22,443")), (field(8), field(9))] {
         let fofa = charging(1, 90_000, |request| request.index == 1);
         let mut server = Home::new(&fofa).serve();
-        server.search(charged).ok();
+        server.search(merged(charged, json!({"size": 1}))).ok();
         server.search(distinct(1)).ok();
         server.search(distinct(2)).ok();
         assert_eq!(times_asked_for_the_allowance(&fofa), 2);

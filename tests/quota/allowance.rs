@@ -199,3 +199,24 @@ fn a_lost_reply_is_sent_again_only_if_the_balance_shows_that_it_was_free() {
         );
     }
 }
+
+#[test]
+fn a_small_first_charge_is_not_followed_by_a_large_one_for_other_fields() {
+    for is_lost in [false, true] {
+        let account = Account {
+            tells: !is_lost,
+            ..charging_for_everything()
+        };
+        let billing = Billing::delivering(
+            account,
+            move |_, reply| if is_lost { reply.cut() } else { reply },
+        );
+        let mut server = Home::new(&billing.fofa).env("FOFA_MAX_RETRIES", 0).serve();
+        server.search(json!({"size": 10, "fields": "ip,city"}));
+        server
+            .search(json!({}))
+            .fails("policy_denied")
+            .mentions("size 20 or less");
+        assert_eq!(billing.charged(), 10);
+    }
+}

@@ -73,6 +73,9 @@ pub(crate) struct Account {
     /// The features of the requests that came free.
     free: Features,
     free_since: Micros,
+    /// The features of requests that were, or may have been, charged unannounced. Any one of them may
+    /// be the cause, until it has come free.
+    suspect: Features,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -163,6 +166,11 @@ impl Account {
         charges.any(|charge| features.is_superset(&charge.features))
     }
 
+    fn is_suspect(&self, features: &Features) -> bool {
+        let mut shared = features.intersection(&self.suspect);
+        shared.any(|feature| !self.free.contains(feature))
+    }
+
     /// A charge that was not expected may mean that the allowance is gone, until FOFA says otherwise.
     fn has_unconfirmed_charge(&self) -> bool {
         let is_known = self.allowance.as_ref().is_some_and(|read| read.is_known);
@@ -175,6 +183,7 @@ impl Account {
         if demand.is_above_plan == Some(true)
             || self.was_charged_for(&demand.features)
             || self.has_unconfirmed_charge()
+            || self.is_suspect(&demand.features)
             || (is_overrun && self.is_untried(&demand.features))
         {
             return Price::PerRow;
@@ -221,6 +230,7 @@ impl Account {
         self.surprised_at = self.surprised_at.filter(|&time| is_recent(time));
         if !is_recent(self.free_since) {
             self.free.clear();
+            self.suspect.clear();
             self.free_since = now;
         }
     }
@@ -240,6 +250,7 @@ impl Account {
     pub fn record_charge(&mut self, request: &Pending, fpoints: u64, now: Micros) {
         if fpoints > request.fpoints {
             self.surprised_at = Some(now);
+            self.suspect.extend(request.features.iter().cloned());
             // What used to be free is not, so nothing that was learnt holds.
             if self.free.is_superset(&request.features) {
                 self.free.clear();
@@ -285,6 +296,7 @@ impl Account {
                 // Nothing can show what this probe cost, so it counts in full, unless FOFA has never
                 // been reached at all.
                 None if request.is_probe && (allowance.is_some() || self.allowance.is_some()) => {
+                    self.suspect.extend(request.features.iter().cloned());
                     Usage::of_estimate(request.max_fpoints())
                 }
                 // The estimate stays, since FOFA may still be working on the request.

@@ -215,7 +215,7 @@ fn explain(mut refusal: Failure, price: Price, demand: &Demand) -> Denied {
     refusal.message += if demand.is_above_plan == Some(true) {
         " The request is above the account's plan, so each row may cost a point."
     } else {
-        " FOFA has charged this account, so each row may cost a point."
+        " FOFA has charged this account, or may have, so each row may cost a point."
     };
     Denied::Refused(refusal)
 }
