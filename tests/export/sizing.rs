@@ -243,3 +243,25 @@ fn shrinking_ends_at_one_row_and_does_not_begin_when_fofa_is_down() {
         assert_eq!(sizes(&fofa), expected);
     }
 }
+
+#[test]
+fn a_cursor_that_keeps_its_small_first_size_is_left_for_page_numbers() {
+    let strained = Strained {
+        total: 1500,
+        paging: Paging::StrictCursor,
+        heavy_from: usize::MAX / 2,
+        most: 0,
+    };
+    let fofa = Fofa::start(move |request| {
+        if is_search(request) {
+            strained.search(request.clone()).unwrap()
+        } else {
+            Reply::json(merged(assets(request, 0), json!({"fofa_point": 5000})))
+        }
+    });
+    let home = Home::new(&fofa);
+    export(&home, "a.csv", "").exits(0);
+    assert_eq!(cells_in(&home, "a.csv"), hosts(1500));
+    let sizes = sizes(&fofa);
+    assert!(sizes[0] == 30 && sizes.len() < 12, "{sizes:?}");
+}

@@ -18,7 +18,7 @@ pub use bindings::{Action, Conclusion, Context, Event, Guest, Kept, Label, Move,
 mod bindings {
     wit_bindgen::generate!({
         path: ["../../wit", "../../wit/inventory"],
-        world: "fofa:inventory/inventory@0.1.0",
+        world: "fofa:inventory/inventory@0.2.0",
         generate_all,
     });
 

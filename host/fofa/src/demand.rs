@@ -6,7 +6,7 @@ use fofa_quota::{Demand, Features};
 use fofa_sandbox::{Paging, Request, Search};
 
 /// By page number, FOFA charges points for rows past this, whatever the allowance.
-const FREE_NUMBERED_ROWS: u64 = 10_000;
+pub const FREE_NUMBERED_ROWS: u64 = 10_000;
 
 /// A request whose rows go to the caller.
 pub fn of(request: &Request) -> Demand {

@@ -16,7 +16,7 @@ const COMPONENT_PREAMBLE: &[u8] = b"\0asm\x0d\0\x01\0";
 const WIT_VERSIONS: [(&str, &[&str]); 3] = [
     ("fofa:plugin", &["0.1.0"]),
     ("fofa:guard", &["0.1.0"]),
-    ("fofa:inventory", &["0.1.0"]),
+    ("fofa:inventory", &["0.2.0"]),
 ];
 
 /// wasmtime's messages quote names from the component.

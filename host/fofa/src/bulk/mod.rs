@@ -16,6 +16,7 @@ use tokio::sync::SemaphorePermit;
 
 use crate::FofaProvider;
 use crate::accounts::is_account_fault;
+use crate::demand::FREE_NUMBERED_ROWS;
 use crate::dispatch::Delivered;
 use crate::paging::{NextPage, Position};
 
@@ -29,6 +30,9 @@ use spending::{Funds, PageFailure, Spending};
 
 /// The policy's tool that an export or a collect drives.
 pub const BULK_TOOL: &str = "fofa_search_next";
+
+/// A cursor keeps its order while FOFA's data moves, so it is left only for pages this many times as large.
+const MIN_GROWTH_TO_LEAVE_CURSOR: u32 = 8;
 
 /// FOFA's own bound on a page.
 pub const MAX_BULK_PAGE_SIZE: u32 = 10_000;
@@ -168,12 +172,12 @@ impl Bulk {
             ),
             (
                 self.has_shrunk,
-                "A page was too large or too slow, so smaller pages were asked for.",
+                "A page was too large, too slow or too costly, so smaller pages were asked for.",
             ),
             (
                 self.is_cursor_size_fixed,
-                "FOFA would not continue a cursor at another page size. If the pages are small, \
-                 a new export takes fewer requests.",
+                "FOFA would not continue a cursor at another page size. A job's first page has no \
+                 more rows than its F-point budget covers, so a larger budget may take fewer requests.",
             ),
             (
                 self.has_left_cursor,
@@ -235,7 +239,8 @@ impl Bulk {
                 let sent = position.request(search.search.clone()).request;
                 return Err(search.call.explain(&sent, failed.failure).await);
             }
-            if has_cursor && has_failed_here && self.is_cursor_size_fixed {
+            let is_unfit = has_failed_here || is_quicker_by_number(&from, position.size, cursor);
+            if has_cursor && is_unfit && self.is_cursor_size_fixed {
                 from = from.by_number(self.sizing.ceiling().min(from.size));
                 self.has_left_cursor = true;
             }
@@ -334,6 +339,14 @@ impl Bulk {
             next: following(position, &delivered).map(|next| Position { seen, ..next }),
         })
     }
+}
+
+/// A job's first page is small while its price is unknown. If the cursor then keeps that size, page
+/// numbers save many requests, as far as their rows are free.
+fn is_quicker_by_number(from: &Position, wanted_size: u32, cursor: &PageCursor) -> bool {
+    let rows_left = cursor.rows_wanted.min(cursor.matches_left(from));
+    wanted_size / MIN_GROWTH_TO_LEAVE_CURSOR >= from.size
+        && from.rows_before.saturating_add(rows_left) <= FREE_NUMBERED_ROWS
 }
 
 fn is_cut_after_growing(from: &Position, page: &BulkPage) -> bool {

@@ -124,14 +124,13 @@ impl Run<'_> {
         } = self.collect;
         let state = checkpoint.state.clone().unwrap_or_default();
         let concluded = within(session.settings.call_timeout, guest.conclude(job, &state)).await?;
-        let (query, columns) = checkpoint.first_page.clone().unwrap_or_default();
+        let (_, columns) = checkpoint.first_page.clone().unwrap_or_default();
         let mut header = Header {
             inventory: job.inventory.clone(),
             taken_at: session.settings.now(),
             scope_hash: session.fofa.policy().scope_hash(),
             policy: session.fofa.policy().fingerprint(),
             required: session.fofa.policy().requirement(),
-            query: Some(query),
             columns,
             ..Header::default()
         };

@@ -17,7 +17,7 @@ use crate::{Manifest, Refusal};
 pub mod bindings {
     wasmtime::component::bindgen!({
         path: ["../../wit", "../../wit/inventory"],
-        world: "fofa:inventory/inventory@0.1.0",
+        world: "fofa:inventory/inventory@0.2.0",
         imports: { default: async | trappable },
         exports: { default: async },
         with: { "fofa:plugin/types": crate::bindings::fofa::plugin::types },

@@ -57,8 +57,6 @@ pub struct Header {
     pub required: Option<String>,
     /// Stands for the last policy that the rows have passed.
     pub policy: String,
-    /// The collect's first query. Rows pass a later policy as if they answered it.
-    pub query: Option<String>,
     pub columns: Vec<String>,
     /// Sealing lists the columns in which a guard has masked a cell.
     #[serde(default)]
