@@ -169,3 +169,49 @@ fn the_debug_log_follows_each_page_without_the_query() {
         exit.stderr.0
     );
 }
+
+#[test]
+fn a_page_that_fails_after_a_pause_is_reported_and_not_asked_for_without_end() {
+    let gate = Gate::default();
+    let held = gate.clone();
+    let fofa = Fofa::start(move |request| {
+        if is_first_search(request) {
+            Reply::error("[820000] 查询语法错误").held(&held)
+        } else {
+            Reply::json(assets(request, 0))
+        }
+    });
+    let mut server = Home::new(&fofa).env("FOFA_MAX_JOB_SECONDS", 5).serve();
+    let arguments = json!({"query": QUERY, "fields": ["host"]});
+    assert_paused(&server.call("fofa_export", arguments.clone()).ok());
+    gate.open();
+    server.call("fofa_export", arguments).fails("invalid_query");
+    assert_no_page_twice(&fofa);
+}
+
+#[test]
+fn a_pending_page_is_no_other_exports() {
+    let (fofa, gate, home) = holding(1);
+    let mut server = home.serve();
+    let arguments = json!({"query": QUERY, "fields": ["host"], "file": "a.csv"});
+    assert_paused(&server.call("fofa_export", arguments.clone()).ok());
+    gate.open();
+    let other = merged(arguments, json!({"limit": 5, "file": "b.csv"}));
+    server.call("fofa_export", other).ok();
+    assert_eq!(fofa.requests().last().unwrap().param("size"), "5");
+}
+
+#[test]
+fn a_collects_limit_holds_across_a_pause() {
+    let (_fofa, gate, home) = holding(2);
+    let mut server = home.serve();
+    let arguments = json!({"name": "acme", "query": QUERY, "limit": 3000});
+    assert_paused(&server.call("inventory_collect", arguments.clone()).ok());
+    gate.open();
+    let mut results = (0..20).map(|_| server.call("inventory_collect", arguments.clone()).ok());
+    let last = results.find(|result| result["summary"]["stopped_reason"] != "time_limit");
+    assert_includes(
+        &last.unwrap()["summary"],
+        json!({"stopped_reason": "limit", "assets": 3000}),
+    );
+}

@@ -220,3 +220,32 @@ fn a_small_first_charge_is_not_followed_by_a_large_one_for_other_fields() {
         assert_eq!(billing.charged(), 10);
     }
 }
+
+#[test]
+fn a_first_request_that_times_out_is_not_sent_again() {
+    let billing = Billing::delivering(Account::with_allowance(90_000), |request, reply| {
+        if request.path.starts_with("/search/") {
+            Reply::silence()
+        } else {
+            reply
+        }
+    });
+    let home = Home::new(&billing.fofa).env("FOFA_TIMEOUT_SEC", 1);
+    home.run(&["search", QUERY])
+        .exits(1)
+        .stderr
+        .mentions("network_error");
+    assert_eq!(billing.sizes().len(), 1);
+}
+
+#[test]
+fn a_top_up_ends_the_price_of_a_charge_that_was_expected() {
+    let billing = Billing::delivering(Account::with_allowance(0), |_, reply| reply);
+    let home = Home::new(&billing.fofa);
+    let search = |size| home.run(&["search", QUERY, "--size", size]);
+    search("10").exits(0);
+    billing.account.lock().unwrap().allowance = 90_000;
+    search("10").exits(0);
+    search("100").exits(0);
+    assert_eq!(billing.charged(), 10);
+}

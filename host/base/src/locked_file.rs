@@ -25,7 +25,7 @@ impl LockedFile {
         if let Some(lock) = Self::try_acquire(path)? {
             return Ok(lock);
         }
-        tracing::debug!(?path, "waiting for a lock");
+        tracing::debug!(lock = log_name(path), "waiting for a lock");
         let started = Instant::now();
         while started.elapsed() < LOCK_TIMEOUT {
             std::thread::sleep(LOCK_RETRY);
@@ -49,7 +49,7 @@ impl LockedFile {
             .open(path)?;
         match file.try_lock() {
             Ok(()) if !was_removed(&file, path)? => {
-                tracing::debug!(?path, "acquired a lock");
+                tracing::debug!(lock = log_name(path), "acquired a lock");
                 Ok(Some(Self {
                     path: path.to_owned(),
                     file,
@@ -78,13 +78,18 @@ fn was_removed(file: &File, path: &Path) -> io::Result<bool> {
     }
 }
 
+/// A file is often named after what it is about, so the log has only a digest of its path.
+fn log_name(path: &Path) -> String {
+    crate::text::fingerprint(&path.to_string_lossy())
+}
+
 impl Drop for LockedFile {
     fn drop(&mut self) {
         if self.removes_file && fs::remove_file(&self.path).is_ok() {
             // The length marks the file as removed, for Windows and for exports of earlier releases.
             let _ = self.file.set_len(1);
         }
-        tracing::debug!(path = ?self.path, "released a lock");
+        tracing::debug!(lock = log_name(&self.path), "released a lock");
     }
 }
 

@@ -2,11 +2,12 @@
 //! the hold on the file, the account's allowance, and opening the file.
 
 use std::io;
+use std::time::Instant;
 
 use async_trait::async_trait;
 use fofa_api::{BulkPage, FofaProvider, PageCursor, PageRequest, Pager, Spent};
 use fofa_base::sync::blocking_in_place;
-use fofa_base::{Answer, Call, Failure, Progress};
+use fofa_base::{Answer, Call, ErrorKind, Failure, Progress};
 use fofa_jobs::{Control, FofaPages, Kind, Next, Stop};
 
 use super::checkpoint::Checkpoint;
@@ -32,8 +33,18 @@ pub async fn run(
 
     let mut pager = Pager::new(checkpoint.counts.fpoints > 0);
     let connecting = pager.connect(fofa, call.principal(), checkpoint.position.as_ref());
+    let started = Instant::now();
     match control.unless_stopped(connecting).await {
         Ok(connected) => connected?,
+        // One more call would only wait again.
+        Err(Stop::TimeLimit)
+            if checkpoint.paused_call.is_some() && started.elapsed() > fofa.job_timeout() / 2 =>
+        {
+            return Err(ErrorKind::Network.because(
+                "FOFA did not tell the account's allowance in time. Check the network and \
+                 FOFA_API_BASE, then make the same call again.",
+            ));
+        }
         // The runner stops at once, and leaves an export that the same call goes on with.
         Err(Stop::TimeLimit) => {}
         Err(stop) => return Err(stop.into_failure()),
@@ -49,7 +60,8 @@ pub async fn run(
         is_fetching: false,
     };
 
-    let mut pages = FofaPages::new(fofa, call, &control).with_pager(pager);
+    let mut pages =
+        FofaPages::new(fofa, format!("export {:?}", job.path), call, &control).with_pager(pager);
     let stop = fofa_jobs::run(&mut export, &mut pages, &control, call)
         .await
         .stop;

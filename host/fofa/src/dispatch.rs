@@ -31,8 +31,8 @@ pub struct Meter {
     demand: Demand,
     /// The policy knows which plans include the request. A job has asked it already.
     policy: Option<Arc<Policy>>,
-    /// The last attempt was expected to cost F-points.
-    is_priced: bool,
+    /// The last attempt may have cost F-points that no balance shows yet.
+    may_be_charged: bool,
     /// The last account was passed over, since its allowance is too small.
     is_uncovered: bool,
 }
@@ -244,6 +244,7 @@ impl Session {
     ) -> Result<Attempt, Denied> {
         let settings = &self.fofa.settings;
         let reservation = OnceLock::new();
+        let started = Instant::now();
         let may_leave = async {
             // Another call, here or elsewhere, may have cooled the account during the wait.
             if account.pacer.is_some() {
@@ -258,7 +259,6 @@ impl Session {
                     .quota
                     .reserve(&self.wallet, &account.id, demand)
                     .await?;
-                meter.is_priced = reserved.is_priced();
                 meter.demand.is_retry = true;
                 reservation.get_or_init(|| reserved);
             }
@@ -279,6 +279,10 @@ impl Session {
             never = keep_alive(&reservation) => match never {},
         };
         if let Some(reservation) = reservation.into_inner() {
+            // After a timeout FOFA may still be working, and charge only later.
+            let has_timed_out = started.elapsed() >= settings.request_timeout;
+            meter.may_be_charged =
+                reservation.is_priced() || (reservation.is_probe() && has_timed_out);
             let outcome = match &attempt.reply {
                 Ok(reply) => Outcome::Answered {
                     rows: reply.rows,
@@ -331,5 +335,5 @@ fn obstacle(account: &Account, outgoing: &Outgoing) -> Option<Failure> {
 fn may_have_cost(meter: &Meter, failure: &Failure) -> bool {
     let is_lost = failure.rejection.is_none()
         && matches!(failure.kind, ErrorKind::Network | ErrorKind::RemoteApi);
-    is_lost && meter.is_priced
+    is_lost && meter.may_be_charged
 }

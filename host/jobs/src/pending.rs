@@ -18,7 +18,7 @@ const LIFETIME: Duration = Duration::from_secs(600);
 const MAX_PAGES: usize = 8;
 
 pub(crate) struct PendingPage {
-    /// A digest of the policy, the search and the position.
+    /// A digest of the job, the policy, the search and the position.
     pub key: String,
     pub since: Instant,
     pub task: AbortOnDropHandle<Result<Option<BulkPage>, Failure>>,

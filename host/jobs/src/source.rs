@@ -26,6 +26,8 @@ pub trait PageSource: Send {
 /// Pages from FOFA, through the policy.
 pub struct FofaPages<'a> {
     fofa: &'a FofaProvider,
+    /// Tells this job from the principal's others, so that none takes another's pending page.
+    job_name: String,
     call: &'a Call,
     control: &'a Control,
     gate: Option<&'a dyn Supervisor>,
@@ -34,9 +36,15 @@ pub struct FofaPages<'a> {
 
 impl<'a> FofaPages<'a> {
     /// The pages count as part of `call`, in the audit and the log.
-    pub fn new(fofa: &'a FofaProvider, call: &'a Call, control: &'a Control) -> Self {
+    pub fn new(
+        fofa: &'a FofaProvider,
+        job_name: String,
+        call: &'a Call,
+        control: &'a Control,
+    ) -> Self {
         Self {
             fofa,
+            job_name,
             call,
             control,
             gate: None,
@@ -67,8 +75,15 @@ impl<'a> FofaPages<'a> {
         request: &PageRequest,
     ) -> (Result<Option<BulkPage>, Stop>, Spent) {
         let policy = self.fofa.policy().fingerprint();
-        let key =
-            text::sha256(json!([policy, request.arguments, request.cursor.position]).to_string());
+        let key = text::sha256(
+            json!([
+                self.job_name,
+                policy,
+                request.arguments,
+                request.cursor.position
+            ])
+            .to_string(),
+        );
         let mut page = self.start(&key, request);
         let waited = self.control.wait_for_page(&mut page).await;
         if matches!(waited, Err(Stop::TimeLimit)) {
@@ -115,9 +130,9 @@ impl<'a> FofaPages<'a> {
         let request = request.clone();
         async move {
             if let Some(task) = earlier
-                && let Ok(Ok(page)) = task.await
+                && let Ok(page) = task.await
             {
-                return Ok(page);
+                return page;
             }
             request
                 .execute(&fofa, &principal, &mut *pager.lock().await)

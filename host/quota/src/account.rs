@@ -90,6 +90,9 @@ pub(crate) struct Drawn {
 struct Charge {
     features: Features,
     time: Micros,
+    /// FOFA has charged for these features when nothing foretold it, so it may do so at any time.
+    #[serde(default)]
+    is_unannounced: bool,
 }
 
 /// A request that has been reserved and not settled.
@@ -242,6 +245,9 @@ impl Account {
     }
 
     pub fn record_free(&mut self, features: &Features) {
+        // A charge that was only for a spent allowance ends with a top-up.
+        self.charges
+            .retain(|charge| charge.is_unannounced || !features.is_superset(&charge.features));
         if self.free.len() < MAX_FREE_FEATURES {
             self.free.extend(features.iter().cloned());
         }
@@ -256,11 +262,14 @@ impl Account {
                 self.free.clear();
             }
         }
-        self.charges
-            .retain(|known| known.features != request.features);
+        let earlier = self
+            .charges
+            .extract_if(.., |known| known.features == request.features);
+        let was_unannounced = earlier.last().is_some_and(|known| known.is_unannounced);
         self.charges.push(Charge {
             features: request.features.clone(),
             time: now,
+            is_unannounced: was_unannounced || fpoints > request.fpoints,
         });
     }
 

@@ -229,6 +229,11 @@ impl Reservation<'_> {
         self.request.fpoints > 0
     }
 
+    /// Whether only the reply can show what the request costs.
+    pub fn is_probe(&self) -> bool {
+        self.request.is_probe
+    }
+
     /// Tells other processes that this one is still waiting for the reply.
     pub fn renew(&self) {
         let id = self.request.id.clone();

@@ -29,6 +29,9 @@ pub struct Checkpoint {
     /// The rows that have come, in all runs of this draft.
     #[serde(default)]
     pub rows_fetched: u64,
+    /// The rows of the calls that paused for time, which count against the next call's limit.
+    #[serde(default)]
+    pub rows_before_pause: u64,
     #[serde(default)]
     pub dropped: DroppedRows,
 }

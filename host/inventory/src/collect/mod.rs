@@ -52,6 +52,8 @@ struct Run<'a> {
     /// The guest's steps since the last page.
     turns: u32,
     has_saved_job: bool,
+    /// What is left of the job's limit for this run.
+    limit: u64,
     rows_fetched: u64,
     /// The rows that FOFA counts in the rest of the search in hand.
     rows_missing: u64,
@@ -89,6 +91,9 @@ impl Collect<'_> {
 
         let mut run = Run {
             collect: &self,
+            limit: job
+                .limit
+                .saturating_sub(workspace.checkpoint().rows_before_pause),
             workspace,
             turns: 0,
             has_saved_job: false,
@@ -97,9 +102,15 @@ impl Collect<'_> {
             spent: Spent::default(),
         };
         let is_resumed = run.workspace.has_page();
-        let mut pages =
-            FofaPages::new(&session.fofa, self.call, &self.control).audited_by(self.gate);
+        let mut pages = FofaPages::new(
+            &session.fofa,
+            format!("collect {}", job.inventory),
+            self.call,
+            &self.control,
+        )
+        .audited_by(self.gate);
         let outcome = fofa_jobs::run(&mut run, &mut pages, &self.control, self.call).await;
+        run.note_pause(&outcome.stop).await?;
         let failure = match outcome.stop {
             // No snapshot will say that this collect is unfinished.
             Stop::TimeLimit if !run.workspace.has_page() => Some(Stop::TimeLimit.into_failure()),
@@ -136,7 +147,7 @@ impl fofa_jobs::Job for Run<'_> {
                 position,
                 total,
             } => {
-                let rows_wanted = self.collect.job.limit.saturating_sub(self.rows_fetched);
+                let rows_wanted = self.limit.saturating_sub(self.rows_fetched);
                 if rows_wanted > 0 {
                     self.workspace
                         .make_room(self.collect.session.settings.clone())
@@ -175,12 +186,27 @@ impl fofa_jobs::Job for Run<'_> {
         let known = self.rows_fetched.saturating_add(self.rows_missing);
         Progress {
             done: self.rows_fetched,
-            total: known.min(self.collect.job.limit),
+            total: known.min(self.limit),
         }
     }
 }
 
 impl Run<'_> {
+    /// A call that goes on after a pause has the rest of the same limit. After any other stop, the
+    /// next collect has the whole of it.
+    async fn note_pause(&self, stop: &Stop) -> Result<(), Failure> {
+        let mut checkpoint = self.workspace.checkpoint();
+        let earlier = checkpoint.rows_before_pause;
+        checkpoint.rows_before_pause = match stop {
+            Stop::TimeLimit => earlier.saturating_add(self.rows_fetched),
+            _ => 0,
+        };
+        if checkpoint.rows_before_pause != earlier {
+            self.workspace.save(Step::default(), checkpoint).await?;
+        }
+        Ok(())
+    }
+
     /// Shows `event` to the guest, and saves what it decides.
     async fn step(&mut self, event: Event, mut checkpoint: Checkpoint) -> Result<(), Failure> {
         self.turns = match event {
