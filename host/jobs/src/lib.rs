@@ -10,7 +10,7 @@
 //!
 //! ```ignore
 //! let control = Control::new(&call.caller, fofa.job_timeout());
-//! let mut pages = FofaPages::new(fofa, call, &control).audited_by(gate);
+//! let mut pages = FofaPages::new(fofa, name, call, &control).audited_by(gate);
 //! let outcome = fofa_jobs::run(&mut job, &mut pages, &control, call).await;
 //! summary.extend(outcome.stop.summary(outcome.stop.advice(MyJob::KIND)));
 //! ```
