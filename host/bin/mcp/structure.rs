@@ -2,7 +2,6 @@
 //! tree, and building, writing and freeing that tree would take a third of a search's time. So rmcp
 //! gets a placeholder, and both transports put the text in its place with [`finish`].
 
-use std::iter;
 use std::sync::LazyLock;
 
 use fofa_gate::Envelope;
@@ -47,12 +46,19 @@ pub fn finish(message: Bytes) -> Bytes {
 /// guest's, so only its quotes and backslashes are escaped. With one of those every few bytes,
 /// serde_json takes far longer.
 fn append_unescaped(string: &[u8], out: &mut Vec<u8>) {
-    let mut bytes = string.iter().copied();
-    out.extend(iter::from_fn(|| match bytes.next()? {
-        b'"' => None,
-        b'\\' => bytes.next(),
-        byte => Some(byte),
-    }));
+    let mut end = out.len();
+    // Writing into room that is already there spares a check of the capacity for each byte.
+    out.resize(end + string.len(), 0);
+    let mut is_escaped = false;
+    for &byte in string {
+        if byte == b'"' && !is_escaped {
+            break;
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+        out[end] = byte;
+        end += usize::from(!is_escaped);
+    }
+    out.truncate(end);
 }
 
 #[cfg(test)]

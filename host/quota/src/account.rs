@@ -245,9 +245,12 @@ impl Account {
     }
 
     pub fn record_free(&mut self, features: &Features) {
-        // A charge that was only for a spent allowance ends with a top-up.
-        self.charges
-            .retain(|charge| charge.is_unannounced || !features.is_superset(&charge.features));
+        let is_lifted =
+            |charge: &mut Charge| !charge.is_unannounced && features.is_superset(&charge.features);
+        // A charge that was only for a spent allowance ends with a top-up, which makes the reading old.
+        if self.charges.extract_if(.., is_lifted).count() > 0 {
+            self.asked_at = 0;
+        }
         if self.free.len() < MAX_FREE_FEATURES {
             self.free.extend(features.iter().cloned());
         }

@@ -1,8 +1,9 @@
 //! Compiled guests on disk, which spare a start the half second of compiling.
 //!
-//! An entry is a SHA-256 digest and then the native code. The digest covers the entry's name too,
-//! so an entry that is damaged, cut short or renamed is compiled again and never run. It is no
-//! defence against someone who can write the folder, which is why only its owner may enter it.
+//! An entry is a checksum and then the native code. The checksum covers the entry's name too, so an
+//! entry that is damaged, cut short or renamed is compiled again and never run. Not even a digest
+//! would be a defence against someone who can write the folder, which is why only its owner may
+//! enter it. So it is a CRC-32: SHA-256 took a third of a start.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -10,11 +11,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fofa_base::files;
-use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-const DIGEST_BYTES: usize = 32;
+const CHECKSUM_BYTES: usize = size_of::<u32>();
 
 /// A home has a few guests, and someone who is writing one adds an entry with each build. Past
 /// this many, the oldest go.
@@ -39,12 +39,13 @@ impl CodeCache {
     pub(crate) fn load(&self, engine: &Engine, sha256: &str) -> Option<Component> {
         let name = entry_name(engine, sha256);
         let entry = fs::read(self.folder.join(&name)).ok()?;
-        let split = entry.split_at_checked(DIGEST_BYTES);
-        let Some((_, code)) = split.filter(|(stored, code)| **stored == digest(&name, code)) else {
+        let split = entry.split_at_checked(CHECKSUM_BYTES);
+        let Some((_, code)) = split.filter(|(stored, code)| **stored == checksum(&name, code))
+        else {
             tracing::warn!("an entry of the code cache is damaged, and is compiled again");
             return None;
         };
-        // SAFETY: `deserialize` needs the unchanged output of `serialize`. The digest shows that
+        // SAFETY: `deserialize` needs the unchanged output of `serialize`. The checksum shows that
         // these are the bytes that `store` wrote, and they are in our own memory, where no other
         // process can change them after the check. wasmtime itself refuses code that was made by
         // another version, with other settings or for another processor.
@@ -55,7 +56,7 @@ impl CodeCache {
     pub(crate) fn store(&self, sha256: &str, component: &Component) -> Result<()> {
         let name = entry_name(component.engine(), sha256);
         let code = component.serialize()?;
-        let entry = [&digest(&name, &code), code.as_slice()].concat();
+        let entry = [&checksum(&name, &code), code.as_slice()].concat();
         files::replace(&self.folder.join(name), &entry)?;
         self.prune()
     }
@@ -80,10 +81,12 @@ impl CodeCache {
 fn entry_name(engine: &Engine, sha256: &str) -> String {
     let mut hasher = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut hasher);
-    format!("{sha256}-{:016x}", hasher.finish())
+    format!("{sha256}-{:016x}.code", hasher.finish())
 }
 
-fn digest(name: &str, code: &[u8]) -> [u8; DIGEST_BYTES] {
-    let digest = Sha256::new().chain_update(name).chain_update(code);
-    digest.finalize().into()
+fn checksum(name: &str, code: &[u8]) -> [u8; CHECKSUM_BYTES] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(name.as_bytes());
+    hasher.update(code);
+    hasher.finalize().to_le_bytes()
 }
