@@ -249,3 +249,20 @@ fn a_top_up_ends_the_price_of_a_charge_that_was_expected() {
     search("100").exits(0);
     assert_eq!(billing.charged(), 10);
 }
+
+#[test]
+fn calls_that_wait_for_one_reading_are_all_answered_though_replies_are_lost_meanwhile() {
+    let billing = Billing::delivering(Account::with_allowance(90_000), |request, reply| {
+        let is_lost = request.path.starts_with("/search/") && request.index % 3 == 2;
+        if is_lost {
+            Reply::raw("").status(502)
+        } else {
+            slowly(request, reply)
+        }
+    });
+    let home = Home::new(&billing.fofa).env("FOFA_MAX_RETRIES", 5);
+    let outcomes = home
+        .serve()
+        .search_at_once((0..24).map(|n| merged(distinct(n), json!({"size": 5}))));
+    assert!(outcomes.iter().filter(|outcome| outcome.is_ok()).count() >= 20);
+}

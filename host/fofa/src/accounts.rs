@@ -33,8 +33,8 @@ pub struct Account {
     pub id: String,
     pub credentials: Credentials,
     pub pacer: Option<Pacer>,
-    /// One call at a time asks for the allowance, and the others use its answer.
-    pub reading_allowance: tokio::sync::Mutex<()>,
+    /// When a search last read the allowance. It is locked during a reading, so that calls share one.
+    pub allowance_read_at: tokio::sync::Mutex<Option<Instant>>,
     made_at: SystemTime,
     state: Mutex<State>,
 }
@@ -84,7 +84,7 @@ impl Account {
             id: credentials.id(),
             credentials,
             pacer: request_gap.map(Pacer::new),
-            reading_allowance: tokio::sync::Mutex::default(),
+            allowance_read_at: tokio::sync::Mutex::default(),
             made_at: SystemTime::now(),
             state: Mutex::default(),
         }

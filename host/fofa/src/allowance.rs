@@ -1,6 +1,6 @@
 //! Asking FOFA what an account has left, which is free, and telling the quota.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fofa_base::{ErrorKind, Failure, within};
 pub use fofa_quota::Allowance;
@@ -103,10 +103,12 @@ impl Session {
     /// Reads the allowance ahead of a request, in one short attempt. A failure cools no account: the
     /// request itself will meet it and report it.
     pub(super) async fn refresh_allowance(&self, account: &Account) -> Result<(), Failure> {
-        let Ok(_reading) = account.reading_allowance.try_lock() else {
-            drop(account.reading_allowance.lock().await);
+        let waiting_since = Instant::now();
+        let mut last_read = account.allowance_read_at.lock().await;
+        // A reading that has ended meanwhile serves this request too.
+        if *last_read > Some(waiting_since) {
             return Ok(());
-        };
+        }
         let settings = &self.fofa.settings;
         let reply = async {
             let timeout = settings.request_timeout.min(REFRESH_TIMEOUT);
@@ -117,7 +119,9 @@ impl Session {
                 .await??;
             client::read(&Request::Account.into(), response, settings).await
         };
-        self.record_allowance(account, reply, false).await.map(drop)
+        let recorded = self.record_allowance(account, reply, false).await;
+        *last_read = Some(Instant::now());
+        recorded.map(drop)
     }
 
     async fn record_allowance(
