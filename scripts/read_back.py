@@ -78,7 +78,8 @@ def check_report(executable: str, home: Path, environment: dict[str, str]) -> No
     assert findings[1:] == [["Low", "SSH", str(len(rows))]], findings
     title_column = [cell.value for cell in workbook["Assets"][1]].index("title")
     titles = [str(row[title_column].value or "") for row in workbook["Assets"].iter_rows(min_row=2)]
-    assert sorted(titles) == sorted(title.in_xlsx for title in TITLES)
+    # An import trims each cell.
+    assert sorted(titles) == sorted(title.in_xlsx.strip() for title in TITLES)
     print(f"b.xlsx: {len(titles)} assets read back")
 
 

@@ -17,7 +17,15 @@ from urllib.parse import parse_qsl, urlsplit
 
 # FOFA's largest page, so that no page holds a row twice.
 CYCLE = 10_000
-ACCOUNT = {"error": False, "vip_level": 5, "remain_api_query": 10**9, "remain_api_data": 10**12}
+# An allowance that no run uses up, and no points that a lost reply could have cost.
+ACCOUNT = {
+    "error": False,
+    "vip_level": 5,
+    "remain_api_query": 10**9,
+    "remain_api_data": 10**12,
+    "fofa_point": 0,
+    "remain_free_point": 0,
+}
 NO_BUDGET = {"FOFA_MAX_REQUESTS_PER_SESSION": str(10**9), "FOFA_MAX_TOTAL_RESULTS": str(10**9)}
 
 # The text of one field of the asset with that number.
