@@ -253,9 +253,8 @@ fn an_operator_adds_checks_and_one_that_lacks_its_field_is_not_checked() {
 
 #[test]
 fn fail_on_sets_the_exit_code_by_severity() {
-    let (_world, home) = collected(vec![
-        site("vpn.example.com", "192.0.2.2").with("title", "VPN Login"),
-    ]);
+    let vpn = site("vpn.example.com", "192.0.2.2").with("title", "VPN Login");
+    let (_world, home) = collected(vec![with_sound_tls(vpn)]);
     for (severity, code) in [("low", 1), ("medium", 0), ("high", 0)] {
         home.run(&["inventory", "findings", "acme", "--fail-on", severity])
             .exits(code);

@@ -184,3 +184,25 @@ fn an_import_reads_every_key_and_refuses_what_would_be_misread() {
             .mentions(cause);
     }
 }
+
+#[test]
+fn a_column_that_is_empty_on_every_https_site_is_not_checked() {
+    let header = "host,port,protocol,cert.not_after,tls.version";
+    let site = "www.example.com,443,https,,TLS 1.3";
+    let service = "192.0.2.1,22,ssh,,";
+    let world = World::start(small_world());
+    let home = world
+        .home()
+        .file("cwd/both.csv", format!("{header}\n{site}\n{service}\n"))
+        .file("cwd/service.csv", format!("{header}\n{service}\n"));
+
+    run(&home, &["import", "both", "both.csv"]);
+    let summary = run(&home, &["findings", "both"])["summary"].clone();
+    Text::of(&summary["clean"]).omits("certificate");
+    Text::of(&summary["clean"]).mentions("old-tls");
+    Text::of(&summary["not_checked"]).mentions("no HTTPS site has a value in `cert.not_after`");
+
+    run(&home, &["import", "service", "service.csv"]);
+    let summary = run(&home, &["findings", "service"])["summary"].clone();
+    Text::of(&summary["clean"]).mentions("expired-certificate");
+}

@@ -290,7 +290,9 @@ fn a_candidates_finding_fails_the_run_too() {
 
 #[test]
 fn a_report_of_nothing_or_of_a_part_is_no_all_clear() {
-    let (_world, home) = collected(small_world());
+    let mut assets = small_world();
+    assets[0] = with_sound_tls(assets[0].clone());
+    let (_world, home) = collected(assets);
     let report = |more: &[&str]| {
         home.run(&[&["inventory", "report", "acme"], more].concat())
             .exits(0)

@@ -73,6 +73,12 @@ fn small_world() -> Vec<Asset> {
     ]
 }
 
+/// The site with values in which the checks of certificates and TLS find nothing.
+fn with_sound_tls(site: Asset) -> Asset {
+    site.with("cert.not_after", "2099-01-01 00:00:00")
+        .with("tls.version", "TLS 1.3")
+}
+
 /// A home in which `acme` has been collected from example.com.
 fn collected(assets: Vec<Asset>) -> (World, Home) {
     let world = World::start(assets);

@@ -179,7 +179,11 @@ pub fn audit(
         let gap = (unread.cloned().map(Gap::MissingField))
             .or(masked.cloned().map(Gap::MaskedField))
             .or(service_gap.clone().filter(|_| check.needs_addresses()))
-            .or(general_gap.clone());
+            .or(general_gap.clone())
+            .or_else(|| {
+                let mut fields = fields.iter().filter(|_| counts.is_none());
+                fields.find_map(|field| Gap::of_empty_field(snapshot, field))
+            });
         let is_whole = gap.is_none();
         audit.not_checked.extend(gap.map(|gap| {
             NotChecked {

@@ -1,12 +1,18 @@
 //! The reasons for which a check that finds nothing is no all-clear.
 
+use crate::filter;
 use crate::snapshot::Snapshot;
+
+/// The fields of the built-in checks that FOFA fills for an HTTPS site. Others, such as a title,
+/// can rightly be empty on every asset.
+const FIELDS_OF_HTTPS: [&str; 3] = ["cert.not_after", "cert.is_valid", "tls.version"];
 
 /// Why a check cannot vouch for the whole inventory.
 #[derive(Clone)]
 pub enum Gap {
     MissingField(String),
     MaskedField(String),
+    EmptyField(String),
     NoAssets,
     Incomplete,
     CollectFailed,
@@ -47,6 +53,21 @@ impl Gap {
         (general, of_services)
     }
 
+    /// The gap of a field that every HTTPS site has, if the snapshot has such sites and no value in
+    /// that field. FOFA can answer with an empty column in place of an error.
+    pub fn of_empty_field(snapshot: &Snapshot, field: &str) -> Option<Self> {
+        if !FIELDS_OF_HTTPS.contains(&field) || !snapshot.has(field) || !snapshot.has("protocol") {
+            return None;
+        }
+        let has_https = || {
+            let https = filter::equals("protocol", "https");
+            !snapshot.counts_by("protocol", &https, 1).is_empty()
+        };
+        let values = snapshot.counts_by(field, &[], 2);
+        let is_empty = values.iter().all(|(value, _)| value.is_empty());
+        (is_empty && has_https()).then(|| Self::EmptyField(field.to_owned()))
+    }
+
     /// The reason, in English and in Chinese.
     pub fn reasons(&self) -> [String; 2] {
         let reasons = match self {
@@ -60,6 +81,12 @@ impl Gap {
                 return [
                     format!("a guard masks `{field}`"),
                     format!("字段 {field} 已被屏蔽"),
+                ];
+            }
+            Self::EmptyField(field) => {
+                return [
+                    format!("no HTTPS site has a value in `{field}`"),
+                    format!("所有 HTTPS 站点的字段 {field} 均为空"),
                 ];
             }
             Self::NoAssets => ["there is no asset to check", "没有可检查的资产"],
