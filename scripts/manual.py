@@ -27,6 +27,7 @@ PAGES = [
     "README.zh-CN.md",
     "docs/guides/analyst.md",
     "docs/guides/operator.md",
+    "docs/guides/servers.md",
     "docs/guides/author.md",
 ]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)

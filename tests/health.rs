@@ -88,8 +88,8 @@ fn each_problem_comes_with_its_fix() {
         ("No FOFA key", "fofa-mcp login"),
         ("Other users can read", "chmod 600 '"),
         ("FOFA_MAX_PAGESIZE", ".env"),
+        ("has no sandbox", "sandbox = false"),
         ("not pinned", "servers pin"),
-        ("unconfined", "sandbox"),
     ] {
         Text(
             lines

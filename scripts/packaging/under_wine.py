@@ -91,7 +91,7 @@ def a_killed_host_ends_its_servers(executable: Path, folder: Path) -> None:
     (tools / "stubborn.cmd").write_text(STUBBORN, newline="\r\n")
     # Only this `Path` leads to the command.
     (installed.home / "fofa-mcp.toml").write_text(
-        "[servers.other]\ncommand = 'stubborn'\ntimeout_sec = 90\n"
+        "[servers.other]\ncommand = 'stubborn'\ntimeout_sec = 90\nsandbox = false\n"
         f"env = {{ Path = '{windows_path(tools)}', PORT = '{port}', FOFA_HOME = 'other' }}\n"
     )
     installed.run("servers", "pin")

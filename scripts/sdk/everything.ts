@@ -92,7 +92,7 @@ const covered = {
 };
 assert.deepEqual(covered, { errors: 2, progress: 3, questions: 1, resources: 2 });
 
-await withGateway(executable, { ...DIRECT, expose: true }, async (gateway) => {
+await withGateway(executable, { ...DIRECT, expose: true, sandbox: false }, async (gateway) => {
   for (const mode of LIFECYCLES) {
     assert.deepEqual(await observe(gateway.launch, mode, "other__"), direct);
     console.log(`${JSON.stringify(mode)}: ${CALLS.length} calls are the same through fofa-mcp`, covered);

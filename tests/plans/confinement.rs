@@ -3,7 +3,7 @@
 use std::fs;
 use std::net::{TcpListener, UdpSocket};
 use std::os::linux::net::SocketAddrExt;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
 use std::path::Path;
 
@@ -14,12 +14,16 @@ use super::*;
 const READ: &str = r#"cat "$1""#;
 const APPEND: &str = r#"echo >> "$1""#;
 
-fn attempting() -> Peer {
+/// Landlock is held to the ABI of Ubuntu 22.04, Debian 12 and Ubuntu 24.04, and then not at all.
+pub const ABI_LIMITS: [&str; 4] = ["1", "2", "4", ""];
+pub const ABI_LIMIT: &str = "FOFA_MCP_LANDLOCK_ABI";
+
+pub fn attempting() -> Peer {
     reading(json!("attempt"))
 }
 
 /// `access`, and the folder that the peer itself needs.
-fn confined(peer: &Peer, mut access: Value) -> Value {
+pub fn confined(peer: &Peer, mut access: Value) -> Value {
     let mut write = access["write"].as_array().cloned().unwrap_or_default();
     write.push(json!(peer.folder()));
     access["write"] = write.into();
@@ -27,8 +31,9 @@ fn confined(peer: &Peer, mut access: Value) -> Value {
 }
 
 /// A pinned home with a `.env`, and the folders `notes` and `work`.
-fn furnished(config: &Value) -> Home {
+pub fn furnished(config: &Value, abi_limit: &str) -> Home {
     let home = home(config)
+        .env(ABI_LIMIT, abi_limit)
         .file(".env", "FOFA_MAX_PAGE_SIZE=150\n")
         .file("notes/a", "")
         .file("work/a", "");
@@ -37,7 +42,7 @@ fn furnished(config: &Value) -> Home {
 }
 
 #[track_caller]
-fn succeeds(server: &mut Server, by: &str, target: impl AsRef<Path>) -> bool {
+pub fn succeeds(server: &mut Server, by: &str, target: impl AsRef<Path>) -> bool {
     let result = server.plan(
         "files",
         "read_file",
@@ -50,11 +55,13 @@ fn succeeds(server: &mut Server, by: &str, target: impl AsRef<Path>) -> bool {
 fn a_confined_server_reaches_neither_the_hosts_files_nor_its_process() {
     let peer = attempting();
     let access = json!({"read": ["notes"], "write": ["work"], "network": true});
-    for (config, is_open) in [
-        (with_files(&peer, json!({})), true),
-        (confined(&peer, access), false),
-    ] {
-        let home = furnished(&config);
+    let sandboxed = ABI_LIMITS.map(|abi| (confined(&peer, access.clone()), abi, false));
+    for (config, abi, is_open) in
+        sandboxed
+            .into_iter()
+            .chain([(with_files(&peer, json!({})), "", true)])
+    {
+        let home = furnished(&config, abi);
         let mut server = home.serve();
         let host = server.pid();
         for (by, target) in [
@@ -80,17 +87,19 @@ fn a_confined_server_reaches_neither_the_hosts_files_nor_its_process() {
             (r#"kill -CONT "$1""#, host.to_string()),
             (r#"prlimit --core=0 --pid "$1""#, host.to_string()),
         ] {
-            assert_eq!(succeeds(&mut server, by, &target), is_open, "{by} {target}");
+            assert_eq!(
+                succeeds(&mut server, by, &target),
+                is_open,
+                "ABI {abi}: {by} {target}"
+            );
         }
         let makes_private_files = r#"touch "$1" && test "$(stat -c %a "$1")" = 600"#;
         assert!(is_open || succeeds(&mut server, makes_private_files, "work/new"));
-        for (by, target) in [
-            (READ, "notes/a"),
-            (APPEND, "work/b"),
-            ("mktemp", ""),
-            ("sleep 9 & kill $!", ""),
-        ] {
-            assert!(succeeds(&mut server, by, target), "{by} {target}");
+        for (by, target) in [(READ, "notes/a"), (APPEND, "work/b"), ("mktemp", "")] {
+            assert!(
+                succeeds(&mut server, by, target),
+                "ABI {abi}: {by} {target}"
+            );
         }
     }
 }
@@ -108,17 +117,18 @@ fn it_has_a_network_only_if_granted_and_never_a_unix_socket() {
         UnixListener::bind_addr(&SocketAddr::from_abstract_name(stream.to_str().unwrap()).unwrap())
             .unwrap(),
     );
-    for (config, has_network, has_unix) in [
-        (with_files(&peer, json!({"sandbox": false})), true, true),
-        (confined(&peer, json!({"network": true})), true, false),
-        (confined(&peer, json!({})), false, false),
-    ] {
-        let mut server = pinned(&config).serve();
+    let mut cases = vec![(with_files(&peer, json!({"sandbox": false})), "", true, true)];
+    for abi in ABI_LIMITS {
+        cases.push((confined(&peer, json!({"network": true})), abi, true, false));
+        cases.push((confined(&peer, json!({})), abi, false, false));
+    }
+    for (config, abi, has_network, has_unix) in cases {
+        let mut server = furnished(&config, abi).serve();
         for (by, address) in [("tcp", tcp.local_addr()), ("udp", udp.local_addr())] {
             assert_eq!(
                 succeeds(&mut server, by, address.unwrap().to_string()),
                 has_network,
-                "{by}"
+                "ABI {abi}: {by}"
             );
         }
         for (by, target) in [
@@ -126,32 +136,39 @@ fn it_has_a_network_only_if_granted_and_never_a_unix_socket() {
             ("abstract", &stream),
             ("socket pair", &datagram),
         ] {
-            assert_eq!(succeeds(&mut server, by, target), has_unix, "{by}");
+            assert_eq!(
+                succeeds(&mut server, by, target),
+                has_unix,
+                "ABI {abi}: {by}"
+            );
         }
     }
 }
 
 #[test]
 fn it_gets_a_minimal_environment_and_a_folder_that_goes_when_it_does() {
-    let peer = attempting();
-    let home = home(&confined(&peer, json!({})))
-        .env("DATABASE_URL", "postgres://db.example")
-        .env("MYSQL_PWD", "x")
-        .env("LANG", "C");
-    home.run(&["servers", "pin"])
-        .exits(0)
-        .stdout
-        .omits("unconfined");
-    let env = peer.starts()[0]["env"].take();
-    let names: Vec<_> = env.as_object().unwrap().keys().collect();
-    assert_eq!(names, ["HOME", "LANG", "PEER_FOLDER", "TMPDIR"]);
-    assert!(!Path::new(env["TMPDIR"].as_str().unwrap()).exists());
-    let listed = home
-        .run(&["servers", "list", "--json"])
-        .exits(0)
-        .stdout
-        .json();
-    assert_includes(&listed[0], json!({"state": "ready", "sandbox": "confined"}));
+    for abi in ABI_LIMITS {
+        let peer = attempting();
+        let home = home(&confined(&peer, json!({})))
+            .env(ABI_LIMIT, abi)
+            .env("DATABASE_URL", "postgres://db.example")
+            .env("MYSQL_PWD", "x")
+            .env("LANG", "C");
+        home.run(&["servers", "pin"])
+            .exits(0)
+            .stdout
+            .omits("unconfined");
+        let env = peer.starts()[0]["env"].take();
+        let names: Vec<_> = env.as_object().unwrap().keys().collect();
+        assert_eq!(names, ["HOME", "LANG", "PEER_FOLDER", "TMPDIR"]);
+        assert!(!Path::new(env["TMPDIR"].as_str().unwrap()).exists());
+        let listed = home
+            .run(&["servers", "list", "--json"])
+            .exits(0)
+            .stdout
+            .json();
+        assert_includes(&listed[0], json!({"state": "ready", "sandbox": "confined"}));
+    }
 }
 
 #[test]
@@ -195,23 +212,25 @@ fn a_grant_that_reaches_the_hosts_own_files_is_refused() {
 
 #[test]
 fn a_grant_is_checked_again_when_the_server_starts() {
-    let peer = attempting();
-    let home = furnished(&confined(&peer, json!({"read": ["notes"]})));
-    let mut server = home.serve();
-    fs::remove_dir_all(home.path("notes")).unwrap();
-    server
-        .read_file()
-        .fails("upstream_error")
-        .mentions("`notes`, which does not exist");
-    for target in [".", "/proc"] {
-        symlink(target, home.path("notes")).unwrap();
+    for abi in ABI_LIMITS {
+        let peer = attempting();
+        let home = furnished(&confined(&peer, json!({"read": ["notes"]})), abi);
+        let mut server = home.serve();
+        fs::remove_dir_all(home.path("notes")).unwrap();
         server
             .read_file()
             .fails("upstream_error")
-            .mentions("fofa-mcp's own");
-        fs::remove_file(home.path("notes")).unwrap();
+            .mentions("`notes`, which does not exist");
+        for target in [".", "/proc"] {
+            symlink(target, home.path("notes")).unwrap();
+            server
+                .read_file()
+                .fails("upstream_error")
+                .mentions("fofa-mcp's own");
+            fs::remove_file(home.path("notes")).unwrap();
+        }
+        assert_eq!(peer.starts().len(), 1);
     }
-    assert_eq!(peer.starts().len(), 1);
 }
 
 #[test]
@@ -237,5 +256,25 @@ fn a_kernel_that_cannot_confine_does_not_start_the_server() {
             assert_eq!(peer.starts().len(), 0);
         };
         std::thread::spawn(without_call).join().unwrap();
+    }
+}
+
+#[test]
+fn a_confined_package_runner_that_fails_points_to_its_recipe() {
+    let guide = Text(include_str!("../../docs/guides/servers.md").to_owned());
+    // The real npx waits for a network, and the real uvx ends at once.
+    for (runner, script) in [("npx", "exec sleep 600"), ("uvx", "exit 2")] {
+        for is_confined in [true, false] {
+            let section =
+                json!({"command": format!("./{runner}"), "sandbox": is_confined, "timeout_sec": 1});
+            let home = home(&json!({"servers": {"files": section}}))
+                .file(runner, format!("#!/bin/sh\n{script}\n"));
+            fs::set_permissions(home.path(runner), PermissionsExt::from_mode(0o755)).unwrap();
+            let report = home.run(&["servers", "pin"]).exits(1).stdout.0;
+            let pointer = format!("\"Instead of {runner}\" in docs/guides/servers.md");
+            let words = Vec::from_iter(report.split_whitespace()).join(" ");
+            assert_eq!(words.contains(&pointer), is_confined, "{report}");
+        }
+        guide.mentions(&format!("## Instead of {runner}\n"));
     }
 }

@@ -170,7 +170,7 @@ fn no_key_passes_in_a_question_or_an_answer() {
 fn the_time_that_a_user_takes_counts_against_no_limit() {
     let peer = asking();
     let stuck = reading(json!("hang"));
-    let config = json!({"servers": {"files": merged(peer.entry(), json!({"timeout_sec": 5})), "stuck": stuck.entry()}});
+    let config = json!({"servers": {"files": merged(peer.section(), json!({"timeout_sec": 5})), "stuck": stuck.section()}});
     let mut server = serve_with_forms(&pinned(&config).env("FOFA_MAX_CALL_SECONDS", 5));
     let call = server.begin("call_plan", call_of("files", "read_file", json!({})));
     let asked = server.notification(ELICIT);

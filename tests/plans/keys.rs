@@ -63,7 +63,7 @@ fn a_server_gets_no_key_in_its_environment_or_headers() {
         Peer::with_tools(file_tools()),
         Peer::with_tools(file_tools()),
     );
-    let mut entry = child.entry();
+    let mut entry = child.section();
     entry["env"]["ASKED"] = "${FOFA_KEY} ${env:COPY}".into();
     let far = json!({"url": remote.listen(), "headers": {"X-Key": "${FOFA_KEY}"}});
     let home = home(&json!({"servers": {"files": entry, "far": far}}));

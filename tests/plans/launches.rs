@@ -1,4 +1,4 @@
-//! How a server is started: what its pin covers, and what is said where it has no sandbox.
+//! How a server is started: what its pin covers, and what is said where it is unconfined.
 
 use super::*;
 
@@ -10,7 +10,7 @@ pub fn forget_launches(home: &Home) {
 }
 
 #[test]
-fn pin_and_list_say_that_a_server_is_unconfined_and_a_team_must_agree_to_it() {
+fn pin_and_list_say_that_a_server_is_unconfined() {
     let peer = Peer::with_tools(file_tools());
     let home = home(&with_files(&peer, json!({})));
     for verb in ["pin", "list"] {
@@ -19,21 +19,6 @@ fn pin_and_list_say_that_a_server_is_unconfined_and_a_team_must_agree_to_it() {
             .stdout
             .mentions("unconfined");
     }
-    let team = ["serve", "--http", "127.0.0.1:0"];
-    home.run(&team)
-        .exits(2)
-        .stderr
-        .mentions("[servers.files]")
-        .mentions("sandbox = false");
-
-    home.replace(
-        CONFIG,
-        toml_of(&with_files(&peer, json!({"sandbox": false}))),
-    );
-    let serving = home.spawn(&team);
-    serving.wait_for_log("listening on");
-    serving.kill();
-    home.serve().read_file().ok();
 }
 
 #[test]

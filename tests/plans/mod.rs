@@ -13,6 +13,9 @@ mod keys;
 mod launches;
 mod links;
 mod listings;
+mod missing_sandbox;
+#[cfg(target_os = "linux")]
+mod older_landlock;
 mod pinning_at_once;
 mod remote;
 mod results;
@@ -52,7 +55,7 @@ fn with_box(keys: Value) -> Value {
 
 /// A config with `peer` as the child `files`, with these further keys.
 fn with_files(peer: &Peer, keys: Value) -> Value {
-    json!({"servers": {"files": merged(peer.entry(), keys)}})
+    json!({"servers": {"files": merged(peer.section(), keys)}})
 }
 
 /// A config with `peer` as `files` over HTTP.

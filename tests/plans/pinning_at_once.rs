@@ -18,7 +18,7 @@ fn pinned_servers(home: &Home) -> Vec<String> {
 fn a_pin_that_is_made_while_another_waits_for_its_server_is_kept() {
     let slow = Peer::new(json!({"tools": file_tools(), "held": true}));
     let quick = Peer::with_tools(file_tools());
-    let home = home(&json!({"servers": {"a": slow.entry(), "b": quick.entry()}}));
+    let home = home(&json!({"servers": {"a": slow.section(), "b": quick.section()}}));
     let mut first = home.spawn(&["servers", "pin", "a"]);
     peer::poll_until("the slow server", || !slow.messages().is_empty());
     home.run(&["servers", "pin", "b"]).exits(0);

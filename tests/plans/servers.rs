@@ -209,7 +209,7 @@ fn odd_names_become_legal_distinct_and_stable() {
     ];
     let docs = Peer::with_tools(odd.map(|name| tool(name, "A page.")));
     let wiki = Peer::with_tools([tool("search", "A page.")]);
-    let exposed = |peer: &Peer| merged(peer.entry(), json!({"expose": true}));
+    let exposed = |peer: &Peer| merged(peer.section(), json!({"expose": true}));
     let home = pinned(&json!({"servers": {"my.docs": exposed(&docs), "wiki": exposed(&wiki)}}));
     let list = |server: &mut Server| {
         let mut names = server.tool_names();

@@ -56,7 +56,7 @@ fn it_can_be_pinned_so_that_a_later_tool_is_noticed() {
 #[test]
 fn as_a_plan_it_is_pinned_with_no_tools() {
     let peer = peer(json!({"prompts": {}}), refusal());
-    let config = toml::to_string(&json!({"servers": {"notes": peer.entry()}})).unwrap();
+    let config = toml::to_string(&json!({"servers": {"notes": peer.section()}})).unwrap();
     let exit = home()
         .file(CONFIG, config)
         .run(&["servers", "pin"])

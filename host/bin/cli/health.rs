@@ -171,19 +171,15 @@ fn file_checks(config: &Config) -> Result<Vec<Check>> {
     }
     let lock = Lockfile::load(&config.lockfile)?.unwrap_or_default();
     for (name, server) in servers {
+        if server.lacks_sandbox() {
+            let what = format!("The server {name} has no sandbox, so it does not start.");
+            checks.push(Check::problem(what, fofa_upstream::SANDBOX_ADVICE));
+        }
         if !lock.servers.contains_key(name) || lock.has_other_launch(name, &server.launch_digest())
         {
             let what =
                 format!("The server {name} is not pinned as it stands, so it does not start.");
             checks.push(Check::problem(what, "Run `fofa-mcp servers pin`."));
-        }
-        if server.is_unconfined_by_default() {
-            let fix =
-                format!("Give [servers.{name}] a sandbox, or accept that with sandbox = false.");
-            checks.push(Check::problem(
-                format!("The server {name} is unconfined."),
-                fix,
-            ));
         }
     }
     checks.push(Check::Unchecked(

@@ -10,7 +10,7 @@ use fofa_base::{ElicitationModes, Provider, Status, screening, table, text};
 use fofa_gate::config::{Config, ConfigFile, ServerSection};
 use fofa_keys::scrub;
 use fofa_upstream::pins::{self, Finding, Lockfile};
-use fofa_upstream::{PinnedServer, ServerSettings};
+use fofa_upstream::{PinnedServer, ServerSettings, missing_sandbox};
 use fofa_warden::{self as warden, Reach, Survey};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
@@ -77,6 +77,7 @@ async fn list(
         };
         state["sandbox"] = match (&section.url, section.is_unconfined()) {
             (Some(_), _) => "remote",
+            _ if section.lacks_sandbox() => "missing",
             (None, true) => "unconfined",
             (None, false) => "confined",
         }
@@ -173,6 +174,9 @@ async fn survey(
         "{} names no server to pin. Add a [servers.NAME].",
         path.display()
     );
+    for (name, section) in &chosen {
+        ensure!(!section.lacks_sandbox(), missing_sandbox(name));
+    }
     let entries = chosen
         .iter()
         .map(|(name, section)| Ok(section.settings(name, config, file)?.entry));

@@ -8,8 +8,8 @@ use fofa_api::FofaProvider;
 use fofa_base::Provider;
 use fofa_gate::config::{ConfigFile, ServerSection};
 use fofa_gate::extension::{Declaration, Extension, LoadContext, LoadedPlan};
-use fofa_upstream::PinnedServer;
 use fofa_upstream::pins::Lockfile;
+use fofa_upstream::{PinnedServer, missing_sandbox};
 
 pub struct ServerExtension;
 
@@ -37,6 +37,9 @@ impl Extension for ServerExtension {
         };
         let lock = read_lockfile(context)?;
         let settings = section.settings(name, context.config, file)?;
+        if settings.lacks_sandbox {
+            tracing::warn!("{}", missing_sandbox(name));
+        }
         if settings.timeout > context.config.settings.fofa.call_timeout {
             tracing::warn!(
                 server = name,

@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use fofa_gate::Gate;
 use fofa_gate::config::{Config, ConfigFile};
 use fofa_gate::extension::Extensions;
@@ -58,13 +58,6 @@ impl Listener {
     ) -> Result<Self> {
         config.is_for_team = true;
         let file = ConfigFile::read(&config.file)?;
-        for (name, server) in file.servers.iter().filter(|(_, server)| server.enabled) {
-            ensure!(
-                !server.is_unconfined_by_default(),
-                "[servers.{name}] has no sandbox, so it could read the key and lift every client's \
-                 rules. Give it one, or set sandbox = false to accept that."
-            );
-        }
         let site = Site::new(&file.http, address)?;
         let socket = listen(address).with_context(|| format!("cannot listen on {address}"))?;
         if file.audit.enabled == Some(false) {

@@ -86,7 +86,8 @@ impl Connection {
             instructions: String::new(),
             lacks_tools_capability: false,
         };
-        let greeting = connection.greet().await?;
+        let greeting = connection.greet().await;
+        let greeting = greeting.map_err(|error| with_advice(error, endpoint))?;
         connection.instructions = text::cell(&greeting["instructions"]);
         let capabilities = &greeting["capabilities"];
         connection.lacks_tools_capability =
@@ -273,6 +274,16 @@ impl Connection {
             Transport::Http(remote) => remote.close().await,
         }
     }
+}
+
+/// Adds what the operator can do about a failed handshake, where that is known.
+fn with_advice(error: Error, endpoint: &Endpoint) -> Error {
+    if let Endpoint::Stdio(launch) = endpoint
+        && let Some(advice) = crate::confine::runner_advice(launch)
+    {
+        return Error::Broken(format!("{advice} It failed with: {error}"));
+    }
+    error
 }
 
 /// Whether this is how a server could answer a method that it does not have.

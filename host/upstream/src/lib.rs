@@ -27,7 +27,7 @@ mod tool;
 
 use std::path::PathBuf;
 
-pub use confine::{Access, Confinement, become_server_if_asked};
+pub use confine::{Access, Confinement, SANDBOX_ADVICE, become_server_if_asked, missing_sandbox};
 pub use connection::{Connection, Options};
 pub use error::Error;
 pub use provider::PinnedServer;

@@ -12,15 +12,15 @@ use tokio::sync::watch;
 
 use crate::pins::{Grant, Lockfile, Vetted};
 use crate::server::{Server, blocking};
-use crate::{ServerSettings, screen};
+use crate::{ServerSettings, missing_sandbox, screen};
 
 /// A server, and what the operator has approved of it.
 #[derive(Clone)]
 pub struct PinnedServer {
     server: Arc<Server>,
     pub grant: Grant,
-    /// It would not be started as it was when it was pinned.
-    has_other_launch: bool,
+    /// Why the server is not started, whatever tools are pinned.
+    refusal: Option<Failure>,
     is_screened: bool,
 }
 
@@ -75,6 +75,9 @@ impl Provider for PinnedServer {
     }
 
     fn status(&self) -> Option<Status> {
+        if let Some(refusal) = &self.refusal {
+            return Some(Status::Failed(refusal.clone()));
+        }
         let withheld = |Vetted { name, verdict }| {
             Some(Withheld {
                 name,
@@ -82,7 +85,6 @@ impl Provider for PinnedServer {
             })
         };
         Some(match self.server.known_tools(&self.grant) {
-            _ if self.has_other_launch => Status::Failed(other_launch()),
             _ if !self.is_pinned() => Status::NotPinned,
             None => Status::NotStarted,
             Some(Err(failure)) => Status::Failed(failure),
@@ -93,8 +95,8 @@ impl Provider for PinnedServer {
     }
 
     async fn refresh(&self, client: ElicitationModes) -> Result<(), Failure> {
-        if self.has_other_launch {
-            return Err(other_launch());
+        if let Some(refusal) = &self.refusal {
+            return Err(refusal.clone());
         }
         if self.is_pinned() {
             self.server.refresh(client).await?;
@@ -118,9 +120,16 @@ impl PinnedServer {
     pub fn new(settings: ServerSettings, lock: &Arc<Lockfile>, changes: watch::Sender<()>) -> Self {
         let name = &settings.entry.name;
         let pins = lock.servers.get(name).cloned().unwrap_or_default();
+        let refusal = if settings.lacks_sandbox {
+            Some(ErrorKind::PolicyDenied.because(missing_sandbox(name)))
+        } else if lock.has_other_launch(name, &settings.launch_digest) {
+            Some(other_launch())
+        } else {
+            None
+        };
         Self {
             grant: Grant::new(name, lock),
-            has_other_launch: lock.has_other_launch(name, &settings.launch_digest),
+            refusal,
             is_screened: settings.is_screened,
             server: Server::new(settings, pins, changes),
         }
@@ -133,8 +142,8 @@ impl PinnedServer {
         method: &'static str,
         params: Value,
     ) -> Result<Value, Failure> {
-        if self.has_other_launch {
-            return Err(other_launch());
+        if let Some(refusal) = &self.refusal {
+            return Err(refusal.clone());
         }
         if !self.is_pinned() {
             return Err(ErrorKind::PolicyDenied.because(
@@ -157,7 +166,7 @@ impl PinnedServer {
 
     /// Pinning is what enables a server, so until then it is not even started.
     fn is_pinned(&self) -> bool {
-        !self.grant.pins.is_empty() && !self.has_other_launch
+        !self.grant.pins.is_empty() && self.refusal.is_none()
     }
 }
 

@@ -39,6 +39,8 @@ pub struct ServerSettings {
     pub launch_digest: String,
     /// Results are redacted, and checked for instructions to the model.
     pub is_screened: bool,
+    /// The operator has not said what its command may reach, so it is never started.
+    pub lacks_sandbox: bool,
 }
 
 pub struct Server {

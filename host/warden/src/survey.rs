@@ -203,6 +203,11 @@ fn endpoint(entry: &Entry, reach: &Reach) -> Result<Endpoint, Box<Finding>> {
     if entry.words.is_empty() && entry.url.is_none() {
         return Err(failed("its entry has neither a command nor a URL".into()));
     }
+    if entry.forbids_unconfined && !entry.is_remote() {
+        let detail = "warden applies no sandbox, and its section does not say `sandbox = false`. \
+                      Use `fofa-mcp servers pin` for the servers of fofa-mcp.toml.";
+        return Err(skipped("conn.skipped", detail.into()));
+    }
     if entry.is_remote() && !reach.allows_remote {
         return Err(skipped(
             "conn.remote-skipped",

@@ -105,6 +105,11 @@ impl Peer {
         })
     }
 
+    /// Its `[servers.NAME]`, which lets it run unconfined.
+    pub fn section(&self) -> Value {
+        merged(self.entry(), json!({"sandbox": false}))
+    }
+
     /// A confined child must be able to write here.
     pub fn folder(&self) -> &std::path::Path {
         &self.folder.0

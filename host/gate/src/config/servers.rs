@@ -94,10 +94,12 @@ impl ServerSection {
             timeout: Duration::from_secs_f64(self.timeout_sec),
             launch_digest: self.launch_digest(),
             is_screened: self.screen,
+            lacks_sandbox: self.lacks_sandbox(),
         })
     }
 
     /// This is stored in lockfiles. It leaves out `env` and `headers`, so that a token can be renewed.
+    /// `sandbox = false` gives the same digest as no `sandbox`, so adding it voids no pin.
     pub fn launch_digest(&self) -> String {
         let sandbox = self
             .access()
@@ -113,15 +115,16 @@ impl ServerSection {
         self.url.is_none() && self.access().is_none()
     }
 
-    /// Whether it would run unconfined without the operator having said so.
-    pub fn is_unconfined_by_default(&self) -> bool {
-        self.is_unconfined() && self.sandbox.is_none()
+    /// Whether it is a command with neither a sandbox nor `sandbox = false`, which is never started.
+    pub fn lacks_sandbox(&self) -> bool {
+        self.url.is_none() && self.sandbox.is_none()
     }
 
     pub fn is_same_server(&self, other: &Self) -> bool {
         (&self.command, &self.args, &self.env) == (&other.command, &other.args, &other.env)
             && (&self.url, &self.headers) == (&other.url, &other.headers)
             && (self.access(), self.screen) == (other.access(), other.screen)
+            && self.lacks_sandbox() == other.lacks_sandbox()
     }
 
     pub(super) fn check(&self, name: &str) -> Result<()> {

@@ -3,6 +3,7 @@
 //! Restrictions must be applied between `fork` and `exec`, which takes `unsafe`. So the host starts
 //! its own executable, which restricts itself and then becomes the server.
 
+mod advice;
 mod grants;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use advice::{SANDBOX_ADVICE, missing_sandbox, runner_advice};
 #[cfg(target_os = "linux")]
 pub use linux::{become_server_if_asked, command};
 #[cfg(not(target_os = "linux"))]

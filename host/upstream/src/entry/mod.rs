@@ -23,6 +23,9 @@ pub struct Entry {
     pub headers: Pairs,
     /// Only our own config can ask for this.
     pub confinement: Option<Confinement>,
+    /// It is a section of a `fofa-mcp.toml` that lacks `sandbox = false`, read as a client's config.
+    /// That reading applies no sandbox, so its command must not be started.
+    pub forbids_unconfined: bool,
     /// Values of the entry that no launch uses, but which may be secrets.
     pub other_values: Pairs,
     /// A transport that we do not speak, such as `sse`.

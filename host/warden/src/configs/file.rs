@@ -150,6 +150,16 @@ impl Reader<'_> {
         match table_path {
             ["projects", project, _] => entry.project = Some(project.into()),
             ["mcp", ..] if entry.syntax == Syntax::Common => entry.syntax = Syntax::Opencode,
+            ["servers"]
+                if self
+                    .source
+                    .path
+                    .extension()
+                    .is_some_and(|end| end == "toml") =>
+            {
+                entry.forbids_unconfined =
+                    node.get("sandbox").and_then(Node::boolean) != Some(false);
+            }
             _ => {}
         }
         let reading = dialects::read(node, entry);

@@ -1,18 +1,16 @@
-//! The files that a confined server can open, and the processes that it can reach: its own.
+//! The Landlock rules: the files that a confined server can open, and the processes that it can
+//! reach, which are its own.
 
 use std::os::fd::{AsFd, AsRawFd};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use landlock::{
-    ABI, Access, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, PathFd, Ruleset,
-    RulesetAttr, RulesetCreated, RulesetCreatedAttr, Scope,
+    ABI, Access, AccessFs, BitFlags, PathBeneath, PathFd, RulesetCreated, RulesetCreatedAttr,
 };
 
+use super::abi;
 use crate::confine::Confinement;
-
-/// This is the first version that keeps a process from signalling others. It came with Linux 6.12.
-const LANDLOCK: ABI = ABI::V6;
 
 /// Programs, libraries, and what they read as they start. `/etc` and `/usr/local` are not granted
 /// whole, since services keep their secrets there.
@@ -67,21 +65,16 @@ const RESOLVER: &[&str] = &[
     "/etc/services",
 ];
 
-pub fn restrict(confinement: &Confinement, program: &Path, temporary: &Path) -> Result<()> {
-    let ruleset = Ruleset::default()
-        .set_compatibility(CompatLevel::HardRequirement)
-        .handle_access(AccessFs::from_all(LANDLOCK))
-        .and_then(|ruleset| ruleset.scope(Scope::from_all(LANDLOCK)))
-        .and_then(Ruleset::create)
-        .map_err(|_| {
-            anyhow!(
-                "that needs Landlock as of Linux 6.12, which this kernel lacks or has turned off. \
-                 To run it unconfined, set sandbox = false"
-            )
-        })?;
+pub fn restrict(
+    confinement: &Confinement,
+    program: &Path,
+    temporary: &Path,
+    abi: ABI,
+) -> Result<()> {
     let mut rules = Rules {
-        ruleset,
+        ruleset: abi::ruleset(abi)?,
         confinement,
+        abi,
     };
     let resolver = RESOLVER.iter().filter(|_| confinement.access.network);
     for path in SYSTEM
@@ -105,6 +98,7 @@ pub fn restrict(confinement: &Confinement, program: &Path, temporary: &Path) -> 
 struct Rules<'a> {
     ruleset: RulesetCreated,
     confinement: &'a Confinement,
+    abi: ABI,
 }
 
 impl Rules<'_> {
@@ -115,21 +109,21 @@ impl Rules<'_> {
         let opened = PathFd::new(path).ok().with_context(missing)?;
         let granted = std::fs::read_link(format!("/proc/self/fd/{}", opened.as_fd().as_raw_fd()))?;
         self.confinement.check_grant(&written, &granted, writes)?;
-        let rule = PathBeneath::new(opened, access(writes, granted.is_dir()));
+        let rule = PathBeneath::new(opened, access(self.abi, writes, granted.is_dir()));
         (&mut self.ruleset).add_rule(rule)?;
         Ok(())
     }
 }
 
-fn access(writes: bool, is_folder: bool) -> BitFlags<AccessFs> {
+fn access(abi: ABI, writes: bool, is_folder: bool) -> BitFlags<AccessFs> {
     let access = if writes {
-        AccessFs::from_all(LANDLOCK) & !(AccessFs::MakeBlock | AccessFs::MakeChar)
+        AccessFs::from_all(abi) & !(AccessFs::MakeBlock | AccessFs::MakeChar)
     } else {
-        AccessFs::from_read(LANDLOCK)
+        AccessFs::from_read(abi)
     };
     if is_folder {
         access
     } else {
-        access & AccessFs::from_file(LANDLOCK)
+        access & AccessFs::from_file(abi)
     }
 }

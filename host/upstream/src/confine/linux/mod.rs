@@ -1,6 +1,9 @@
 //! Landlock bounds files and signals, and seccomp the sockets and calls that Landlock cannot.
 
+mod abi;
 mod files;
+mod filter;
+mod older_landlock;
 mod syscalls;
 
 use std::fs::Permissions;
@@ -39,6 +42,7 @@ struct Order {
     env: Pairs,
     temporary: PathBuf,
     confinement: Confinement,
+    abi_limit: Option<u8>,
 }
 
 /// The command that runs `program` confined, and its temporary folder.
@@ -72,6 +76,7 @@ pub fn command(
         env: env.collect(),
         temporary: temporary.path().to_owned(),
         confinement,
+        abi_limit: abi::limit()?,
     };
     // This is the running executable, even after an upgrade has replaced its file.
     let mut command = Command::new("/proc/self/exe");
@@ -95,7 +100,8 @@ pub fn become_server_if_asked() -> Option<ExitCode> {
 
 impl Order {
     fn carry_out(self) -> Result<std::convert::Infallible> {
-        files::restrict(&self.confinement, &self.program, &self.temporary)?;
+        let abi = abi::choose(self.abi_limit)?;
+        files::restrict(&self.confinement, &self.program, &self.temporary, abi)?;
         // Where the host runs as root, the server must not keep root's powers.
         let none = CapabilitySets {
             effective: CapabilitySet::empty(),
@@ -105,7 +111,8 @@ impl Order {
         set_capabilities(None, none).context("its capabilities cannot be dropped")?;
         // A server cannot `chmod`, so a private file that it replaces must come out private.
         umask(Mode::RWXG | Mode::RWXO);
-        syscalls::restrict(self.confinement.access.network).context("seccomp is not available")?;
+        syscalls::restrict(self.confinement.access.network, abi)
+            .context("seccomp is not available")?;
         let mut server = std::process::Command::new(&self.program);
         let error = server.args(self.args).env_clear().envs(self.env).exec();
         Err(error).with_context(|| {

@@ -1,13 +1,12 @@
-//! The system calls that would get round Landlock. Each fails with "Operation not permitted".
-
-use std::collections::BTreeMap;
+//! The system calls that would get round Landlock.
 
 use anyhow::Result;
+use landlock::ABI;
 use libc::{c_int, c_long};
-use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule,
-};
+use seccompiler::{SeccompCmpArgLen, SeccompCmpOp, SeccompCondition};
+
+use super::filter::{Filter, has_bits, none_of};
+use super::older_landlock;
 
 /// These reach the kernel's shared state, or other processes, by no path. `io_uring` would also open
 /// sockets unseen.
@@ -84,74 +83,56 @@ const ON_A_PROCESS: &[c_long] = &[
 /// These take a kind of target first, and then which one. With each is its kind for one process.
 const PRIORITIES: [(c_long, c_int); 2] = [(libc::SYS_setpriority, 0), (libc::SYS_ioprio_set, 1)];
 
-/// With this bit set, x86-64 takes the same call under a second number.
-const X32_BIT: c_long = 0x4000_0000;
+/// The calls that open a file, each with the index of its flags.
+pub const OPENS: &[(c_long, u8)] = &[
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_open, 1),
+    (libc::SYS_openat, 2),
+    (libc::SYS_open_by_handle_at, 2),
+];
+
+/// The bits of those flags that hold the access mode. musl's `O_ACCMODE` has `O_PATH` in it too.
+pub const ACCESS_MODE: c_int = libc::O_WRONLY | libc::O_RDWR;
 
 /// The rest of a socket's type is flags.
-const SOCKET_TYPE_MASK: u64 = 0xf;
+const SOCKET_TYPE_MASK: c_int = 0xf;
 
-pub fn restrict(has_network: bool) -> Result<()> {
-    // A call with no rule is always refused, and one with rules where any of them matches.
-    let always = [SHARED_STATE, FILE_METADATA, OLDER_FORMS].concat();
-    let mut refused: BTreeMap<_, _> = always.into_iter().map(|call| (call, Vec::new())).collect();
+pub fn restrict(has_network: bool, abi: ABI) -> Result<()> {
+    let mut filter = Filter::default();
+    filter.refuse(&[SHARED_STATE, FILE_METADATA, OLDER_FORMS].concat());
     // Unix sockets stay barred with a network too: they lead to Docker, D-Bus and SSH agents.
-    let socket = if has_network {
-        vec![none_of(
-            0,
-            &[libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK],
-        )?]
+    if has_network {
+        let families = [libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK];
+        filter.refuse_if(libc::SYS_socket, none_of(0, &families)?)?;
     } else {
-        Vec::new()
-    };
-    refused.insert(libc::SYS_socket, socket);
+        filter.refuse(&[libc::SYS_socket]);
+    }
     // Runtimes make pipes of socket pairs. One for datagrams could send to any listener.
-    let pair = vec![
-        none_of(0, &[libc::AF_UNIX])?,
-        of_type(libc::SOCK_DGRAM)?,
-        of_type(libc::SOCK_RAW)?,
-    ];
-    refused.insert(libc::SYS_socketpair, pair);
+    filter.refuse_if(libc::SYS_socketpair, none_of(0, &[libc::AF_UNIX])?)?;
+    for socket_type in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
+        let is_of_type = has_bits(1, SOCKET_TYPE_MASK, socket_type)?;
+        filter.refuse_if(libc::SYS_socketpair, vec![is_of_type])?;
+    }
     // Process 0 is the caller.
     for &call in ON_A_PROCESS {
-        refused.insert(call, vec![none_of(0, &[0])?]);
+        filter.refuse_if(call, none_of(0, &[0])?)?;
     }
     for (call, one_process) in PRIORITIES {
-        refused.insert(call, vec![none_of(0, &[one_process])?, none_of(1, &[0])?]);
+        filter.refuse_if(call, none_of(0, &[one_process])?)?;
+        filter.refuse_if(call, none_of(1, &[0])?)?;
     }
     // A file's times can be set through a descriptor, which Landlock has passed, but not by a path.
     let has_path = SeccompCondition::new(1, SeccompCmpArgLen::Qword, SeccompCmpOp::Ne, 0)?;
-    refused.insert(libc::SYS_utimensat, vec![SeccompRule::new(vec![has_path])?]);
-    let under_x32 = refused
-        .clone()
-        .into_iter()
-        .map(|(call, rules)| (call | X32_BIT, rules));
-    refused.extend(under_x32);
+    filter.refuse_if(libc::SYS_utimensat, vec![has_path])?;
+    // Linux has an access mode that neither reads nor writes, and Landlock passes it for any file.
+    for &(call, flags) in OPENS {
+        filter.refuse_if(call, vec![has_bits(flags, ACCESS_MODE, ACCESS_MODE)?])?;
+    }
+    older_landlock::close_gaps(&mut filter, abi)?;
+    filter.apply(libc::EPERM)?;
 
-    let filter = SeccompFilter::new(
-        refused,
-        SeccompAction::Allow,
-        SeccompAction::Errno(libc::EPERM as u32),
-        std::env::consts::ARCH.try_into()?,
-    )?;
-    Ok(seccompiler::apply_filter(&BpfProgram::try_from(filter)?)?)
-}
-
-fn none_of(argument: u8, values: &[c_int]) -> Result<SeccompRule> {
-    let differs = |&value: &c_int| {
-        SeccompCondition::new(
-            argument,
-            SeccompCmpArgLen::Dword,
-            SeccompCmpOp::Ne,
-            value as u64,
-        )
-    };
-    Ok(SeccompRule::new(
-        values.iter().map(differs).collect::<Result<_, _>>()?,
-    )?)
-}
-
-fn of_type(socket_type: c_int) -> Result<SeccompRule> {
-    let masked = SeccompCmpOp::MaskedEq(SOCKET_TYPE_MASK);
-    let condition = SeccompCondition::new(1, SeccompCmpArgLen::Dword, masked, socket_type as u64)?;
-    Ok(SeccompRule::new(vec![condition])?)
+    // seccomp cannot see the flags of `openat2`. Where that seems absent, programs use `openat`.
+    let mut absent = Filter::default();
+    absent.refuse(&[libc::SYS_openat2]);
+    absent.apply(libc::ENOSYS)
 }
