@@ -81,7 +81,7 @@ fn a_released_guard_filters_searches_and_saved_rows() {
         .file(CONFIG, policy_config(json!({"guards": [guard]})))
         .file(
             "cwd/a.csv",
-            "host,port\na.example.com,80\nb.example.com,80\n",
+            "host,ip,port\na.example.com,192.0.2.1,80\nb.example.com,192.0.2.2,80\n",
         );
     assert_eq!(
         home.serve().search(json!({"query": QUERY})).ok()["summary"]["count"],

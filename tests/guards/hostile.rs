@@ -107,7 +107,7 @@ fn a_fault_fails_that_one_call_and_shows_no_row() {
     for edits in [
         json!({"drop": [1]}),
         json!({"mask": [[1, 0]]}),
-        json!({"mask": [[0, 1]]}),
+        json!({"mask": [[0, 4]]}),
     ] {
         assert_fails_closed(&stage.search(edits), "not there");
     }
@@ -148,7 +148,8 @@ fn a_guards_words_are_bounded_and_made_harmless() {
 /// The guard would drop the row if it saw any part of the key.
 #[test]
 fn a_key_that_fofa_echoes_does_not_reach_a_guard() {
-    let fofa = Fofa::always(Reply::rows(json!([format!("key is {KEY}")])));
+    let row = [&format!("key is {KEY}"), "example.com", "192.0.2.1", "443"];
+    let fofa = Fofa::always(Reply::rows(json!([row])));
     let mut stage = Stage::new(guarded(&fofa, json!({})));
     let result = stage.search(json!({"drop_text": &KEY[4..12]})).ok();
     Text::of(&result["data"]).mentions("key is");

@@ -10,6 +10,10 @@ fn a_guard_that_cannot_be_loaded_stops_the_start() {
         (json!([{"path": "absent.wasm"}]), "absent.wasm"),
         (json!([{"settings": {}}]), "path"),
         (json!([{"path": HOSTILE_GUARD, "setting": {}}]), "setting"),
+        (
+            json!([{"path": HOSTILE_GUARD, "allow": ["host"]}]),
+            "lookup",
+        ),
         (json!([{"path": BUILT_IN_POLICY}]), "world `guard`"),
         (
             json!([{"path": HOSTILE_GUARD, "sha256": "0".repeat(64)}]),

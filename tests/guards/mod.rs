@@ -1,7 +1,9 @@
 //! Guards around the built-in policy. `inventory::policy` has those that meet saved rows.
 
+mod columns;
 mod hostile;
 mod loading;
+mod routes;
 mod rules;
 
 use crate::support::*;

@@ -2,10 +2,16 @@
 
 use super::*;
 
+/// A home whose guard also lets counts and lookups come before it.
+fn allowing_all(fofa: &Fofa, settings: Value) -> Home {
+    let entry = merged(guard(settings), json!({"allow": ["stats", "lookup"]}));
+    Home::new(fofa).file(CONFIG, policy_config(json!({"guards": [entry]})))
+}
+
 #[test]
 fn a_refusal_costs_nothing_on_any_route() {
     let fofa = Fofa::with_assets(3);
-    let home = guarded(
+    let home = allowing_all(
         &fofa,
         json!({"on_request": "refuse", "message": "Not today."}),
     );
@@ -38,8 +44,8 @@ fn a_refusal_costs_nothing_on_any_route() {
 #[test]
 fn a_guard_sees_the_prepared_request_and_the_shaped_rows() {
     let fofa = Fofa::always(Reply::rows(json!([
-        ["Project Kestrel", "www.example.com"],
-        ["A stranger", "www.example.org"],
+        ["Project Kestrel", "www.example.com", "192.0.2.1", "443"],
+        ["A stranger", "www.example.org", "192.0.2.2", "443"],
     ])));
     let config = json!({
         "settings": {"scope": {"domains": ["example.com"]}, "redact_patterns": ["Kestrel"]},
@@ -99,9 +105,10 @@ fn a_page_that_is_dropped_whole_does_not_end_the_search() {
 }
 
 #[test]
-fn counts_and_lookups_pass_too() {
+fn counts_and_lookups_that_are_allowed_pass_too() {
     let fofa = Fofa::with_assets(3);
-    let mut server = guarded(&fofa, json!({"drop_text": "os 1", "mask_column": "port"})).serve();
+    let mut server =
+        allowing_all(&fofa, json!({"drop_text": "os 1", "mask_column": "port"})).serve();
     let counts = server
         .call(
             "fofa_stats",
@@ -113,7 +120,7 @@ fn counts_and_lookups_pass_too() {
     let profile = server.call("fofa_host", json!({"host": "192.0.2.10"})).ok();
     assert_includes(&profile["data"], json!({"port": MASK, "asn": 64500}));
 
-    let mut server = guarded(&fofa, json!({"drop_text": "ssh"})).serve();
+    let mut server = allowing_all(&fofa, json!({"drop_text": "ssh"})).serve();
     server
         .call("fofa_host", json!({"host": "192.0.2.10"}))
         .fails("policy_denied")
@@ -159,13 +166,17 @@ fn each_guard_gets_what_the_one_before_left() {
 
 #[test]
 fn a_guard_sees_what_another_policy_leaves_out_of_its_columns() {
-    let config = json!({"path": HOSTILE_GUEST, "guards": [guard(json!({"drop_text": "secret"}))]});
+    let entry = merged(
+        guard(json!({"drop_text": "secret"})),
+        json!({"allow": ["stats"]}),
+    );
+    let config = json!({"path": HOSTILE_GUEST, "guards": [entry]});
     let mut server = Home::new(&Fofa::with_assets(1))
         .file(CONFIG, policy_config(config))
         .serve();
     let data = json!([{"a": "x"}, {"b": {"c": "secret"}}, ["y", "z", "secret"], "secret", 7]);
     let result = server
-        .call("hostile", json!({"trick": "search", "data": data}))
+        .call("hostile", json!({"trick": "stats", "data": data}))
         .ok();
     assert_eq!(result["data"], json!([{"a": "x"}, 7]));
 }

@@ -15,7 +15,8 @@ fn assert_steps(log: &Text, id: &str, steps: &[&str]) {
 
 #[test]
 fn a_search_is_followed_through_guards_cache_pacing_and_retries() {
-    let fofa = Fofa::replying([Reply::server_fault(), Reply::rows(json!(["secret-row"]))]);
+    let rows = json!([["secret-row", "secret-host", "192.0.2.1", "443"]]);
+    let fofa = Fofa::replying([Reply::server_fault(), Reply::rows(rows)]);
     let mut server = Home::new(&fofa)
         .file(CONFIG, policy_config(json!({"guards": [guard(json!({}))]})))
         .env("FOFA_LOG_LEVEL", "DEBUG")

@@ -4,6 +4,7 @@
 mod access;
 mod admin;
 mod budgets;
+mod guards;
 mod http;
 mod isolation;
 mod ledger;

@@ -226,11 +226,11 @@ pub(crate) fn as_asked<'a>(fields: &[Field<'a>]) -> Vec<&'a str> {
     fields.iter().map(|field| field.asked).collect()
 }
 
-/// The most rows that FOFA gives at once with these fields.
-pub(crate) fn size_cap(fields: &[Field]) -> u32 {
+/// The most rows that FOFA gives at once with the fields `sent`.
+pub(crate) fn size_cap(sent: &[String]) -> u32 {
     let caps = SIZE_CAPS
         .iter()
-        .filter(|(name, _)| fields.iter().any(|field| field.name == *name));
+        .filter(|(name, _)| sent.iter().any(|field| field == name));
     caps.map(|&(_, cap)| cap).min().unwrap_or(MAX_SIZE)
 }
 

@@ -7,6 +7,7 @@ mod advice;
 mod arguments;
 mod denied;
 mod fields;
+pub mod guarded;
 mod manifest;
 pub mod offline;
 mod output;
@@ -51,7 +52,8 @@ pub fn shape(call: &Call, limits: &Limits, sent: &Request, reply: &str) -> Resul
     let output = Output::new(&settings, limits.max_result_bytes)?;
     match (job, sent) {
         (Job::Search(style), Request::Search(sent)) => {
-            SearchCall::read(style, &arguments, &settings, limits)?.shape(sent, reply, output)
+            let search = SearchCall::read(style, &arguments, &settings, limits)?;
+            Ok(search.shape(sent, reply, output, &[])?.0)
         }
         (Job::Stats, Request::Stats(_)) => {
             StatsCall::read(&arguments, &settings, limits)?.shape(reply, output)

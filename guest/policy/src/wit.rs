@@ -1,5 +1,6 @@
 //! The types of `wit/plugin.wit`, and the component's exports.
 
+pub use bindings::exports::fofa::plugin::guarded::{Column, Needs};
 pub use bindings::exports::fofa::plugin::offline::{FieldAccess, Scope, Table};
 pub use bindings::fofa::plugin::fofa::{HostLookup, Paging, Rejection, Request, Search, Stats};
 pub use bindings::fofa::plugin::types::{Call, Manifest, Reference, Refusal, RefusalKind, Tool};
@@ -11,7 +12,7 @@ pub use bindings::{Limits, Shaped, Step};
     reason = "the generated code implements the canonical ABI"
 )]
 mod bindings {
-    wit_bindgen::generate!({ path: "../../wit", world: "policy-with-inventories", additional_derives: [PartialEq] });
+    wit_bindgen::generate!({ path: "../../wit", world: "full-policy", additional_derives: [PartialEq] });
 
     #[cfg(target_family = "wasm")]
     struct Component;
@@ -40,6 +41,38 @@ mod bindings {
 
         fn advise(_: Call, sent: Request, error: Rejection) -> Option<String> {
             crate::advise(&sent, &error)
+        }
+    }
+
+    #[cfg(target_family = "wasm")]
+    impl exports::fofa::plugin::guarded::Guest for Component {
+        fn describe_columns(settings: Json, columns: Vec<String>) -> Result<super::Needs, Refusal> {
+            crate::guarded::describe_columns(&settings, &columns)
+        }
+
+        fn shape_search(
+            call: Call,
+            limits: exports::fofa::plugin::guarded::Limits,
+            sent: super::Search,
+            reply: Json,
+            columns: Vec<String>,
+        ) -> Result<exports::fofa::plugin::guarded::ShapedSearch, Refusal> {
+            let limits = Limits {
+                default_page_size: limits.default_page_size,
+                max_page_size: limits.max_page_size,
+                max_query_length: limits.max_query_length,
+                max_result_bytes: limits.max_result_bytes,
+            };
+            let (shaped, for_guards) =
+                crate::guarded::shape_search(&call, &limits, &sent, &reply, &columns)?;
+            Ok(exports::fofa::plugin::guarded::ShapedSearch {
+                data: shaped.data,
+                columns: shaped.columns,
+                summary: shaped.summary,
+                details: shaped.details,
+                warnings: shaped.warnings,
+                for_guards,
+            })
         }
     }
 

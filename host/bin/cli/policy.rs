@@ -57,7 +57,7 @@ async fn show(config: Config, as_json: bool) -> Result<Exit> {
     let tools = &policy.description.tools;
     let mut report = policy.report();
     report["imports"] = policy.imports().into();
-    for (at, guard) in policy.guards.iter().enumerate() {
+    for (at, guard) in policy.guards().iter().enumerate() {
         report["guards"][at]["imports"] = guard.imports().into();
     }
     let limits = json!({

@@ -22,6 +22,9 @@ pub struct Checkpoint {
     /// The columns, once they are known. Earlier releases did not record them.
     #[serde(default)]
     pub columns: Vec<String>,
+    /// The fingerprints of the guards that all rows so far have passed. Earlier releases did not
+    /// record them.
+    pub guards: Option<Vec<String>>,
     /// A digest of the tool call that ran out of time here. The same call goes on with this export.
     pub paused_call: Option<String>,
     pub limit: u64,

@@ -20,11 +20,17 @@ pub struct ExportPlan {
     /// Item `n` stands for the export once `n` queries have been begun. Those after them play no
     /// part, so a list can be resumed after fixing a line that FOFA refused.
     identities: Vec<String>,
+    /// The fingerprints of the guards in force.
+    guards: Vec<String>,
 }
 
 impl ExportPlan {
     pub async fn of(job: &Job, fofa: &FofaProvider) -> Result<Self, Failure> {
-        let mut plan = Self::default();
+        let guards = fofa.policy().guards().iter();
+        let mut plan = Self {
+            guards: guards.map(|guard| guard.fingerprint()).collect(),
+            ..Self::default()
+        };
         let mut columns = None;
         for query in &job.queries {
             let prepared = BulkSearch::prepare(fofa, &job.search_arguments(query)).await;
@@ -32,12 +38,10 @@ impl ExportPlan {
             if plan.searches.is_empty() {
                 columns = prepared.columns().await?;
             }
+            let fields = prepared.asked_fields().to_vec();
             let search = prepared.search;
-            plan.searches.push([
-                search.query.into(),
-                search.fields.into(),
-                search.full.into(),
-            ]);
+            plan.searches
+                .push([search.query.into(), fields.into(), search.full.into()]);
         }
         if let Some(columns) = columns {
             plan.set_columns(job, columns)?;
@@ -78,6 +82,7 @@ impl ExportPlan {
     pub fn stamp(&self, checkpoint: &mut Checkpoint) {
         checkpoint.job = self.identity(checkpoint).cloned().unwrap_or_default();
         checkpoint.columns = self.columns.clone();
+        checkpoint.guards = Some(self.guards.clone());
     }
 
     fn identity(&self, checkpoint: &Checkpoint) -> Option<&String> {
@@ -96,6 +101,18 @@ impl ExportPlan {
         ))
     }
 
+    /// Rows that a guard has not seen must not end up in a file that is finished under it.
+    fn check_guards(&self, checkpoint: &Checkpoint) -> Result<(), Failure> {
+        let has_passed_all = |passed: &Vec<_>| self.guards.iter().all(|own| passed.contains(own));
+        if checkpoint.counts.written == 0 || checkpoint.guards.as_ref().is_none_or(has_passed_all) {
+            return Ok(());
+        }
+        Err(ErrorKind::Storage.because(
+            "A guard was added or changed after that file was begun, and has not seen its rows. \
+             Export to another file.",
+        ))
+    }
+
     /// `claim` is the hold on the job's file, if it has one.
     pub fn starting_point(
         &mut self,
@@ -106,6 +123,7 @@ impl ExportPlan {
         let saved = saved.transpose().map_err(storage_failure)?.flatten();
         let mut checkpoint = Checkpoint::new(DEFAULT_LIMIT);
         if let Some((claim, saved)) = claim.zip(saved) {
+            self.check_guards(&saved)?;
             if !saved.columns.is_empty() {
                 self.learn_columns(job, &saved.columns, &saved)?;
             }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::catalog::{Catalog, Plan};
 use crate::config::{Budgets, ConfigFile, DEFAULT_TOPIC};
 use crate::extension::{Extensions, LoadContext};
-use crate::policies::{ByTopic, Policies};
+use crate::policies::{ByTopic, Policies, Unfinished};
 use crate::registry::Registry;
 use crate::topic::{Topic, Topics};
 
@@ -84,6 +84,20 @@ impl Deployment {
         parts.join("\n\n")
     }
 
+    /// This deployment once a topic's guards have loaded, or have failed to.
+    pub fn with_topic_policy(
+        mut self,
+        topic: String,
+        loaded: Result<Arc<Policy>, String>,
+        fofa: &Arc<Fofa>,
+    ) -> Self {
+        match loaded {
+            Ok(policy) => self.policies.set(topic, policy),
+            Err(cause) => self.refusals.push(cause),
+        }
+        self.with_catalogs(fofa)
+    }
+
     fn with_catalogs(mut self, fofa: &Arc<Fofa>) -> Self {
         self.catalogs = self.policies.map(|policy| {
             let plans = self.plans.0.iter().filter_map(|entry| {
@@ -131,23 +145,18 @@ impl Loader<'_> {
         Ok(file)
     }
 
-    async fn load_policies(
-        &mut self,
-        file: &ConfigFile,
-        previous: Option<&Policies>,
-    ) -> Result<Policies> {
+    fn watch_policies(&mut self, file: &ConfigFile) {
         for guest in file.guards().chain([&file.policy]) {
             self.context.watch_guest(guest);
         }
-        let limits = self.context.config.settings.limits;
-        Policies::load(self.context.sandbox, limits, file, previous).await
     }
 
     /// Loads the deployment at start-up, where any error is fatal.
     pub async fn first(&mut self, file: &ConfigFile) -> Result<Deployment> {
         let config = self.context.config;
+        self.watch_policies(file);
         let deployment = Deployment {
-            policies: self.load_policies(file, None).await?,
+            policies: Policies::load(self.context.sandbox, config.settings.limits, file).await?,
             plans: Registry::load(self.extensions, file, &mut self.context).await?,
             catalogs: ByTopic::default(),
             budgets: config.budgets(file),
@@ -160,17 +169,23 @@ impl Loader<'_> {
         Ok(deployment.with_catalogs(self.fofa))
     }
 
-    /// Applies an edit. Each part that fails stays as it was, and holds up no other.
-    pub async fn next(&mut self, mut deployment: Deployment) -> Deployment {
+    /// Applies an edit. Each part that fails stays as it was, and holds up no other. If the
+    /// policies were replaced, this also gives the topics whose guards have yet to load.
+    pub async fn next(&mut self, mut deployment: Deployment) -> (Deployment, Option<Unfinished>) {
         let config = self.context.config;
+        let mut unfinished = None;
         let mut errors = deployment.plans.restrict_to_own_files(&mut self.context);
         match self.read_edited_config(&deployment) {
             Ok(file) => {
                 deployment.restrict_to(&file);
                 if deployment.reloads {
                     deployment.budgets = config.budgets(&file);
-                    match self.load_policies(&file, Some(&deployment.policies)).await {
-                        Ok(policies) => {
+                    self.watch_policies(&file);
+                    let policies = &deployment.policies;
+                    let limits = config.settings.limits;
+                    match policies.reload(self.context.sandbox, limits, &file).await {
+                        Ok((policies, topics)) => {
+                            unfinished = Some(topics);
                             deployment.policies = policies;
                             deployment.reloads = file.policy.reload;
                         }
@@ -184,7 +199,7 @@ impl Loader<'_> {
         deployment.refusals = errors.iter().map(|error| format!("{error:#}")).collect();
         // Plans that share a file report the same error.
         deployment.refusals.dedup();
-        deployment.with_catalogs(self.fofa)
+        (deployment.with_catalogs(self.fofa), unfinished)
     }
 
     fn read_edited_config(&mut self, deployment: &Deployment) -> Result<ConfigFile> {

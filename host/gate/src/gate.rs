@@ -93,7 +93,7 @@ impl Gate {
 
     /// Whether the topic lets its callers use anything at all. One that was deleted does not.
     pub async fn admits(&self, principal: &Principal) -> bool {
-        let deployment = self.live.current().await;
+        let deployment = self.live.current_for(&principal.topic).await;
         let catalog = deployment.catalog(principal);
         deployment
             .topic_of(principal)
@@ -103,7 +103,7 @@ impl Gate {
     /// The policy in force for `principal`, after any edit of the files has been applied.
     pub async fn policy(&self, principal: &Principal) -> Arc<Policy> {
         self.live
-            .current()
+            .current_for(&principal.topic)
             .await
             .policies
             .of(&principal.topic)
@@ -145,7 +145,7 @@ impl Gate {
 
     /// Only a server itself knows its tools, so listing is the first use of one that is exposed.
     pub async fn tools(&self, principal: &Principal, client: ElicitationModes) -> Vec<Value> {
-        let deployment = self.live.current().await;
+        let deployment = self.live.current_for(&principal.topic).await;
         let Ok(topic) = deployment.topic_of(principal) else {
             return Vec::new();
         };
@@ -163,11 +163,12 @@ impl Gate {
         arguments: Map<String, Value>,
         caller: Caller,
     ) -> Envelope {
+        let current = self.live.current_for(&caller.principal.topic);
         let deployment = match tool {
-            HEALTH => timeout(HEALTH_TIMEOUT, self.live.current())
+            HEALTH => timeout(HEALTH_TIMEOUT, current)
                 .await
                 .unwrap_or_else(|_| self.live.last_known()),
-            _ => self.live.current().await,
+            _ => current.await,
         };
         let route = Route::find(deployment.catalog(&caller.principal), tool, arguments);
         self.admit(&deployment, route, caller).await
@@ -175,7 +176,7 @@ impl Gate {
 
     /// Reads a resource of another server. Only a link that the caller has been given is followed.
     pub async fn read_resource(&self, uri: &str, caller: Caller) -> Envelope {
-        let deployment = self.live.current().await;
+        let deployment = self.live.current_for(&caller.principal.topic).await;
         let route = Route::to_resource(
             deployment.catalog(&caller.principal),
             &caller.principal,

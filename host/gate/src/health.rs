@@ -46,7 +46,7 @@ impl Gate {
         });
         if let Some(client) = principal.client_name() {
             report["client"] = client.into();
-            let guards = 0..deployment.policies.of(&principal.topic).guards.len();
+            let guards = 0..deployment.policies.of(&principal.topic).guards().len();
             let guards = guards.map(|at| format!("/policy/guards/{at}/source"));
             for pointer in WITH_PATHS.map(String::from).into_iter().chain(guards) {
                 if let Some(with_path @ Value::String(_)) = report.pointer_mut(&pointer) {

@@ -1,18 +1,34 @@
 //! Keeps the deployment in step with the files that it came from.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::Result;
 use fofa_api::Fofa;
 use fofa_base::sync::lock;
-use fofa_sandbox::Sandbox;
-use futures_util::future::BoxFuture;
+use fofa_sandbox::{Policy, Sandbox};
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
 use tokio::sync::watch;
+use tokio::time::timeout;
 
 use super::deployment::{Deployment, Loader};
 use super::watch::Watched;
 use crate::config::{Config, ConfigFile};
 use crate::extension::{Extensions, LoadContext};
+
+/// A call that waits for a guard looks this often for an edit that replaces the guard.
+const LOADING_POLL: Duration = Duration::from_millis(250);
+
+/// A topic's policy, whose guards are loading in a task of their own. The error is the cause.
+type Loading = Shared<BoxFuture<'static, Result<Arc<Policy>, String>>>;
+
+/// The files, and the part of their last edit that is not in force yet.
+struct Edits {
+    files: Watched,
+    loading: BTreeMap<String, Loading>,
+}
 
 pub struct Live {
     config: Arc<Config>,
@@ -20,7 +36,7 @@ pub struct Live {
     sandbox: Sandbox,
     fofa: Arc<Fofa>,
     /// This lock is held during a swap, so that calls made after an edit wait for its rules.
-    files: tokio::sync::Mutex<Watched>,
+    edits: tokio::sync::Mutex<Edits>,
     current: Mutex<Arc<Deployment>>,
     changes: watch::Sender<()>,
 }
@@ -46,8 +62,12 @@ impl Live {
         };
         let file = loader.read_config()?;
         let deployment = loader.first(&file).await?;
+        let edits = Edits {
+            files: loader.context.files,
+            loading: BTreeMap::new(),
+        };
         let live = Self {
-            files: loader.context.files.into(),
+            edits: edits.into(),
             current: Mutex::new(Arc::new(deployment)),
             config,
             extensions,
@@ -68,22 +88,67 @@ impl Live {
         self.changes.subscribe()
     }
 
+    /// The deployment after any edit. A topic whose guards are still loading has its old policy in
+    /// it, so a topic's calls use [`Self::current_for`].
     pub async fn current(&self) -> Arc<Deployment> {
-        let mut files = self.files.lock().await;
-        if files.has_changed() {
-            self.reload_boxed(&mut files).await;
-        }
+        let _edits = self.apply_edits().await;
         self.last_known()
     }
 
-    /// Unboxed, this rare and large future would be part of every call's, and be compiled with each.
-    fn reload_boxed<'a>(&'a self, files: &'a mut Watched) -> BoxFuture<'a, ()> {
-        Box::pin(self.reload(files))
+    /// The deployment after any edit, once the guards of `topic` have loaded.
+    pub async fn current_for(&self, topic: &str) -> Arc<Deployment> {
+        loop {
+            let edits = self.apply_edits().await;
+            let Some(loading) = edits.loading.get(topic).cloned() else {
+                return self.last_known();
+            };
+            drop(edits);
+            // The next turn puts the outcome in force, or takes up a later edit.
+            let _ = timeout(LOADING_POLL, loading).await;
+        }
     }
 
-    async fn reload(&self, files: &mut Watched) {
+    async fn apply_edits(&self) -> tokio::sync::MutexGuard<'_, Edits> {
+        let mut edits = self.edits.lock().await;
+        self.take_loaded(&mut edits);
+        if edits.files.has_changed() {
+            self.reload_boxed(&mut edits).await;
+        }
+        edits
+    }
+
+    /// Puts in force the policy of each topic whose guards have loaded.
+    fn take_loaded(&self, edits: &mut Edits) {
+        edits.loading.retain(|topic, loading| {
+            let Some(loaded) = loading.clone().now_or_never() else {
+                return true;
+            };
+            match &loaded {
+                Ok(policy) => tracing::info!(topic, sha256 = policy.digests(), "guards loaded"),
+                Err(cause) => tracing::warn!(cause, "refused; what was there keeps serving"),
+            }
+            let old = Deployment::clone(&self.last_known());
+            self.swap(old.with_topic_policy(topic.clone(), loaded, &self.fofa));
+            false
+        });
+    }
+
+    fn swap(&self, new: Deployment) {
+        let is_list_changed = self.last_known().tool_lists() != new.tool_lists();
+        *lock(&self.current) = Arc::new(new);
+        if is_list_changed {
+            self.changes.send_replace(());
+        }
+    }
+
+    /// Unboxed, this rare and large future would be part of every call's, and be compiled with each.
+    fn reload_boxed<'a>(&'a self, edits: &'a mut Edits) -> BoxFuture<'a, ()> {
+        Box::pin(self.reload(edits))
+    }
+
+    async fn reload(&self, edits: &mut Edits) {
         let old = self.last_known();
-        files.settle().await;
+        edits.files.settle().await;
         let mut loader = Loader {
             extensions: self.extensions,
             fofa: &self.fofa,
@@ -94,9 +159,12 @@ impl Live {
                 files: Watched::default(),
             },
         };
-        let new = Arc::new(loader.next(Deployment::clone(&old)).await);
-        *files = loader.context.files;
-        *lock(&self.current) = new.clone();
+        let (new, unfinished) = loader.next(Deployment::clone(&old)).await;
+        edits.files = loader.context.files;
+        if let Some(unfinished) = unfinished {
+            let tasks = unfinished.into_iter();
+            edits.loading = tasks.map(|(topic, load)| (topic, spawn(load))).collect();
+        }
 
         if !Arc::ptr_eq(&old.policies.common, &new.policies.common) {
             tracing::info!(sha256 = new.policies.common.digests(), "policy swapped");
@@ -104,8 +172,13 @@ impl Live {
         for cause in &new.refusals {
             tracing::warn!(cause, "refused; what was there keeps serving");
         }
-        if old.tool_lists() != new.tool_lists() {
-            self.changes.send_replace(());
-        }
+        self.swap(new);
     }
+}
+
+fn spawn(load: BoxFuture<'static, Result<Arc<Policy>>>) -> Loading {
+    let task = tokio::spawn(load);
+    let outcome = async { task.await? };
+    let outcome = outcome.map(|loaded| loaded.map_err(|error| format!("{error:#}")));
+    outcome.boxed().shared()
 }

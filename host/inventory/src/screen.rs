@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use fofa_base::sync::lock;
 use fofa_base::{ErrorKind, Failure};
 use fofa_dsl::names;
-use fofa_sandbox::{DroppedRows, FieldAccess, Policy};
+use fofa_sandbox::{DroppedRows, FieldAccess, Policy, SavedColumns};
 use fofa_store::inventory::{Draft, LABEL_FIELDS, Label, Sighting, Step};
 use tokio::sync::mpsc;
 
@@ -28,6 +28,8 @@ pub struct Screen<'a> {
     access: Vec<FieldAccess>,
     pub denied: Vec<String>,
     pub unknown: Vec<String>,
+    /// The rows were saved under the guards that are in force.
+    pub has_passed_guards: bool,
 }
 
 impl<'a> Screen<'a> {
@@ -40,6 +42,7 @@ impl<'a> Screen<'a> {
             access: Vec::new(),
             denied: Vec::new(),
             unknown: Vec::new(),
+            has_passed_guards: false,
         };
         for (column, access) in given.iter().cloned().zip(policy.check_fields(given).await?) {
             match access {
@@ -77,20 +80,18 @@ impl<'a> Screen<'a> {
         let consume = async move {
             let mut tally = Tally::default();
             while let Some((mut label, rows)) = batches.recv().await {
-                let Self {
-                    policy,
-                    given,
-                    columns,
-                    access,
-                    ..
-                } = self;
-                let passed = policy.filter_rows(given, &rows, columns, access).await?;
-                if let Some(row) = passed.rows.first().filter(|_| !label.target.is_empty()) {
-                    label.target = policy
-                        .redact_target(&label.target, row, columns, access)
-                        .await?;
+                let columns = SavedColumns {
+                    given: &self.given,
+                    shown: &self.columns,
+                    access: &self.access,
+                    has_passed_guards: self.has_passed_guards,
+                };
+                let passed = self.policy.filter_rows(columns, &rows).await?;
+                if !passed.rows.is_empty() && !label.target.is_empty() {
+                    let target = self.policy.redact_target(&label.target, columns, &passed);
+                    label.target = target.await?;
                 }
-                let sightings = sightings(columns, passed.rows);
+                let sightings = sightings(&self.columns, passed.rows);
                 tally.dropped.include(passed.dropped);
                 tally.given += rows.len();
                 tally.passed += sightings.len();

@@ -104,6 +104,12 @@ impl Session {
             return Ok(view);
         }
         let view = Arc::new(View::open(&self.fofa, &self.folder(inventory)?, number, saved).await?);
+        if let Some(warning) = view.warning(self.fofa.policy()) {
+            let mut warnings = lock(&self.warnings);
+            if !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
+        }
         if let Some(open) = lock(&self.open).as_mut() {
             open.views.insert(number, view.clone());
         }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use fofa_api::FofaProvider;
 use fofa_base::Failure;
 use fofa_base::sync::lock;
+use fofa_sandbox::Policy;
 use fofa_store::inventory::{Draft, Header, LABEL_FIELDS, Snapshot, Step};
 
 use crate::blocking;
@@ -45,6 +46,15 @@ impl View {
         Ok(Self { saved, visible })
     }
 
+    /// Says why no row is shown, where a guard needs a column that the snapshot lacks.
+    pub fn warning(&self, policy: &Policy) -> Option<String> {
+        let refusal = missing_for_guards(policy, &self.saved.header)?;
+        Some(format!(
+            "{} So the snapshot's rows are left out. Collect again with that in the fields.",
+            refusal.message
+        ))
+    }
+
     /// The fields that can be asked about, and those that the policy now bars.
     pub fn fields(&self) -> (Vec<String>, Vec<String>) {
         let (saved, visible) = (&self.saved.header.columns, &self.visible.header.columns);
@@ -62,6 +72,16 @@ impl View {
     }
 }
 
+fn has_passed_guards(policy: &Policy, saved: &Header) -> bool {
+    saved.policy_scope_hash() == policy.scope_hash()
+}
+
+/// Why a guard that has not yet judged the snapshot's rows cannot do so.
+fn missing_for_guards(policy: &Policy, saved: &Header) -> Option<Failure> {
+    let refusal = policy.check_saved_columns(&saved.columns).err();
+    refusal.filter(|_| !has_passed_guards(policy, saved))
+}
+
 fn hides_target(saved: &[String], visible: &[String]) -> bool {
     let mut telling = saved
         .iter()
@@ -76,7 +96,8 @@ async fn build(
     saved: Arc<Snapshot>,
     policy: String,
 ) -> Result<Snapshot, Failure> {
-    let screen = Screen::new(fofa.policy(), &saved.header.columns).await?;
+    let mut screen = Screen::new(fofa.policy(), &saved.header.columns).await?;
+    screen.has_passed_guards = has_passed_guards(fofa.policy(), &saved.header);
     let hides_target = hides_target(&saved.header.columns, &screen.columns);
     let header = Header {
         policy,
@@ -96,7 +117,8 @@ async fn build(
     .await?;
 
     let required = fofa.policy().requirement();
-    let is_unchecked = required.is_some() && required != saved.header.required;
+    let is_unchecked = (required.is_some() && required != saved.header.required)
+        || missing_for_guards(fofa.policy(), &saved.header).is_some();
     let source = move |batcher: &mut Batcher| {
         if is_unchecked {
             return Ok(());

@@ -37,11 +37,13 @@ mod source;
 mod ticker;
 
 pub use engine::{Sandbox, Settings};
-pub use guard::Guard;
+pub use guard::{Aggregate, Guard, GuardTerms};
 pub use limits::{MEMORY_BYTES, OUTPUT_BYTES};
 pub use manifest::Description;
 pub use plan::Component;
-pub use policy::{DroppedRows, FieldAccess, FilteredRows, Output, Policy, PolicyCall, Prepared};
+pub use policy::{
+    DroppedRows, FieldAccess, FilteredRows, Output, Policy, PolicyCall, Prepared, SavedColumns,
+};
 pub use source::GuestSpec;
 
 pub use bindings::Limits;

@@ -18,6 +18,7 @@ use clip::Cap;
 const MAX_NAMED_ROWS: usize = 10;
 
 /// A result in the making, with a tally of what was done to it.
+#[derive(Clone)]
 pub(crate) struct Output {
     redact: bool,
     patterns: Vec<Regex>,
@@ -137,20 +138,21 @@ impl Output {
         }
     }
 
+    /// Whether `cells` fit, together with `frame` bytes of keys and punctuation.
+    pub(crate) fn has_room(&self, cells: &[Cow<'_, str>], frame: usize) -> bool {
+        self.excess(|| frame + json_lengths(cells).sum::<usize>())
+            .is_none()
+    }
+
     /// Clips `cells` so that they fit, together with `frame` bytes of keys and punctuation.
-    /// A borrowed cell is taken to need no escapes. `identifying` says which cells of a row
-    /// identify its asset.
+    /// `identifying` says which cells of a row identify its asset.
     pub(crate) fn fit_cells(
         &mut self,
         cells: &mut [Cow<'_, str>],
         identifying: &[bool],
         frame: usize,
     ) {
-        let length = |cell: &Cow<str>| match cell {
-            Cow::Borrowed(plain) => plain.len(),
-            Cow::Owned(text) => clip::length(text),
-        };
-        let lengths = || cells.iter().map(length);
+        let lengths = || json_lengths(cells);
         let Some(excess) = self.excess(|| frame + lengths().sum::<usize>()) else {
             return;
         };
@@ -257,6 +259,14 @@ impl Output {
         }
         warnings
     }
+}
+
+/// The bytes that each cell takes in JSON. A borrowed cell is taken to need no escapes.
+fn json_lengths(cells: &[Cow<'_, str>]) -> impl Iterator<Item = usize> {
+    cells.iter().map(|cell| match cell {
+        Cow::Borrowed(plain) => plain.len(),
+        Cow::Owned(text) => clip::length(text),
+    })
 }
 
 fn name_rows(rows: &[usize]) -> String {

@@ -10,7 +10,7 @@ use crate::arguments;
 use crate::fields::{Field, IDENTIFYING, SEARCH, URL, URL_SOURCES};
 use crate::output::Output;
 use crate::scope::Scope;
-use crate::wit::Refusal;
+use crate::wit::{Column, Refusal};
 
 const COMPACT_FIELDS: &[&str] = &["ip", "port", "protocol", "host", "domain", "title"];
 
@@ -163,6 +163,20 @@ impl<'a> Table<'a> {
             .collect()
     }
 
+    /// Those of this table's columns that are `wanted`.
+    pub(crate) fn copy_columns(&self, wanted: &[Field]) -> Vec<Column> {
+        let columns = self.columns.iter().enumerate();
+        columns
+            .filter(|(_, column)| wanted.contains(column))
+            .map(|(index, column)| Column {
+                name: column.asked.to_owned(),
+                cells: (self.cells.iter().skip(index).step_by(self.columns.len()))
+                    .map(ToString::to_string)
+                    .collect(),
+            })
+            .collect()
+    }
+
     /// Warns of each undocumented field that no row has a value for, since FOFA may answer a field
     /// that it does not know with an empty column.
     pub(crate) fn empty_column_warnings(&self) -> impl Iterator<Item = String> {
@@ -185,8 +199,13 @@ impl<'a> Table<'a> {
             })
     }
 
-    /// The JSON list of the rows, clipped to fit.
-    pub(crate) fn write(mut self, format: Format, output: &mut Output) -> String {
+    /// The JSON list of the rows, clipped to fit. `before_clipping` is called only if they do not fit.
+    pub(crate) fn write(
+        mut self,
+        format: Format,
+        output: &mut Output,
+        before_clipping: impl FnOnce(&Self),
+    ) -> String {
         let (open, close) = if format == Format::Raw {
             ('[', ']')
         } else {
@@ -209,7 +228,10 @@ impl<'a> Table<'a> {
         let frame = self.row_count() * row_frame + "[".len();
         let identifies = |column: &Field| IDENTIFYING.contains(&column.name);
         let identifying: Vec<_> = self.columns.iter().map(identifies).collect();
-        output.fit_cells(&mut self.cells, &identifying, frame);
+        if !output.has_room(&self.cells, frame) {
+            before_clipping(&self);
+            output.fit_cells(&mut self.cells, &identifying, frame);
+        }
 
         let text_bytes: usize = self.cells.iter().map(|cell| cell.len()).sum();
         let mut out = String::with_capacity(frame + text_bytes);

@@ -12,7 +12,7 @@ use crate::query::risk::{self, Risk};
 use crate::query::{Query, builder};
 use crate::scope::Scope;
 use crate::settings::Settings;
-use crate::wit::{Limits, Paging, Refusal, Search, Shaped};
+use crate::wit::{Column, Limits, Paging, Refusal, Search, Shaped};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Style {
@@ -88,21 +88,24 @@ impl<'a> SearchCall<'a> {
     /// The request for FOFA. The format plays no part in it, so a caller may change it from page to
     /// page.
     pub(crate) fn request(self) -> Search {
+        let fields = fields::to_send(&self.fields, self.scope);
         Search {
             query: self.query.to_send,
-            fields: fields::to_send(&self.fields, self.scope),
-            size: self.size.min(fields::size_cap(&self.fields)),
+            size: self.size.min(fields::size_cap(&fields)),
+            fields,
             full: self.full,
             paging: self.paging,
         }
     }
 
+    /// The result, and those of the columns `for_guards` that it lacks or has clipped.
     pub(crate) fn shape(
         self,
         sent: &Search,
         reply: &str,
         mut output: Output,
-    ) -> Result<Shaped, Refusal> {
+        for_guards: &[Field],
+    ) -> Result<(Shaped, Vec<Column>), Refusal> {
         let page = Page::read(reply, &sent.fields)?;
         let columns = self.format.columns(&self.fields);
         let mut details = json!({
@@ -114,26 +117,45 @@ impl<'a> SearchCall<'a> {
         output.add_executed_query(&mut details, &page.query);
 
         let mut warnings = self.query.warnings;
-        let cap = fields::size_cap(&self.fields);
+        let cap = fields::size_cap(&sent.fields);
         if self.size > cap && sent.size == cap && !output.is_for_file() {
+            let fields = if cap < fields::size_cap(&fields::to_send(&self.fields, None)) {
+                "the fields that the operator's guards need"
+            } else {
+                "these fields"
+            };
             warnings.push(format!(
-                "size was lowered to {cap}, the most that FOFA gives at once with these fields."
+                "size was lowered to {cap}, the most that FOFA gives at once with {fields}."
             ));
         }
         if sent.full {
             warnings.push(risk::FULL.to_owned());
         }
+        let (shown, unasked): (Vec<_>, Vec<_>) = for_guards
+            .iter()
+            .copied()
+            .partition(|field| columns.contains(field));
+        let mut whole = Vec::new();
+        if !unasked.is_empty() {
+            // What is redacted in these columns is not counted in the caller's summary.
+            let (cells, mut untallied) = (page.cells.clone(), output.clone());
+            let table = Table::read(cells, &sent.fields, &unasked, self.scope, &mut untallied)?;
+            whole = table.copy_columns(&unasked);
+        }
         let table = Table::read(page.cells, &sent.fields, &columns, self.scope, &mut output)?;
         warnings.extend(table.empty_column_warnings());
         let summary = json!({"count": table.row_count()});
-        let data = table.write(self.format, &mut output);
-        Ok(Shaped {
+        let data = table.write(self.format, &mut output, |unclipped| {
+            whole.extend(unclipped.copy_columns(&shown));
+        });
+        let shaped = Shaped {
             columns: columns
                 .iter()
                 .map(|column| column.asked.to_owned())
                 .collect(),
             details: details.to_string(),
             ..output.finish(data, summary, warnings)
-        })
+        };
+        Ok((shaped, whole))
     }
 }

@@ -33,6 +33,11 @@ impl<'a> BulkSearch<'a> {
         }
     }
 
+    /// The search's fields, less those that were added for guards.
+    pub fn asked_fields(&self) -> &[String] {
+        self.call.asked_fields().unwrap_or(&self.search.fields)
+    }
+
     /// The columns of each page, if the policy tells them before the first.
     pub async fn columns(&self) -> Result<Option<Vec<String>>, Failure> {
         self.call.columns().await

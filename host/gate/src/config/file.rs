@@ -175,7 +175,7 @@ impl ConfigFile {
             .guards
             .iter()
             .chain(of_topics)
-            .map(|guard| &guard.0)
+            .map(|guard| &guard.guest)
     }
 
     pub(super) fn component_paths(&self) -> impl Iterator<Item = &Path> {

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 use wasmtime::Store;
 
-use super::table::Table;
+use super::rows::View;
 use crate::component::{Compiled, cause};
 use crate::instance::{Run, Runner, State};
 use crate::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
@@ -66,17 +66,15 @@ impl GuardGuest {
         &'a self,
         settings: &'a str,
         request: Request<'a>,
-        table: &'a Table<'a>,
+        view: &'a View<'a>,
     ) -> Run<'a, Verdict<Edits>> {
         let check = async move |store: &mut Store<State>| {
-            let columns: Vec<_> = table.columns.iter().map(String::as_str).collect();
-            let cells: Vec<&str> = table.rows.iter().flatten().map(|cell| &**cell).collect();
-            let width = columns.len();
-            let rows: Vec<_> = (0..table.rows.len())
-                .map(|row| &cells[row * width..][..width])
+            let width = view.columns.len();
+            let rows: Vec<_> = (0..view.row_count)
+                .map(|row| &view.cells[row * width..][..width])
                 .collect();
             let table = bindings::Table {
-                columns: &columns,
+                columns: &view.columns,
                 rows: &rows,
             };
             let guest = self.linked.instantiate_async(&mut *store).await?;

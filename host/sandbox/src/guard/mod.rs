@@ -4,6 +4,7 @@
 mod guest;
 mod rows;
 mod table;
+mod terms;
 
 use std::sync::Arc;
 
@@ -15,6 +16,10 @@ use crate::source::Source;
 use crate::{Fault, FilteredRows, GuestSpec, Output, Request, Sandbox};
 use guest::{GuardGuest, Kind, Verdict};
 use rows::Rows;
+
+pub(crate) use crate::policy::guest::guarded::Column;
+pub(crate) use table::read_columns;
+pub use terms::{Aggregate, GuardTerms};
 
 /// A refusal or a warning is a sentence or two.
 const MAX_MESSAGE_CHARS: usize = 1000;
@@ -30,6 +35,7 @@ pub struct Guard {
     name: String,
     source: String,
     settings: String,
+    pub terms: GuardTerms,
 }
 
 impl Guard {
@@ -51,6 +57,7 @@ impl Guard {
                 name: stem.unwrap_or_default().to_string_lossy().into_owned(),
                 source: Source::name(spec),
                 settings: spec.settings.clone(),
+                terms: GuardTerms::default(),
             })
         };
         loaded
@@ -58,9 +65,10 @@ impl Guard {
             .with_context(|| format!("cannot load the guard ({})", Source::name(spec)))
     }
 
-    /// Stands for this very component with these very settings.
-    pub(crate) fn fingerprint(&self) -> String {
-        text::sha256([self.sha256.as_str(), &self.settings].concat())
+    /// Stands for this very component with these very settings and fields.
+    pub fn fingerprint(&self) -> String {
+        let fields = self.terms.fields.join(",");
+        text::sha256([self.sha256.as_str(), &self.settings, &fields].concat())
     }
 
     /// The imports that the guest can call.
@@ -99,6 +107,8 @@ pub(crate) struct Guarded<'a> {
     query: &'a str,
     fields: Vec<&'a str>,
     full: bool,
+    /// Pairs of a column and another that repeats it, and so is masked with it.
+    copies: &'a [(String, String)],
 }
 
 impl<'a> Guarded<'a> {
@@ -121,6 +131,7 @@ impl<'a> Guarded<'a> {
             query,
             fields,
             full,
+            copies: &[],
         }
     }
 
@@ -132,7 +143,12 @@ impl<'a> Guarded<'a> {
             query: "",
             fields,
             full: false,
+            copies: &[],
         }
+    }
+
+    pub fn with_copies(self, copies: &'a [(String, String)]) -> Self {
+        Self { copies, ..self }
     }
 
     fn request(&self) -> guest::Request<'_> {
@@ -147,6 +163,7 @@ impl<'a> Guarded<'a> {
     pub async fn check_request(&self) -> Result<(), Failure> {
         for guard in self.guards {
             tracing::debug!(guard = guard.name, "guard checks the request");
+            guard.require_allowed(self.kind)?;
             guard.flatten(
                 guard
                     .guest
@@ -157,17 +174,19 @@ impl<'a> Guarded<'a> {
         Ok(())
     }
 
-    /// Takes out of `output` what each guard names, and says so in it.
+    /// Takes out of `output` what each guard names, and says so in it. `whole` has the guards'
+    /// columns that `output` lacks or has clipped.
     pub async fn check_result(
         &self,
         output: &mut Output,
+        whole: Vec<Column>,
         is_for_file: bool,
     ) -> Result<(), Failure> {
         let Some(first) = self.guards.first() else {
             return Ok(());
         };
         let mut rows =
-            Rows::of(&output.data, &output.columns).map_err(|cause| first.fault(cause))?;
+            Rows::of(&output.data, &output.columns, whole).map_err(|cause| first.fault(cause))?;
         output.warnings.extend(self.apply_each(&mut rows).await?);
         if let Some(edited) = rows.finish().map_err(|cause| first.fault(cause))? {
             edited.write(output, is_for_file);
@@ -175,21 +194,22 @@ impl<'a> Guarded<'a> {
         Ok(())
     }
 
-    /// What the guards leave of saved rows.
+    /// What the guards leave of saved rows. Only the first `shown` of the columns come out.
+    /// A row that was saved with a mask where a guard must look cannot be judged, so it goes, unless
+    /// it `has_passed` these guards before.
     pub async fn filter_rows(
         &self,
         columns: &[String],
+        shown: usize,
         rows: Vec<Vec<String>>,
+        has_passed: bool,
     ) -> Result<FilteredRows, Failure> {
-        let mut rows = Rows::saved(columns, rows);
+        let mut rows = Rows::saved(columns, shown, rows);
+        if !has_passed {
+            rows.drop_masked(&Vec::from_iter(self.guards.iter().flat_map(Guard::columns)));
+        }
         self.apply_each(&mut rows).await?;
-        let left = rows.table.rows.into_iter();
-        Ok(FilteredRows {
-            rows: left
-                .map(|row| row.into_iter().map(String::from).collect())
-                .collect(),
-            dropped: rows.dropped,
-        })
+        Ok(rows.into_saved())
     }
 
     /// Carries out each guard's edits in turn, and gives their warnings.
@@ -197,14 +217,17 @@ impl<'a> Guarded<'a> {
         let mut warnings = Vec::new();
         for guard in self.guards {
             tracing::debug!(guard = guard.name, "guard checks the result");
+            let needed: Vec<_> = guard.columns().collect();
+            let view = rows.view(&needed);
             let verdict = guard
                 .guest
-                .check_result(&guard.settings, self.request(), &rows.table);
+                .check_result(&guard.settings, self.request(), &view);
             let edits = guard.flatten(verdict.await)?;
             if rows.is_single() && edits.drop_rows.contains(&0) {
                 return Err(guard.refusal("withheld this result."));
             }
-            rows.apply(&edits).map_err(|cause| guard.fault(cause))?;
+            rows.apply(&edits, &needed, self.copies)
+                .map_err(|cause| guard.fault(cause))?;
             let own = edits.warnings.iter().take(MAX_WARNINGS);
             warnings.extend(own.map(|warning| text::sanitize(warning, MAX_MESSAGE_CHARS)));
         }

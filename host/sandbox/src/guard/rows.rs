@@ -7,21 +7,33 @@ use fofa_base::text::MASK;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::Column;
 use super::guest::{Cell, Edits};
-use super::table::Table;
-use crate::{DroppedRows, Output};
+use super::table::{Row, Table};
+use crate::{DroppedRows, FilteredRows, Output};
 
 /// The keys under which the built-in policy's summaries count rows.
 const ROW_COUNTS: [&str; 2] = ["count", "groups"];
 
 pub struct Rows<'a> {
     data: &'a str,
-    pub table: Table<'a>,
+    /// No cell is masked here, so that one guard's mask cannot blind the next.
+    table: Table<'a>,
+    /// The caller gets this many of the columns. Those after them are for guards alone.
+    shown: usize,
     /// For each row that is left, its place in `data` and the columns that are masked in it.
     origins: Vec<(usize, Vec<usize>)>,
     /// The number of rows before any was dropped.
     given: usize,
-    pub dropped: DroppedRows,
+    dropped: DroppedRows,
+}
+
+/// The table as one guard sees it.
+pub struct View<'a> {
+    pub columns: Vec<&'a str>,
+    pub row_count: usize,
+    /// The cells, row after row.
+    pub cells: Vec<&'a str>,
 }
 
 /// What is left of a result's `data`.
@@ -33,15 +45,34 @@ pub struct Edited {
 }
 
 impl<'a> Rows<'a> {
-    pub fn of(data: &'a CheckedJson, columns: &[String]) -> Result<Self, String> {
-        Ok(Self::new(
-            data.as_str(),
-            Table::read(data.as_str(), columns)?,
-        ))
+    /// The rows of `data`, with the columns `whole` in place of its own, or after them.
+    pub fn of(
+        data: &'a CheckedJson,
+        columns: &[String],
+        whole: Vec<Column>,
+    ) -> Result<Self, String> {
+        let mut table = Table::read(data.as_str(), columns)?;
+        let shown = table.columns.len();
+        for Column { name, cells } in whole {
+            if cells.len() != table.rows.len() {
+                return Err("the policy's columns for it do not fit the rows".to_owned());
+            }
+            let place = table.columns.iter().position(|column| *column == name);
+            for (row, cell) in table.rows.iter_mut().zip(cells) {
+                match place {
+                    Some(at) => row[at] = cell.into(),
+                    None => row.push(cell.into()),
+                }
+            }
+            if place.is_none() {
+                table.columns.push(name);
+            }
+        }
+        Ok(Self::new(data.as_str(), table, shown))
     }
 
     /// Rows that came as a table, and stay one.
-    pub fn saved(columns: &[String], rows: Vec<Vec<String>>) -> Self {
+    pub fn saved(columns: &[String], shown: usize, rows: Vec<Vec<String>>) -> Self {
         let rows = rows
             .into_iter()
             .map(|row| row.into_iter().map(Cow::from).collect());
@@ -49,12 +80,13 @@ impl<'a> Rows<'a> {
             columns: columns.to_vec(),
             rows: rows.collect(),
         };
-        Self::new("[]", table)
+        Self::new("[]", table, shown)
     }
 
-    fn new(data: &'a str, table: Table<'a>) -> Self {
+    fn new(data: &'a str, table: Table<'a>, shown: usize) -> Self {
         Self {
             data,
+            shown,
             origins: (0..table.rows.len()).map(|at| (at, Vec::new())).collect(),
             given: table.rows.len(),
             dropped: DroppedRows::default(),
@@ -67,38 +99,131 @@ impl<'a> Rows<'a> {
         !self.data.starts_with('[')
     }
 
-    pub fn apply(&mut self, edits: &Edits) -> Result<(), &'static str> {
-        for &Cell { row, column } in &edits.mask_cells {
-            let (row, column) = (row as usize, column as usize);
-            let cell = self
-                .table
-                .rows
-                .get_mut(row)
-                .and_then(|cells| cells.get_mut(column));
-            let cell = cell.ok_or("it masked a cell that is not there")?;
-            if cell != MASK {
-                *cell = MASK.into();
-                self.origins[row].1.push(column);
+    /// The places of the columns that a guard sees: the caller's, and those that it `needed`.
+    fn places(&self, needed: &[&str]) -> Vec<usize> {
+        let is_seen = |&at: &usize| at < self.shown || needed.contains(&&*self.table.columns[at]);
+        (0..self.table.columns.len()).filter(is_seen).collect()
+    }
+
+    /// Earlier guards' masks show in all columns but those that this guard `needed`.
+    pub fn view(&self, needed: &[&str]) -> View<'_> {
+        let places = self.places(needed);
+        let name = |at: usize| self.table.columns[at].as_str();
+        let mut cells = Vec::with_capacity(self.table.rows.len() * places.len());
+        for (row, (_, masked)) in self.table.rows.iter().zip(&self.origins) {
+            cells.extend(places.iter().map(|&at| {
+                if masked.contains(&at) && !needed.contains(&name(at)) {
+                    MASK
+                } else {
+                    &*row[at]
+                }
+            }));
+        }
+        View {
+            columns: places.iter().map(|&at| name(at)).collect(),
+            row_count: self.table.rows.len(),
+            cells,
+        }
+    }
+
+    /// The caller's columns that give away the one at `place`: itself, and its `copies`.
+    fn revealing(&self, place: usize, copies: &[(String, String)]) -> Vec<usize> {
+        let columns = &self.table.columns;
+        let is_copy = |at: usize| {
+            let mut pairs = copies.iter();
+            pairs.any(|(column, copy)| *column == columns[place] && *copy == columns[at])
+        };
+        (0..self.shown)
+            .filter(|&at| at == place || is_copy(at))
+            .collect()
+    }
+
+    fn mask_cells(
+        &mut self,
+        cells: &[Cell],
+        needed: &[&str],
+        copies: &[(String, String)],
+    ) -> Option<()> {
+        if cells.is_empty() {
+            return Some(());
+        }
+        let places = self.places(needed).into_iter();
+        let revealing: Vec<_> = places.map(|at| self.revealing(at, copies)).collect();
+        for &Cell { row, column } in cells {
+            let (_, masked) = self.origins.get_mut(row as usize)?;
+            for &at in revealing.get(column as usize)? {
+                if self.table.rows[row as usize][at] != MASK && !masked.contains(&at) {
+                    masked.push(at);
+                }
             }
         }
+        Some(())
+    }
+
+    /// The caller's cells of a row.
+    fn shown_cells(&self, row: usize) -> Vec<&str> {
+        let cells = self.table.rows[row][..self.shown].iter();
+        let mut cells: Vec<&str> = cells.map(|cell| &**cell).collect();
+        for &at in &self.origins[row].1 {
+            cells[at] = MASK;
+        }
+        cells
+    }
+
+    /// Carries out the edits of a guard that saw [`Self::view`].
+    pub fn apply(
+        &mut self,
+        edits: &Edits,
+        needed: &[&str],
+        copies: &[(String, String)],
+    ) -> Result<(), &'static str> {
+        self.mask_cells(&edits.mask_cells, needed, copies)
+            .ok_or("it masked a cell that is not there")?;
         let mut is_kept = vec![true; self.origins.len()];
         for &row in &edits.drop_rows {
             *is_kept
                 .get_mut(row as usize)
                 .ok_or("it dropped a row that is not there")? = false;
         }
-        for (cells, _) in self
-            .table
-            .rows
-            .iter()
-            .zip(&is_kept)
-            .filter(|(_, kept)| !**kept)
-        {
-            self.dropped.include(DroppedRows::one(&cells.join("\0")));
-        }
-        keep(&mut self.table.rows, &is_kept);
-        keep(&mut self.origins, &is_kept);
+        self.retain(&is_kept);
         Ok(())
+    }
+
+    /// Drops the rows that came with a mask in one of the columns `needed`.
+    pub fn drop_masked(&mut self, needed: &[&str]) {
+        let is_whole = |row: &Row| {
+            let mut cells = row.iter().zip(&self.table.columns);
+            !cells.any(|(cell, column)| cell == MASK && needed.contains(&column.as_str()))
+        };
+        let is_kept: Vec<_> = self.table.rows.iter().map(is_whole).collect();
+        self.retain(&is_kept);
+    }
+
+    fn retain(&mut self, is_kept: &[bool]) {
+        for row in (0..is_kept.len()).filter(|&row| !is_kept[row]) {
+            let dropped = DroppedRows::one(&self.shown_cells(row).join("\0"));
+            self.dropped.include(dropped);
+        }
+        keep(&mut self.table.rows, is_kept);
+        keep(&mut self.origins, is_kept);
+    }
+
+    pub fn into_saved(self) -> FilteredRows {
+        let owned = |row: Row| row.into_iter().map(String::from).collect::<Vec<_>>();
+        let sample = self.table.rows.first().cloned().map(owned);
+        let rows = self.table.rows.into_iter().zip(self.origins);
+        let rows = rows.map(|(mut row, (_, masked))| {
+            row.truncate(self.shown);
+            for at in masked {
+                row[at] = MASK.into();
+            }
+            owned(row)
+        });
+        FilteredRows {
+            rows: rows.collect(),
+            dropped: self.dropped,
+            sample,
+        }
     }
 
     /// Gives nothing where no guard has made an edit.

@@ -8,6 +8,8 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use super::Column;
+use crate::Output;
 use crate::policy::MAX_COLUMNS;
 
 pub type Row<'a> = Vec<Cow<'a, str>>;
@@ -39,6 +41,19 @@ impl<'a> Table<'a> {
         let rows = rows.iter().map(|row| cells(row, &columns)).collect();
         Ok(Self { columns, rows })
     }
+}
+
+/// Those of the columns `wanted` that `output` has.
+pub fn read_columns(output: &Output, wanted: &[String]) -> Result<Vec<Column>, String> {
+    let table = Table::read(output.data.as_str(), &output.columns)?;
+    let column = |name: &String| {
+        let at = table.columns.iter().position(|column| column == name)?;
+        Some(Column {
+            name: name.clone(),
+            cells: table.rows.iter().map(|row| row[at].to_string()).collect(),
+        })
+    };
+    Ok(wanted.iter().filter_map(column).collect())
 }
 
 /// Reads objects that hold a string for each column, in order, as a search's rows do. Building a tree

@@ -6,7 +6,7 @@ use wasmtime::Store;
 use crate::component::{Compiled, cause};
 use crate::instance::{Fault, Run, Runner, State};
 use crate::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
-use crate::{Call, Limits, Manifest, Refusal, Rejection, Request, Shaped, Step};
+use crate::{Call, Limits, Manifest, Refusal, Rejection, Request, Search, Shaped, Step};
 
 pub mod bindings {
     wasmtime::component::bindgen!({
@@ -29,10 +29,24 @@ mod optional {
     });
 }
 
+mod for_guards {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        inline: "package fofa:host; world for-guards { export fofa:plugin/guarded@0.1.0; }",
+        exports: { default: async },
+        with: {
+            "fofa:plugin/types": crate::bindings::fofa::plugin::types,
+            "fofa:plugin/fofa": crate::bindings::fofa::plugin::fofa,
+        },
+    });
+}
+
+pub use for_guards::exports::fofa::plugin::guarded;
 pub use optional::exports::fofa::plugin::offline;
 
-/// The name under which a policy exports that interface.
+/// The names under which a policy exports those interfaces.
 const OFFLINE: &str = "fofa:plugin/offline@0.1.0";
+const GUARDED: &str = "fofa:plugin/guarded@0.1.0";
 
 pub struct PolicyGuest {
     /// The imports that can be called.
@@ -40,6 +54,7 @@ pub struct PolicyGuest {
     runner: Runner,
     linked: bindings::PolicyPre<State>,
     offline: Option<optional::OptionalPre<State>>,
+    guarded: Option<for_guards::ForGuardsPre<State>>,
 }
 
 impl PolicyGuest {
@@ -51,11 +66,17 @@ impl PolicyGuest {
         let offline = compiled
             .exports(OFFLINE)
             .then(|| optional::OptionalPre::new(linked.clone()));
+        let guarded = compiled
+            .exports(GUARDED)
+            .then(|| for_guards::ForGuardsPre::new(linked.clone()));
         Ok(Self {
             linked: bindings::PolicyPre::new(linked).map_err(lacks("the world `policy`"))?,
             offline: offline
                 .transpose()
                 .map_err(lacks("the interface `offline`"))?,
+            guarded: guarded
+                .transpose()
+                .map_err(lacks("the interface `guarded`"))?,
             runner: Runner::new(&compiled.sandbox),
             imports: compiled.imports,
         })
@@ -83,6 +104,56 @@ impl PolicyGuest {
         } else {
             self.runner.run(FILE_OUTPUT_BYTES, run).await
         }
+    }
+
+    pub fn has_guarded(&self) -> bool {
+        self.guarded.is_some()
+    }
+
+    async fn guarded(&self, store: &mut Store<State>) -> wasmtime::Result<for_guards::ForGuards> {
+        let Some(linked) = &self.guarded else {
+            wasmtime::bail!("it does not export the interface `guarded`");
+        };
+        linked.instantiate_async(store).await
+    }
+
+    pub fn describe_columns<'a>(
+        &'a self,
+        settings: &'a String,
+        columns: &'a [String],
+    ) -> Run<'a, Result<guarded::Needs, Refusal>> {
+        let describe = async move |store: &mut Store<State>| {
+            let guest = self.guarded(store).await?;
+            let guarded = guest.fofa_plugin_guarded();
+            guarded
+                .call_describe_columns(store, settings, columns)
+                .await
+        };
+        Box::pin(self.runner.run_now(OUTPUT_BYTES, describe))
+    }
+
+    pub fn shape_search<'a>(
+        &'a self,
+        call: &'a Call,
+        limits: Limits,
+        sent: &'a Search,
+        reply: &'a String,
+        columns: &'a [String],
+    ) -> Run<'a, Result<guarded::ShapedSearch, Refusal>> {
+        let limits = guarded::Limits {
+            default_page_size: limits.default_page_size,
+            max_page_size: limits.max_page_size,
+            max_query_length: limits.max_query_length,
+            max_result_bytes: limits.max_result_bytes,
+        };
+        let shape = async move |store: &mut Store<State>| {
+            let guest = self.guarded(store).await?;
+            let guarded = guest.fofa_plugin_guarded();
+            guarded
+                .call_shape_search(store, call, limits, sent, reply, columns)
+                .await
+        };
+        Box::pin(self.runner.run(FILE_OUTPUT_BYTES, shape))
     }
 
     pub fn describe<'a>(

@@ -2,6 +2,7 @@
 //! a guest says leaves this module unchecked.
 
 mod call;
+mod guarded;
 pub(crate) mod guest;
 mod offline;
 mod output;
@@ -14,12 +15,13 @@ use serde_json::{Value, json};
 
 pub use call::{PolicyCall, Prepared};
 use offline::Scope;
-pub use offline::{FieldAccess, FilteredRows};
+pub use offline::{FieldAccess, FilteredRows, SavedColumns};
 pub(crate) use output::MAX_COLUMNS;
 pub use output::{DroppedRows, Output};
 
 use crate::source::Source;
 use crate::{Description, Guard, GuestSpec, Limits, Sandbox, embedded};
+use guarded::GuardNeeds;
 use guest::PolicyGuest;
 
 pub struct Policy {
@@ -27,8 +29,8 @@ pub struct Policy {
     pub description: Description,
     pub sha256: String,
     pub limits: Limits,
-    /// These run in order, around every request and result.
-    pub guards: Vec<Guard>,
+    guards: Vec<Guard>,
+    guard_needs: GuardNeeds,
     source: String,
     /// A policy that does not export the interface `offline` has none.
     scope: Option<Scope>,
@@ -59,12 +61,18 @@ impl Policy {
                 sha256,
                 limits,
                 guards: Vec::new(),
+                guard_needs: GuardNeeds::default(),
                 settings,
             })
         };
         loaded
             .await
             .with_context(|| format!("cannot load the policy ({})", Source::name(spec)))
+    }
+
+    /// These run in order, around every request and result.
+    pub fn guards(&self) -> &[Guard] {
+        &self.guards
     }
 
     pub fn tool(&self, name: &str) -> Option<&ToolDefinition> {

@@ -9,11 +9,12 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use super::call::{fault, flatten};
+use super::guarded::add_new;
 use super::guest::offline::Table;
 pub use super::guest::offline::{FieldAccess, Scope};
 use super::{MAX_COLUMNS, Policy, PolicyGuest};
 use crate::guard::Guarded;
-use crate::{Call, DroppedRows, Request};
+use crate::{Call, DroppedRows, Guard, Request};
 
 /// A requirement is stored with each snapshot. No query may be longer than this.
 const MAX_REQUIREMENT_BYTES: usize = 100_000;
@@ -25,7 +26,23 @@ pub struct FilteredRows {
     pub rows: Vec<Vec<String>>,
     /// What the guards dropped of the rows that the policy let through.
     pub dropped: DroppedRows,
+    /// The first of `rows` with the guards' columns too, and no cell masked.
+    pub(crate) sample: Option<Vec<String>>,
 }
+
+/// The columns of some saved rows.
+#[derive(Clone, Copy)]
+pub struct SavedColumns<'a> {
+    /// The columns that the rows have.
+    pub given: &'a [String],
+    /// Those that are to come out, and what [`Policy::check_fields`] said of each.
+    pub shown: &'a [String],
+    pub access: &'a [FieldAccess],
+    /// The rows were saved under these very guards, which then saw columns that were not saved.
+    pub has_passed_guards: bool,
+}
+
+const NOT_SAVED: &str = "which these rows lack.";
 
 // The futures are boxed for the reason that `Run` gives.
 type Asked<'a, T> = BoxFuture<'a, Result<T, Failure>>;
@@ -70,7 +87,9 @@ impl Policy {
                         *field = FieldAccess::Denied;
                     }
                 }
-                self.guarded_saved(&access).check_request().await?;
+                self.guarded_saved(self.guards(), &access)
+                    .check_request()
+                    .await?;
             }
             Ok(access)
         }
@@ -78,59 +97,90 @@ impl Policy {
     }
 
     async fn guards_allow(&self, fields: &[FieldAccess]) -> Result<bool, Failure> {
-        match self.guarded_saved(fields).check_request().await {
+        match self
+            .guarded_saved(self.guards(), fields)
+            .check_request()
+            .await
+        {
             Err(refusal) if refusal.kind == ErrorKind::PolicyDenied => Ok(false),
             checked => checked.map(|()| true),
         }
     }
 
-    fn guarded_saved<'a>(&'a self, fields: &'a [FieldAccess]) -> Guarded<'a> {
+    fn guarded_saved<'a>(&'a self, guards: &'a [Guard], fields: &'a [FieldAccess]) -> Guarded<'a> {
         let mut read = Vec::new();
         for source in fields.iter().flat_map(sources) {
             if !read.contains(&source.as_str()) {
                 read.push(source.as_str());
             }
         }
-        Guarded::saved(&self.guards, read)
+        Guarded::saved(guards, read).with_copies(&self.guard_needs.copies)
     }
 
-    /// What may be seen of `rows`, which have the `columns`. Each row that comes back has a cell for
-    /// each of `fields`, and `access` is what [`Self::check_fields`] said of them.
+    /// Fails if a guard needs a column that saved rows with the columns `given` lack.
+    pub fn check_saved_columns(&self, given: &[String]) -> Result<(), Failure> {
+        self.require_columns(given, NOT_SAVED)
+    }
+
+    /// The guards that must judge the rows, and the columns to read: the shown ones, then theirs.
+    fn guards_for(&self, columns: SavedColumns) -> Result<(Vec<Guard>, Vec<String>), Failure> {
+        self.guard_needs.require_met()?;
+        let mut guards = Vec::new();
+        let mut read = columns.shown.to_vec();
+        for guard in self.guards() {
+            match guard.require_columns(columns.given, NOT_SAVED) {
+                Ok(()) => {
+                    add_new(&mut read, guard.columns().map(String::from));
+                    guards.push(guard.clone());
+                }
+                Err(_) if columns.has_passed_guards => {}
+                Err(refusal) => return Err(refusal),
+            }
+        }
+        Ok((guards, read))
+    }
+
+    /// What may be seen of `rows`. Each row that comes back has a cell for each shown column.
     pub fn filter_rows<'a>(
         &'a self,
-        columns: &'a [String],
+        columns: SavedColumns<'a>,
         rows: &'a [Vec<String>],
-        fields: &'a [String],
-        access: &'a [FieldAccess],
     ) -> Asked<'a, FilteredRows> {
         async move {
+            let (guards, read) = self.guards_for(columns)?;
             let saved = Table {
-                columns: without_keys(columns),
+                columns: without_keys(columns.given),
                 rows: rows.iter().map(|row| without_keys(row)).collect(),
             };
-            let names = without_keys(fields);
+            let names = without_keys(&read);
             let asked = self.guest.offline(false, async |offline, store| {
                 offline
                     .call_filter_rows(store, &self.settings, &saved, &names)
                     .await
             });
             let passed = flatten(asked.await)?;
-            if passed.len() > rows.len() || passed.iter().any(|row| row.len() != fields.len()) {
+            if passed.len() > rows.len() || passed.iter().any(|row| row.len() != read.len()) {
                 return Err(fault("its rows do not fit those that it was given"));
             }
-            self.guarded_saved(access).filter_rows(fields, passed).await
+            self.guarded_saved(&guards, columns.access)
+                .filter_rows(
+                    &read,
+                    columns.shown.len(),
+                    passed,
+                    columns.has_passed_guards,
+                )
+                .await
         }
         .boxed()
     }
 
-    /// A target as it may be shown beside `row`, which has passed [`Self::filter_rows`]. Guards know
-    /// only rows, so they see the target as that row's host.
+    /// A target as it may be shown beside the rows `passed`. Guards know only rows, so they see the
+    /// target as the host of the first.
     pub fn redact_target<'a>(
         &'a self,
         target: &'a str,
-        row: &'a [String],
-        fields: &'a [String],
-        access: &'a [FieldAccess],
+        columns: SavedColumns<'a>,
+        passed: &'a FilteredRows,
     ) -> Asked<'a, String> {
         async move {
             let asked = self.guest.offline(false, async |offline, store| {
@@ -140,14 +190,20 @@ impl Policy {
                     .await
             });
             let target = text::one_line(&flatten(asked.await)?, MAX_TARGET_CHARS);
-            let Some(host) = fields.iter().position(|field| field == "host") else {
+            let host = columns.shown.iter().position(|field| field == "host");
+            let Some((host, mut row)) = host.zip(passed.sample.clone()) else {
                 return Ok(target);
             };
-            let mut row = row.to_vec();
-            row[host].clone_from(&target);
+            row[host] = target;
+            let (guards, read) = self.guards_for(columns)?;
             let mut guarded = self
-                .guarded_saved(access)
-                .filter_rows(fields, vec![row])
+                .guarded_saved(&guards, columns.access)
+                .filter_rows(
+                    &read,
+                    columns.shown.len(),
+                    vec![row],
+                    columns.has_passed_guards,
+                )
                 .await?;
             Ok(guarded
                 .rows
