@@ -1,7 +1,8 @@
 """Follows the READMEs and the guides as a new user would, on the demo.
 
-On each page, in an empty home: a `sh` block is run, a `toml` block is added to fofa-mcp.toml, a
-`python` block is saved as guard.py, and each line of a `text` block must be in the last output.
+On each page, in an empty home: a `sh` block is run, a `toml` block is added to fofa-mcp.toml (or
+to cases.toml, if it is a case), a `python` block must be in guard.py, a `diff` block edits that
+file, and each line of a `text` block must be in the last output.
 
 Usage: python scripts/manual.py PATH_TO_FOFA_MCP
 """
@@ -10,6 +11,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -48,11 +50,16 @@ class Reader:
         self.key = self.env.pop("FOFA_KEY")
         self.env |= {
             "PATH": f"{executable.parent}:{os.environ['PATH']}",
-            "CHECKOUT": str(ROOT),
+            "PWD": str(home),
             "FOFA_CODE_CACHE": str(executable.parents[1] / "tmp/code-cache"),
         }
         with socket.create_server(("127.0.0.1", 0)) as unused:
             self.port = str(unused.getsockname()[1])
+
+    @property
+    def folder(self) -> Path:
+        """The working folder, which `cd` changes."""
+        return Path(self.env["PWD"])
 
     def follow(self, language: str, text: str) -> None:
         match language:
@@ -60,10 +67,14 @@ class Reader:
                 lines = text.replace("8377", self.port).splitlines()
                 self.output = "".join(self.run(line) for line in lines)
             case "toml":
-                with (self.home / "fofa-mcp.toml").open("a", encoding="utf-8") as config:
-                    config.write(text)
+                is_case = text.startswith("[[case]]")
+                path = self.folder / "cases.toml" if is_case else self.home / "fofa-mcp.toml"
+                with path.open("a", encoding="utf-8") as file:
+                    file.write(text)
             case "python":
-                (self.home / "guard.py").write_text(text, encoding="utf-8")
+                assert text in (self.folder / "guard.py").read_text(encoding="utf-8"), text
+            case "diff":
+                self.edit(self.folder / "guard.py", text)
             case "json":
                 json.loads(text)
             case "text":
@@ -74,6 +85,14 @@ class Reader:
             case _:
                 raise AssertionError(f"a block of {language} cannot be checked")
 
+    def edit(self, path: Path, diff: str) -> None:
+        lines = diff.splitlines(keepends=True)
+        old = "".join(line[1:] for line in lines if not line.startswith("+"))
+        new = "".join(line[1:] for line in lines if not line.startswith("-"))
+        content = path.read_text(encoding="utf-8")
+        assert old in content, diff
+        path.write_text(content.replace(old, new), encoding="utf-8")
+
     def run(self, line: str) -> str:
         line = line.replace("cargo run --release --", "fofa-mcp")
         if line.startswith(RUN_ELSEWHERE):
@@ -83,10 +102,11 @@ class Reader:
         if " serve --http" in line:
             return self.serve(line)
         # A variable that one line exports is there for the next.
-        script = f"{line}\nstatus=$?; env -0 >.variables; exit $status"
+        saved = self.home / ".variables"
+        script = f"{line}\nstatus=$?; env -0 >{shlex.quote(str(saved))}; exit $status"
         done = subprocess.run(
             ["bash", "-o", "pipefail", "-c", script],
-            cwd=self.home,
+            cwd=self.folder,
             env=self.env,
             stdin=subprocess.DEVNULL,
             check=False,
@@ -96,7 +116,7 @@ class Reader:
         )
         is_meant_to_fail = "# fails" in line
         assert (done.returncode != 0) == is_meant_to_fail, f"{line}\n{done.stdout}"
-        variables = (self.home / ".variables").read_text().split("\0")[:-1]
+        variables = saved.read_text().split("\0")[:-1]
         self.env = dict(variable.split("=", 1) for variable in variables)
         return done.stdout
 
@@ -146,16 +166,8 @@ def check_links() -> None:
             )
 
 
-def check_printed_examples() -> None:
-    """`scripts/sdk/examples.py` builds and runs the files, so the page must print them as they are."""
-    page = (ROOT / "docs/writing-a-policy.md").read_text(encoding="utf-8")
-    for example in ("python-guard/guard.py", "rust-guard/src/lib.rs"):
-        assert (ROOT / "examples" / example).read_text(encoding="utf-8") in page, example
-
-
 def main(executable: Path) -> None:
     check_links()
-    check_printed_examples()
     for page in PAGES:
         blocks = BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
         assert blocks, page

@@ -18,6 +18,14 @@ main_job() {
     python3 "$helpers/main_job.py" "$@"
 }
 
+author_job() {
+    rustup target add wasm32-wasip2
+    python3 -m venv "$work/author"
+    "$work/author/bin/pip" install --quiet --disable-pip-version-check --constraint scripts/requirements.txt componentize-py
+    PATH=$work/author/bin:$PATH python3 "$helpers/author_job.py" python "$@"
+    python3 "$helpers/author_job.py" rust "$@"
+}
+
 # Builds a target's packages into a folder of that name, and unpacks its archive and its bundle there.
 unpack() {
     local folder=$work/$1
@@ -43,6 +51,7 @@ linux() {
     main_job "$folder/archive/fofa-mcp"
     main_job "$folder/bundle/server/fofa-mcp"
     UV_CACHE_DIR=$work/uv main_job "$tools/uvx" --offline --from "$folder"/*.whl fofa-mcp
+    UV_CACHE_DIR=$work/uv author_job "$tools/uvx" --offline --from "$folder"/*.whl fofa-mcp
 }
 
 # This installs the last commit, and deletes cargo's copy of it before the first run.
@@ -51,6 +60,7 @@ from_git() {
     cargo install --locked --git "file://$work/fofa-mcp-clone" --root "$work/installed"
     rm -rf "$work/fofa-mcp-clone" "${CARGO_HOME:-$HOME/.cargo}"/git/*/fofa-mcp-clone-*
     main_job "$work/installed/bin/fofa-mcp"
+    author_job "$work/installed/bin/fofa-mcp"
 }
 
 windows() {

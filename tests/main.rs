@@ -24,6 +24,7 @@ mod device_names;
 mod env_file;
 mod export;
 mod false_clear;
+mod guard_commands;
 mod guards;
 mod health;
 mod instructions;

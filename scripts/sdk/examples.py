@@ -1,4 +1,4 @@
-"""Builds the example policies and guards, and tries each on the demo data.
+"""Builds the example policies, and tries each on the demo data.
 
 Usage: python scripts/sdk/examples.py PATH_TO_FOFA_MCP
 """
@@ -143,25 +143,6 @@ async def python_policy_lists_what_expires(host: Host, policy: Path, assets: Row
     print(f"python-policy: listed {len(rows)} of {len(certificates)} certificates")
 
 
-async def guard_adds_its_rule_to_the_policys(host: Host, guard: Path) -> None:
-    rules = "[policy.settings]\nscope.domains = ['example.com']\nredact_patterns = ['Login']\n"
-    found: list[Any] = []
-    for name, more in (("plain", ""), ("guarded", f"[[policy.guards]]\npath = '{guard}'\n")):
-        config = host.home / f"{name}.toml"
-        config.write_text(rules + more)
-        async with host.serve(FOFA_CONFIG=str(config)) as call:
-            found.append(await call("fofa_search", query='port="443"', size=200, confirm=True))
-            pages = await call("fofa_search", ok=not more, query=QUERY, fields="body", size=1)
-    assert pages["error"]["type"] == "policy_denied" and "`body`" in pages["error"]["message"]
-
-    plain, guarded = (result["data"] for result in found)
-    assert guarded == [row for row in plain if "vpn" not in json.dumps(row)]
-    assert found[1]["summary"]["dropped_by_guards"] == len(plain) - len(guarded) > 0
-    assert {row["domain"] for row in guarded} == {"example.com"}
-    assert "[redacted:pattern]" in json.dumps(guarded) and "Login" not in json.dumps(guarded)
-    print(f"{guard.stem}: left {len(guarded)} of {len(plain)} rows, in scope and redacted")
-
-
 async def main(executable: str) -> None:
     examples = {
         build_rust("counts-only"): counts_only_lets_no_row_out,
@@ -173,9 +154,6 @@ async def main(executable: str) -> None:
         for policy, test in examples.items():
             host.check(policy)
             await test(host, policy, assets)
-        python_guard = build_python("python-guard", "guard", "wit/guard", "guard")
-        for guard in (build_rust("rust-guard"), python_guard):
-            await guard_adds_its_rule_to_the_policys(host, guard)
 
 
 if __name__ == "__main__":

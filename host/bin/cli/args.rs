@@ -9,6 +9,7 @@ use super::audit::AuditArgs;
 use super::client_config::Client;
 use super::clients::ClientsCommand;
 use super::export::ExportArgs;
+use super::guard::GuardCommand;
 use super::inventory::InventoryArgs;
 use super::outcome::Style;
 use super::plans::{CallArgs, PlansArgs};
@@ -92,6 +93,9 @@ pub enum Command {
     },
     /// Print a shell's completion script
     Completions { shell: Shell },
+    /// Start a guard of your own, and test it
+    #[command(subcommand)]
+    Guard(GuardCommand),
     /// Look at a policy before trusting it
     #[command(subcommand)]
     Policy(PolicyCommand),

@@ -7,6 +7,7 @@ mod client_config;
 mod clients;
 mod exit;
 mod export;
+mod guard;
 mod health;
 mod icon_hash;
 mod input;
@@ -82,6 +83,7 @@ async fn run(mut cli: Cli) -> Result<Exit> {
         Some(Command::IconHash { file }) => icon_hash::run(&file),
         Some(Command::ClientConfig { client, url }) => client_config::run(global, client, url),
         Some(Command::Completions { shell }) => completions(shell),
+        Some(Command::Guard(command)) => guard::run(global, command).await,
         Some(Command::Policy(command)) => policy::run(global, command).await,
     }
 }

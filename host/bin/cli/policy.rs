@@ -1,17 +1,18 @@
 //! `fofa-mcp policy`: looking at a policy before trusting it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Subcommand;
 use fofa_base::{table, text};
 use fofa_gate::config::Config;
+use fofa_sandbox::{Sandbox, World};
 use serde_json::{Value, json};
 
 use super::args::Global;
 use super::exit::Exit;
 use super::launch::{self, Local};
-use super::{output, policy_check};
+use super::{guard, output, policy_check};
 
 #[derive(Subcommand)]
 pub enum PolicyCommand {
@@ -23,7 +24,7 @@ pub enum PolicyCommand {
         #[arg(long)]
         json: bool,
     },
-    /// Run a policy against the demo data, and report what is wrong
+    /// Run a policy or a guard on made-up data, and report what is wrong
     Check {
         /// A component
         file: PathBuf,
@@ -42,6 +43,9 @@ pub async fn run(global: &Global, command: PolicyCommand) -> Result<Exit> {
         PolicyCommand::Check { file } => {
             // The operator's own settings, so that the policy meets what the server would give it.
             let mut config = launch::config(global).await?;
+            if is_guard(&config, &file).await? {
+                return guard::check::run(&config, &file).await;
+            }
             if !config.is_demo() {
                 launch::start_demo(&mut config).await?;
             }
@@ -49,6 +53,15 @@ pub async fn run(global: &Global, command: PolicyCommand) -> Result<Exit> {
             policy_check::run(config).await
         }
     }
+}
+
+/// A file that does not load is none. Loading it as a policy then reports why.
+async fn is_guard(config: &Config, file: &Path) -> Result<bool> {
+    let sandbox = Sandbox::new(&config.settings.sandbox)?;
+    Ok(matches!(
+        sandbox.world_of(file).await,
+        Ok(Some(World::Guard))
+    ))
 }
 
 async fn show(config: Config, as_json: bool) -> Result<Exit> {

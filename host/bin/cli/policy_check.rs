@@ -52,7 +52,12 @@ pub async fn run(mut config: Config) -> Result<Exit> {
         problems += usize::from(matches!(verdict, Verdict::Problem(_)));
     }
     let tools = policy.description.tools.len();
-    output::line(format_args!("{tools} tool(s), {problems} problem(s)"))?;
+    conclude(&format!("{tools} tool(s), {problems} problem(s)"), problems)
+}
+
+/// Prints the last line of a check, which fails on any problem.
+pub fn conclude(totals: &str, problems: usize) -> Result<Exit> {
+    output::line(totals).or_else(output::ignore_closed_pipe)?;
     Ok(if problems == 0 {
         Exit::Success
     } else {
@@ -60,12 +65,13 @@ pub async fn run(mut config: Config) -> Result<Exit> {
     })
 }
 
-fn print(label: &str, subject: &str, detail: &str) -> Result<()> {
+pub fn print(label: &str, subject: &str, detail: &str) -> Result<()> {
     let line = format!(
         "{label:8} {subject}  {}",
         text::one_line(detail, MAX_VERDICT_CHARS)
     );
-    Ok(output::line(line.trim_end())?)
+    // The exit code is the verdict, so it must not change when a reader such as `head` leaves.
+    Ok(output::line(line.trim_end()).or_else(output::ignore_closed_pipe)?)
 }
 
 async fn check_tool(local: &Local, tool: &ToolDefinition) -> Verdict {

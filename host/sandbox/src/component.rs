@@ -1,16 +1,29 @@
 //! From bytes to a compiled component whose imports are all ones that we offer.
 
-use anyhow::{Result, anyhow, bail, ensure};
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
 use fofa_base::text;
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, InstancePre, Linker};
 
 use super::Sandbox;
 use super::instance::State;
-use super::source::Source;
+use super::source::{GuestSpec, Source};
 
 /// What every component starts with: WebAssembly's magic number, then the component layer.
 const COMPONENT_PREAMBLE: &[u8] = b"\0asm\x0d\0\x01\0";
+
+/// What a core module starts with. Rust builds one for any other WebAssembly target.
+const MODULE_PREAMBLE: &[u8] = b"\0asm\x01\0\0\0";
+
+/// Each world, with an export that tells it from those after it.
+const WORLD_EXPORTS: [(World, &str); 4] = [
+    (World::Guard, "check-result"),
+    (World::Policy, "shape"),
+    (World::Inventory, "conclude"),
+    (World::Plan, "invoke"),
+];
 
 /// Each package of ours, with every version of it that a guest may be built for.
 const WIT_VERSIONS: [(&str, &[&str]); 3] = [
@@ -22,6 +35,26 @@ const WIT_VERSIONS: [(&str, &[&str]); 3] = [
 /// wasmtime's messages quote names from the component.
 const MAX_CAUSE_CHARS: usize = 500;
 
+/// The world of the WIT that a component was built for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum World {
+    Guard,
+    Policy,
+    Inventory,
+    Plan,
+}
+
+impl World {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Guard => "guard",
+            Self::Policy => "policy",
+            Self::Inventory => "inventory",
+            Self::Plan => "plan",
+        }
+    }
+}
+
 pub struct Compiled {
     pub(super) sandbox: Sandbox,
     component: Component,
@@ -30,12 +63,19 @@ pub struct Compiled {
 }
 
 impl Sandbox {
+    /// The world of the component in this file, if it is one of ours. None of its code runs.
+    pub async fn world_of(&self, path: &Path) -> Result<Option<World>> {
+        let spec = GuestSpec {
+            path: Some(path.to_owned()),
+            sha256: None,
+            settings: String::new(),
+        };
+        Ok(self.compile(Source::read(&spec, None)?).await?.world())
+    }
+
     /// A source is never taken for precompiled native code.
     pub(crate) async fn compile(&self, source: Source) -> Result<Compiled> {
-        ensure!(
-            source.bytes.starts_with(COMPONENT_PREAMBLE),
-            "it is not a WebAssembly component. Build it for the wasm32-wasip2 target."
-        );
+        check_preamble(&source.bytes)?;
         let sandbox = self.clone();
         let compile = move || sandbox.load_or_compile(&source);
         let component = tokio::task::spawn_blocking(compile).await??;
@@ -59,8 +99,12 @@ impl Sandbox {
         if let Some(cached) = cache.and_then(|cache| cache.load(&self.engine, &source.sha256)) {
             return Ok(cached);
         }
-        let component = Component::from_binary(&self.engine, &source.bytes)
-            .map_err(|error| anyhow!("it is not a valid component: {}", cause(&error)))?;
+        let component = Component::from_binary(&self.engine, &source.bytes).map_err(|error| {
+            anyhow!(
+                "it is not a valid component: {}. If it is damaged, build or copy it again.",
+                cause(&error)
+            )
+        })?;
         if let Some(Err(error)) = cache.map(|cache| cache.store(&source.sha256, &component)) {
             tracing::warn!("a compiled guest is not cached: {error:#}");
         }
@@ -83,6 +127,11 @@ impl Compiled {
         self.component.get_export_index(None, name).is_some()
     }
 
+    fn world(&self) -> Option<World> {
+        let mut worlds = WORLD_EXPORTS.into_iter();
+        worlds.find_map(|(world, export)| self.exports(export).then_some(world))
+    }
+
     /// Offers an empty WASI, and whatever `offer` adds.
     pub(super) fn link(
         &self,
@@ -94,12 +143,33 @@ impl Compiled {
         }
         offer(&mut linker)?;
         linker.instantiate_pre(&self.component).map_err(|error| {
+            // A plan that is named in place of a guard or a policy fails here, on its imports.
+            let built_for = self.world().map_or(String::new(), |world| {
+                format!("is built for the world `{}`, and ", world.name())
+            });
             anyhow!(
-                "it has an import that the host does not offer: {}",
+                "it {built_for}has an import that the host does not offer here: {}",
                 cause(&error)
             )
         })
     }
+}
+
+fn check_preamble(bytes: &[u8]) -> Result<()> {
+    if bytes.starts_with(COMPONENT_PREAMBLE) {
+        return Ok(());
+    }
+    let what = if bytes.is_empty() {
+        ", but an empty file"
+    } else if bytes.starts_with(MODULE_PREAMBLE) {
+        ", but a core module"
+    } else {
+        ""
+    };
+    bail!(
+        "it is not a WebAssembly component{what}. Build one with componentize-py, or with cargo \
+         for the target wasm32-wasip2."
+    )
 }
 
 fn check_version(import: &str) -> Result<()> {

@@ -36,7 +36,9 @@ mod schema;
 mod source;
 mod ticker;
 
+pub use component::World;
 pub use engine::{Sandbox, Settings};
+pub use guard::trial;
 pub use guard::{Aggregate, Guard, GuardTerms};
 pub use limits::{MEMORY_BYTES, OUTPUT_BYTES};
 pub use manifest::Description;

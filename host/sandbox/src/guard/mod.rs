@@ -5,6 +5,7 @@ mod guest;
 mod rows;
 mod table;
 mod terms;
+pub mod trial;
 
 use std::sync::Arc;
 

@@ -22,7 +22,7 @@ pub struct Rows<'a> {
     /// The caller gets this many of the columns. Those after them are for guards alone.
     shown: usize,
     /// For each row that is left, its place in `data` and the columns that are masked in it.
-    origins: Vec<(usize, Vec<usize>)>,
+    pub origins: Vec<(usize, Vec<usize>)>,
     /// The number of rows before any was dropped.
     given: usize,
     dropped: DroppedRows,

@@ -7,7 +7,7 @@ use super::Guard;
 use super::guest::Kind;
 
 /// These tell which asset a row is, so every guard sees them.
-const IDENTIFYING_COLUMNS: [&str; 3] = ["host", "ip", "port"];
+pub(super) const IDENTIFYING_COLUMNS: [&str; 3] = ["host", "ip", "port"];
 
 /// A request whose result sums up assets, and so has no row for a guard to drop.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
