@@ -1,0 +1,26 @@
+//! The patterns' language: regular expressions that ignore case, with a shorthand for a version.
+
+use regex_lite::{Regex, RegexBuilder};
+
+use crate::texts::Field;
+
+/// What `{version}` stands for: `9`, `2.4.41`, `8.2p1` or `1.0.2k`.
+const VERSION: &str = r"(?<version>\d+(?:\.\d+)*(?:[a-z]{1,5}\d*\b)?)";
+
+/// The most memory that a compiled pattern may take. The time to match a byte grows with it.
+const MAX_COMPILED_BYTES: usize = 64 * 1024;
+
+/// The regular expression that a pattern stands for.
+pub(crate) fn expand(pattern: &str) -> String {
+    pattern.replace("{version}", VERSION)
+}
+
+/// Compiles a pattern. Only a banner has several lines, and there `^` and `$` hold at each.
+pub(crate) fn compile(pattern: &str, field: Field) -> Result<Regex, regex_lite::Error> {
+    RegexBuilder::new(&expand(pattern))
+        .case_insensitive(true)
+        .multi_line(field == Field::Banner)
+        .crlf(true)
+        .size_limit(MAX_COMPILED_BYTES)
+        .build()
+}
