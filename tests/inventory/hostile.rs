@@ -210,4 +210,8 @@ fn its_derived_fields_see_only_what_the_policy_allows_and_must_fit_the_rows() {
     derive(&["port"; 5])
         .fails("policy_fault")
         .mentions("outside a call");
+    server
+        .call("inventory_query", json!({"do": "findings", "name": "acme"}))
+        .fails("policy_fault")
+        .mentions("has not derived");
 }

@@ -1,15 +1,14 @@
-//! The checks behind findings: those of `checks.json`, and the operator's own.
+//! A check: one kind of finding. The built-in ones are in `checks.json`.
 
-use fofa_dsl::{Mistake, excerpt};
+use fofa_dsl::excerpt;
 use serde::Deserialize;
 
-use crate::classify::{self, ServiceRule, TitleRule};
+use crate::classify::{ProductRule, ServiceRule, TitleRule};
 use crate::date::{self, DAY};
-use crate::filter::{self, Filter};
-use crate::wit::{Refusal, RefusalKind, Result, stored};
-
-/// Each check takes a pass over every asset, and a row of a result.
-const MAX_OWN_CHECKS: usize = 100;
+use crate::filter::{self, Filter, Vocabulary};
+use crate::snapshot::Snapshot;
+use crate::wit::Result;
+use crate::{derived, rules, software};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,6 +21,19 @@ pub enum Severity {
 impl Severity {
     pub const ALL: [Self; 3] = [Self::High, Self::Medium, Self::Low];
 
+    pub fn named(name: &str) -> Option<Self> {
+        let mut all = Self::ALL.into_iter();
+        all.find(|severity| severity.name().eq_ignore_ascii_case(name))
+    }
+
+    pub fn chinese_name(self) -> &'static str {
+        match self {
+            Self::Low => "低",
+            Self::Medium => "中",
+            Self::High => "高",
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Low => "low",
@@ -31,7 +43,7 @@ impl Severity {
     }
 }
 
-/// What a built-in check looks for, where a `where` cannot say it. [`classify`] applies these.
+/// What a built-in check looks for, where a `where` cannot say it. `classify` applies these.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
@@ -41,37 +53,66 @@ pub enum Rule {
     Dangling(TitleRule),
     InvalidCertificate,
     EveryPort,
+    NoLogin,
+    Product(ProductRule),
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Check {
     pub id: String,
+    /// That of its gravest findings.
     pub severity: Severity,
     /// A check has either a rule or a `where`.
     pub rule: Option<Rule>,
     #[serde(rename = "where", default)]
-    condition: String,
+    pub condition: String,
     pub title: String,
     #[serde(default)]
     pub advice: String,
     pub title_zh: Option<String>,
     pub advice_zh: Option<String>,
+    /// The evidence for a `where`, in a sentence. A field of it may stand between braces.
+    pub reason: Option<String>,
+    pub reason_zh: Option<String>,
     /// What the check looks for often has no name, so only following addresses finds all of it.
     #[serde(default)]
     needs_addresses: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Settings {
-    #[serde(default)]
-    checks: Vec<Check>,
+/// The saved fields of one check.
+pub struct Needs {
+    /// The check cannot run without these.
+    pub required: Vec<String>,
+    /// Without one of these it may miss something. They begin with those that it requires.
+    pub read: Vec<String>,
+    /// It rests on recognising software, so what it finds may not be all.
+    pub reads_software: bool,
+}
+
+impl Needs {
+    /// The first required field that the snapshot lacks.
+    pub fn missing(&self, snapshot: &Snapshot) -> Option<&String> {
+        self.required.iter().find(|field| !snapshot.has(field))
+    }
 }
 
 impl Check {
     pub fn needs_addresses(&self) -> bool {
-        self.needs_addresses || matches!(self.rule, Some(Rule::Service(_)))
+        let is_of_services = matches!(
+            self.rule,
+            Some(Rule::Service(_) | Rule::NoLogin | Rule::Product(_))
+        );
+        self.needs_addresses || is_of_services
+    }
+
+    /// The severities that its findings may have.
+    pub fn severities(&self) -> impl Iterator<Item = Severity> {
+        let varies = matches!(self.rule, Some(Rule::Product(_)));
+        let is_possible = move |severity: &Severity| {
+            *severity == self.severity || (varies && *severity < self.severity)
+        };
+        Severity::ALL.into_iter().filter(is_possible)
     }
 
     /// A `where` that lists the check's assets.
@@ -84,81 +125,58 @@ impl Check {
             .replace("{in_30_days}", &date::day(now.saturating_add(30 * DAY)))
     }
 
-    /// The saved fields that the check reads. A rule can run with only the first.
-    pub fn fields(&self) -> Result<Vec<String>> {
-        let field = match self.rule {
-            None => return Ok(filter::fields(&self.filter(0)?).map(String::from).collect()),
-            Some(Rule::Service(_)) => return Ok(vec!["port".into(), "protocol".into()]),
-            Some(Rule::Title(_) | Rule::Dangling(_)) => "title",
-            Some(Rule::InvalidCertificate) => "cert.is_valid",
-            Some(Rule::EveryPort) => "port",
+    pub fn needs(&self, snapshot: &Snapshot) -> Result<Needs> {
+        let (required, optional): (&[&str], &[&str]) = match self.rule {
+            None => return self.needs_of_condition(snapshot),
+            Some(Rule::Service(_)) => (&["port"], &["protocol"]),
+            Some(Rule::Title(_) | Rule::Dangling(_)) => (&["title"], &[]),
+            Some(Rule::InvalidCertificate) => (&["cert.is_valid"], &[]),
+            Some(Rule::EveryPort) => (&["port"], &[]),
+            Some(Rule::NoLogin) => (&["banner"], &[]),
+            Some(Rule::Product(_)) => (&[], &software::TELLING_FIELDS),
         };
-        Ok(vec![field.to_owned()])
-    }
-
-    pub fn filter(&self, now: u64) -> Result<Filter> {
-        if self.rule.is_some() {
-            return Ok(classify::tagged(&self.id));
-        }
-        let text = self.condition(now);
-        filter::compile(&text, now, &[]).map_err(|mistake: Mistake| {
-            wrong(format!(
-                "check `{}`: {}",
-                excerpt(&self.id),
-                mistake.render(&text)
-            ))
+        let owned = |fields: &[&str]| fields.iter().map(|&field| field.to_owned()).collect();
+        Ok(Needs {
+            required: owned(required),
+            read: owned(&[required, optional].concat()),
+            reads_software: matches!(self.rule, Some(Rule::Product(_))),
         })
     }
-}
 
-pub fn built_in() -> Result<Vec<Check>> {
-    stored(include_str!("../checks.json"))
-}
-
-/// Every check, the gravest first. One of the operator's replaces the built-in one with its id.
-pub fn all(settings: &str) -> Result<Vec<Check>> {
-    let own = own(settings)?;
-    let mut checks: Vec<Check> = built_in()?;
-    checks.retain(|check| own.iter().all(|own| own.id != check.id));
-    checks.extend(own);
-    checks.sort_by_key(|check| std::cmp::Reverse(check.severity));
-    Ok(checks)
-}
-
-pub fn validate(settings: &str) -> Result<()> {
-    let own = own(settings)?;
-    if own.len() > MAX_OWN_CHECKS {
-        return Err(wrong(format!(
-            "there are more than {MAX_OWN_CHECKS} checks."
-        )));
-    }
-    for (index, check) in own.iter().enumerate() {
-        if own[..index].iter().any(|earlier| earlier.id == check.id) {
-            return Err(wrong(format!(
-                "two checks are called `{}`.",
-                excerpt(&check.id)
-            )));
+    fn needs_of_condition(&self, snapshot: &Snapshot) -> Result<Needs> {
+        let filter = self.filter(snapshot)?;
+        let mut required = Vec::new();
+        for field in filter::fields(&filter).filter_map(derived::saved_source) {
+            if !required.iter().any(|known| known == field) {
+                required.push(field.to_owned());
+            }
         }
-        if check.rule.is_some() || check.condition.is_empty() {
-            let id = excerpt(&check.id);
-            return Err(wrong(format!(
-                "check `{id}` needs a `where`, and takes no `rule`."
-            )));
+        let reads_software = filter::fields(&filter).any(software::is_recognised);
+        let mut read = required.clone();
+        if reads_software {
+            read.extend(software::TELLING_FIELDS.map(String::from));
         }
-        check.filter(0)?;
+        Ok(Needs {
+            required,
+            read,
+            reads_software,
+        })
     }
-    Ok(())
-}
 
-fn own(settings: &str) -> Result<Vec<Check>> {
-    // By way of a value, so that an error names no place in JSON that the operator never wrote.
-    let settings = serde_json::from_value::<Settings>(stored(settings)?);
-    Ok(settings.map_err(wrong)?.checks)
-}
+    /// The `where` of a check that has no rule, as of the day for which the snapshot is judged.
+    pub fn filter(&self, snapshot: &Snapshot) -> Result<Filter> {
+        self.compile(Vocabulary {
+            now: snapshot.judged_at,
+            checks: &[],
+            ..snapshot.vocabulary()
+        })
+    }
 
-fn wrong(problem: impl std::fmt::Display) -> Refusal {
-    Refusal::new(
-        RefusalKind::Configuration,
-        format!("[plans.inventory.settings]: {problem}"),
-    )
+    pub fn compile(&self, vocabulary: Vocabulary) -> Result<Filter> {
+        let text = self.condition(vocabulary.now);
+        vocabulary.compile(&text).map_err(|mistake| {
+            let id = excerpt(&self.id);
+            rules::wrong(format!("check `{id}`: {}", mistake.render(&text)))
+        })
+    }
 }

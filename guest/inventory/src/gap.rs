@@ -1,11 +1,16 @@
 //! The reasons for which a check that finds nothing is no all-clear.
 
-use crate::filter;
+use crate::checks::{Check, Needs, Rule};
 use crate::snapshot::Snapshot;
+use crate::wit::Comparison;
+use crate::{classify, filter};
 
 /// The fields of the built-in checks that FOFA fills for an HTTPS site. Others, such as a title,
 /// can rightly be empty on every asset.
 const FIELDS_OF_HTTPS: [&str; 3] = ["cert.not_after", "cert.is_valid", "tls.version"];
+
+/// The checks whose services `no-login` reads the banners of.
+const CHECKS_OF_DATA: [&str; 2] = ["database", "file-service"];
 
 /// Why a check cannot vouch for the whole inventory.
 #[derive(Clone)]
@@ -13,6 +18,7 @@ pub enum Gap {
     MissingField(String),
     MaskedField(String),
     EmptyField(String),
+    NoBanners,
     NoAssets,
     Incomplete,
     CollectFailed,
@@ -53,19 +59,26 @@ impl Gap {
         (general, of_services)
     }
 
-    /// The gap of a field that every HTTPS site has, if the snapshot has such sites and no value in
-    /// that field. FOFA can answer with an empty column in place of an error.
-    pub fn of_empty_field(snapshot: &Snapshot, field: &str) -> Option<Self> {
-        if !FIELDS_OF_HTTPS.contains(&field) || !snapshot.has(field) || !snapshot.has("protocol") {
-            return None;
+    /// The gap of a check that found nothing, in a field that is empty wherever it should have a
+    /// value. FOFA can answer with an empty column in place of an error.
+    pub fn of_empty_fields(snapshot: &Snapshot, check: &Check, needs: &Needs) -> Option<Self> {
+        let is_filled = |field: &str| filter::not(filter::equals(field, ""));
+        if matches!(check.rule, Some(Rule::NoLogin)) {
+            let meets = |id| filter::test(classify::CHECK, Comparison::HasItem, id);
+            let services = filter::any_of(CHECKS_OF_DATA.map(meets));
+            let with_banner = filter::all_of([services.clone(), is_filled("banner")]);
+            let is_unread = snapshot.count(services) > 0 && snapshot.count(with_banner) == 0;
+            return is_unread.then_some(Self::NoBanners);
         }
-        let has_https = || {
-            let https = filter::equals("protocol", "https");
-            !snapshot.counts_by("protocol", &https, 1).is_empty()
+        let is_empty = |field: &&String| {
+            FIELDS_OF_HTTPS.contains(&field.as_str())
+                && snapshot.has(field)
+                && snapshot.count(is_filled(field)) == 0
         };
-        let values = snapshot.counts_by(field, &[], 2);
-        let is_empty = values.iter().all(|(value, _)| value.is_empty());
-        (is_empty && has_https()).then(|| Self::EmptyField(field.to_owned()))
+        let empty = needs.read.iter().find(is_empty)?;
+        let has_https =
+            snapshot.has("protocol") && snapshot.count(filter::equals("protocol", "https")) > 0;
+        has_https.then(|| Self::EmptyField(empty.clone()))
     }
 
     /// The reason, in English and in Chinese.
@@ -89,6 +102,10 @@ impl Gap {
                     format!("所有 HTTPS 站点的字段 {field} 均为空"),
                 ];
             }
+            Self::NoBanners => [
+                "no database or file service has a banner",
+                "所有数据库和文件服务均无 banner",
+            ],
             Self::NoAssets => ["there is no asset to check", "没有可检查的资产"],
             Self::Incomplete => ["the snapshot is incomplete", "采集未完成"],
             Self::CollectFailed => ["the last collect failed", "最近一次采集失败"],

@@ -12,6 +12,7 @@ mod checks;
 mod classify;
 mod collect;
 mod date;
+mod derived;
 mod filter;
 mod findings;
 mod gap;
@@ -23,20 +24,23 @@ mod query;
 mod recipe;
 mod report;
 mod request;
+mod rules;
 mod snapshot;
+mod software;
 mod target;
 mod wit;
 
 use request::Request;
 use wit::{
-    Answer, Call, Conclusion, Context, Event, Guest, Job, Manifest, Move, Outcome, Refusal, Result,
+    Answer, Call, Conclusion, Context, DerivedRow, Event, Guest, Job, Manifest, Move, Outcome,
+    Refusal, Result, SavedRow, Stage,
 };
 
 struct Inventory;
 
 impl Guest for Inventory {
     fn describe(settings: String) -> Result<Manifest> {
-        checks::validate(&settings)?;
+        rules::validate(&settings)?;
         manifest::read()
     }
 
@@ -54,8 +58,11 @@ impl Guest for Inventory {
         }
     }
 
-    fn derive(rows: Vec<Vec<String>>) -> Result<Vec<Vec<String>>> {
-        classify::derive(&rows)
+    fn derive(stage: Stage, rules: String, rows: Vec<SavedRow>) -> Result<Vec<DerivedRow>> {
+        match stage {
+            Stage::Assets => software::derive(&rules, &rows),
+            Stage::Addresses => classify::derive(&rules, &rows),
+        }
     }
 
     fn step(job: Job, state: Option<String>, event: Event, context: Context) -> Result<Move> {

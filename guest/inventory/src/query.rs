@@ -7,6 +7,7 @@ use crate::filter::{self, Filter};
 use crate::listing::{Listing, cells};
 use crate::request::Request;
 use crate::snapshot::Snapshot;
+use crate::software::{self, SOFTWARE};
 use crate::wit::{Answer, Refusal, Result, Window, saved};
 
 const DEFAULT_FIELDS: &[&str] = &["host", "ip", "port", "protocol", "title", "ownership"];
@@ -21,24 +22,45 @@ pub fn answer(request: &Request) -> Result<Answer> {
     }
     let (window, fields) = (request.window()?, request.words("fields")?);
     let group_by = request.words("group_by")?;
-    let snapshot = Snapshot::latest(&request.name()?, request.context)?;
+    let snapshot = Snapshot::latest(&request.name()?, request)?;
     let filter = filter::of_request(request, &snapshot)?;
-    let hint = filter::warnings(&filter, &snapshot);
+    let mut hints = filter::warnings(&filter, &snapshot);
+    let columns = fields.iter().chain(&group_by).map(String::as_str);
+    for warning in filter::derived_warnings(columns, &snapshot) {
+        if !hints.contains(&warning) {
+            hints.push(warning);
+        }
+    }
+    // Whoever asks about a product wants to see its version.
+    let mut defaults = DEFAULT_FIELDS.to_vec();
+    defaults.extend(
+        filter::fields(&filter)
+            .any(software::is_recognised)
+            .then_some(SOFTWARE),
+    );
     let mut listing = match (group_by.is_empty(), fields.is_empty()) {
         (true, _) => rows(
             &snapshot,
-            filter,
-            snapshot.fields(fields, DEFAULT_FIELDS)?,
+            filter.clone(),
+            snapshot.fields(fields, &defaults)?,
             window,
         ),
-        (false, true) => groups(&snapshot, filter, snapshot.fields(group_by, &[])?, window)?,
+        (false, true) => groups(
+            &snapshot,
+            filter.clone(),
+            snapshot.fields(group_by, &[])?,
+            window,
+        )?,
         (false, false) => {
             return Err(Refusal::argument(
                 "Give `fields` or `group_by`, not both. A group has its own fields and a count.",
             ));
         }
     };
-    listing.warnings.extend(hint);
+    if listing.summary["total"] == 0 {
+        hints.extend(software::explain_empty_answer(&filter, &snapshot));
+    }
+    listing.warnings.extend(hints);
     Ok(listing
         .fitted(request.context.max_result_bytes)
         .into_answer())

@@ -1,9 +1,12 @@
 //! One call of a tool, and the arguments that several tools share.
 
+use std::rc::Rc;
+
 use fofa_arguments::{ArgumentError, Arguments};
 use fofa_dsl::excerpt;
 
 use crate::manifest;
+use crate::rules::Rules;
 use crate::wit::{Call, Context, Refusal, Result, Window};
 
 /// A page of this size costs a model about 2,000 tokens.
@@ -15,14 +18,14 @@ const MAX_SIZE: u64 = 200;
 /// On the command line, a page is bounded by what a guest may hand over. A report has every row.
 pub const MAX_UNCLIPPED_SIZE: u32 = 10_000;
 
-pub struct Request<'a> {
+pub struct Request {
     pub arguments: Arguments,
-    pub settings: &'a str,
+    pub rules: Rc<Rules>,
     pub context: Context,
 }
 
-impl<'a> Request<'a> {
-    pub fn read(call: &'a Call, context: Context) -> Result<Self> {
+impl Request {
+    pub fn read(call: &Call, context: Context) -> Result<Self> {
         let arguments = Arguments::parse(&call.arguments)?;
         if let Some(known) = manifest::parameters(&call.tool)?
             && let Some(name) = arguments.unknown(|name| known.iter().any(|known| known == name))
@@ -35,7 +38,7 @@ impl<'a> Request<'a> {
         }
         Ok(Self {
             arguments,
-            settings: &call.settings,
+            rules: Rc::new(Rules::read(&call.settings)?),
             context,
         })
     }
@@ -67,17 +70,23 @@ impl<'a> Request<'a> {
         Ok(words)
     }
 
-    /// The rows that `size` and `page` ask for.
-    pub fn window(&self) -> Result<Window> {
-        let max_size = match self.context.max_result_bytes {
+    /// A number of rows, which must fit in one result.
+    pub fn row_count(&self, argument: &str) -> Result<Option<u64>> {
+        let most = match self.context.max_result_bytes {
             Some(_) => MAX_SIZE,
             None => MAX_UNCLIPPED_SIZE.into(),
         };
-        let size = self.arguments.count("size")?.unwrap_or(DEFAULT_SIZE);
-        if size > max_size {
-            let expected = format!("at most {max_size}. A report has every row");
-            return Err(ArgumentError::new("size", expected).into());
+        let count = self.arguments.count(argument)?;
+        if count > Some(most) {
+            let expected = format!("at most {most}. A report has every row");
+            return Err(ArgumentError::new(argument, expected).into());
         }
+        Ok(count)
+    }
+
+    /// The rows that `size` and `page` ask for.
+    pub fn window(&self) -> Result<Window> {
+        let size = self.row_count("size")?.unwrap_or(DEFAULT_SIZE);
         let pages_before = self.arguments.count("page")?.unwrap_or(1) - 1;
         Ok(Window {
             offset: u32::try_from(pages_before.saturating_mul(size)).unwrap_or(u32::MAX),

@@ -1,13 +1,19 @@
 //! One saved snapshot, and what every answer must say about its gaps.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use fofa_dsl::excerpt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::date;
+use crate::filter::{self, Vocabulary};
 use crate::recipe::{self, Follow, Recipe};
-use crate::wit::{Context, Ownership, Refusal, RefusalKind, Result, Selection, Term, Window};
+use crate::request::Request;
+use crate::rules::Rules;
+use crate::wit::{Ownership, Refusal, RefusalKind, Result, Selection, Stage, Term, Window};
 use crate::wit::{planning, saved, stored};
+use crate::{date, derived};
 
 /// A refusal names this many of the inventories that there are.
 const MAX_NAMED_INVENTORIES: usize = 10;
@@ -87,35 +93,50 @@ pub struct Snapshot {
     pub notes: Notes,
     pub status: saved::Status,
     pub now: u64,
+    /// The time as of which certificates and versions have ended. It is `now`, but for the earlier
+    /// snapshot of a comparison.
+    pub judged_at: u64,
+    pub rules: Rc<Rules>,
+    /// The last stage of derived fields that the host has added.
+    pub derived: Cell<Option<Stage>>,
 }
+
+/// From the strongest claim to the weakest.
+pub const OWNERSHIPS: [&str; 3] = ["confirmed", "linked", "candidate"];
 
 /// These tell assets apart, and lead from a name to its services.
 pub const IDENTIFYING: [&str; 3] = ["host", "ip", "port"];
 
 impl Snapshot {
     /// Refuses if the newest snapshot is damaged, since an older one would pass for it.
-    pub fn latest(inventory: &str, context: Context) -> Result<Self> {
+    pub fn latest(inventory: &str, request: &Request) -> Result<Self> {
         let newest_readable = saved::snapshots(inventory)
             .first()
             .map(|record| record.number);
         if let Some(file) = saved::get_status(inventory).damaged_newest(newest_readable) {
             return Err(Refusal::new(RefusalKind::Storage, file.refusal()));
         }
-        Self::numbered(inventory, u32::MAX, context)
+        Self::numbered(inventory, u32::MAX, request)
     }
 
     /// The newest snapshot whose number is at most `number`.
-    pub fn numbered(inventory: &str, number: u32, context: Context) -> Result<Self> {
+    pub fn numbered(inventory: &str, number: u32, request: &Request) -> Result<Self> {
         let mut records = saved::snapshots(inventory).into_iter();
         let record = records.find(|record| record.number <= number);
         Self::open(
             inventory,
             record.ok_or_else(|| unknown(inventory))?,
-            context.now,
+            &request.rules,
+            request.context.now,
         )
     }
 
-    pub fn open(inventory: &str, record: saved::Snapshot, now: u64) -> Result<Self> {
+    pub fn open(
+        inventory: &str,
+        record: saved::Snapshot,
+        rules: &Rc<Rules>,
+        now: u64,
+    ) -> Result<Self> {
         let (notes, contents) = (
             saved::notes(inventory, record.number),
             saved::open(inventory, record.number),
@@ -138,16 +159,39 @@ impl Snapshot {
             status: saved::get_status(inventory),
             record,
             now,
+            judged_at: now,
+            rules: rules.clone(),
+            derived: Cell::new(None),
         })
     }
 
+    /// Whether the snapshot's findings have been worked out.
+    pub fn is_judged(&self) -> bool {
+        self.derived.get() == Some(Stage::Addresses)
+    }
+
+    pub fn vocabulary(&self) -> Vocabulary<'_> {
+        Vocabulary {
+            now: self.now,
+            catalogue: &self.rules.catalogue,
+            checks: &self.rules.checks,
+            saved_fields: &self.contents.fields,
+        }
+    }
+
+    /// Whether a caller may name the field: it is saved, or is worked out from those that are.
+    pub fn offers(&self, field: &str) -> bool {
+        self.has(field) || derived::COLUMNS.contains(&field)
+    }
+
+    /// Whether the field is saved.
     pub fn has(&self, field: &str) -> bool {
         self.contents.fields.iter().any(|saved| saved == field)
     }
 
     /// Refuses a field that is not there, since an empty answer would pass for "none".
     pub fn require(&self, field: &str) -> Result<()> {
-        if self.has(field) {
+        if self.offers(field) {
             return Ok(());
         }
         if self.contents.barred_fields.iter().any(|f| f == field) {
@@ -155,20 +199,17 @@ impl Snapshot {
             return Err(Refusal::new(RefusalKind::Denied, message));
         }
         let message = format!(
-            "`{}` {}. This snapshot has: {}.",
+            "`{}` {}. This snapshot has: {}, {}.",
             excerpt(field),
             self.why_missing(field),
-            self.contents.fields.join(", ")
+            self.contents.fields.join(", "),
+            derived::COLUMNS.join(", ")
         );
         Err(Refusal::new(RefusalKind::InvalidField, message))
     }
 
     /// Advises a collect only if the policy would let that save the field.
     fn why_missing(&self, field: &str) -> &'static str {
-        if ["check", "severity"].contains(&field) {
-            return "belongs to findings, and is no field of an asset. To list a finding's \
-                         assets, use its `where`, such as check=database";
-        }
         let search = recipe::search(r#"ip="192.0.2.1""#.to_owned(), &[field.to_owned()], true);
         match planning::check(&search) {
             Err(refusal) if refusal.kind == RefusalKind::Denied => {
@@ -184,20 +225,30 @@ impl Snapshot {
     /// `asked`, or else those of `defaults` that there are.
     pub fn fields(&self, asked: Vec<String>, defaults: &[&str]) -> Result<Vec<String>> {
         asked.iter().try_for_each(|field| self.require(field))?;
-        let defaults = defaults.iter().filter(|field| self.has(field));
+        let defaults = defaults.iter().filter(|field| self.offers(field));
         Ok(match asked.is_empty() {
             true => defaults.map(|&field| field.to_owned()).collect(),
             false => asked,
         })
     }
 
+    /// Has the host add the derived fields that the selection names.
     pub fn select(&self, filter: Vec<Term>, fields: Vec<String>) -> Selection {
+        let named = filter::fields(&filter).chain(fields.iter().map(String::as_str));
+        for stage in named.filter_map(derived::stage_of) {
+            derived::add(self, stage);
+        }
         Selection {
             inventory: self.inventory.clone(),
             snapshot: self.record.number,
             filter,
             fields,
         }
+    }
+
+    /// The number of assets that pass the filter.
+    pub fn count(&self, filter: Vec<Term>) -> u64 {
+        saved::rows(&self.select(filter, Vec::new()), Window::first(0)).total
     }
 
     /// The commonest values of a field, with their numbers of assets.
@@ -234,6 +285,9 @@ impl Snapshot {
         }
         if self.contents.dropped_rows > 0 {
             summary["dropped_by_guards"] = self.contents.dropped_rows.into();
+        }
+        if self.is_judged() {
+            summary["facts"] = self.rules.fact_dates();
         }
         summary
     }

@@ -15,7 +15,7 @@ use crate::collect::{SavedJob, SavedSearch};
 use crate::folder::{Folder, clear_removed};
 use crate::screen::checked_columns;
 use crate::session::Session;
-use crate::{blocking, derived};
+use crate::{blocking, convert, derived};
 
 /// The built-in guest's longest list is that of its targets.
 const MAX_LEADS: u32 = 10_000;
@@ -137,7 +137,7 @@ impl Capabilities for Session {
 
     async fn rows(&self, selection: Selection, window: Window) -> Result<saved::Table, Failure> {
         let read = move |snapshot: &store::Snapshot, selection: &_| {
-            snapshot.table(selection, typed_window(window))
+            snapshot.table(selection, convert::window(window))
         };
         let store::Table { rows, total } = self.read(selection, read).await?;
         Ok(saved::Table { rows, total })
@@ -149,7 +149,7 @@ impl Capabilities for Session {
         window: Window,
     ) -> Result<Option<saved::Grouping>, Failure> {
         let read = move |snapshot: &store::Snapshot, selection: &_| {
-            snapshot.groups(selection, typed_window(window))
+            snapshot.groups(selection, convert::window(window))
         };
         let grouping = self.read(selection, read).await?;
         Ok(grouping.map(|grouping| saved::Grouping {
@@ -161,17 +161,30 @@ impl Capabilities for Session {
         }))
     }
 
-    async fn merged(
+    async fn findings(
         &self,
         selection: Selection,
-        key: String,
-        limit: u32,
-    ) -> Result<saved::Table, Failure> {
+        check: Option<String>,
+        window: Window,
+    ) -> Result<Vec<saved::Finding>, Failure> {
         let read = move |snapshot: &store::Snapshot, selection: &_| {
-            snapshot.merged(selection, &key, limit as usize)
+            snapshot.findings(selection, check.as_deref(), convert::window(window))
         };
-        let store::Table { rows, total } = self.read(selection, read).await?;
-        Ok(saved::Table { rows, total })
+        let found = self.read(selection, read).await?;
+        Ok(found.into_iter().map(convert::finding).collect())
+    }
+
+    async fn count_findings(
+        &self,
+        selection: Selection,
+    ) -> Result<Vec<saved::FindingCount>, Failure> {
+        let read = |snapshot: &store::Snapshot, selection: &store::Selection| {
+            snapshot.count_findings(&selection.filter)
+        };
+        let counts = self.read(selection, read).await?.into_iter();
+        let count =
+            |store::FindingCount { check, rank, count }| saved::FindingCount { check, rank, count };
+        Ok(counts.map(count).collect())
     }
 
     async fn compare(
@@ -186,7 +199,7 @@ impl Capabilities for Session {
             return Err(fault("it compared a snapshot with itself"));
         }
         let older = self.view(&newer.inventory, older).await?;
-        let probes: Vec<_> = probes.into_iter().map(typed_filter).collect();
+        let probes: Vec<_> = probes.into_iter().map(convert::filter).collect();
         let start = store::Position {
             older: start.older,
             newer: start.newer,
@@ -196,7 +209,7 @@ impl Capabilities for Session {
         };
         let found = self.read(newer, read).await?;
         Ok(saved::Changes {
-            changes: found.changes.into_iter().map(change).collect(),
+            changes: found.changes.into_iter().map(convert::change).collect(),
             next: (found.next)
                 .map(|store::Position { older, newer }| saved::Position { older, newer }),
         })
@@ -206,10 +219,9 @@ impl Capabilities for Session {
         &self,
         inventory: String,
         snapshot: u32,
-        inputs: Vec<String>,
-        outputs: Vec<String>,
+        derivation: saved::Derivation,
     ) -> Result<(), Failure> {
-        derived::add(self, &inventory, snapshot, inputs, outputs).await
+        derived::add(self, &inventory, snapshot, derivation).await
     }
 
     async fn check(&self, search: Search) -> Result<planning::Prepared, Failure> {
@@ -249,77 +261,12 @@ impl Session {
     ) -> Result<T, Failure> {
         let view = self.view(&selection.inventory, selection.snapshot).await?;
         let typed = store::Selection {
-            filter: typed_filter(selection.filter),
+            filter: convert::filter(selection.filter),
             fields: selection.fields,
         };
         blocking(&self.folder(&selection.inventory)?.path, move || {
             read(&view.visible, &typed)
         })
         .await
-    }
-}
-
-fn typed_window(window: Window) -> store::Window {
-    store::Window {
-        offset: window.offset as usize,
-        limit: window.limit as usize,
-    }
-}
-
-fn typed_filter(filter: Vec<model::Term>) -> Vec<store::Term> {
-    filter.into_iter().map(typed_term).collect()
-}
-
-fn typed_term(term: model::Term) -> store::Term {
-    let model::Test {
-        field,
-        comparison,
-        value,
-    } = match term {
-        model::Term::Test(test) => test,
-        model::Term::All(count) => return store::Term::All(count),
-        model::Term::Any(count) => return store::Term::Any(count),
-        model::Term::Not => return store::Term::Not,
-    };
-    let comparison = match comparison {
-        model::Comparison::Equals => store::Comparison::Equals,
-        model::Comparison::Contains => store::Comparison::Contains,
-        model::Comparison::Wildcard => store::Comparison::Wildcard,
-        model::Comparison::HasItem => store::Comparison::HasItem,
-        model::Comparison::InNetwork => store::Comparison::InNetwork,
-        model::Comparison::Before => store::Comparison::Before,
-        model::Comparison::NotBefore => store::Comparison::NotBefore,
-    };
-    store::Term::Test {
-        field,
-        comparison,
-        value,
-    }
-}
-
-fn change(change: store::Change) -> saved::Change {
-    let difference = |store::Difference {
-                          field,
-                          before,
-                          after,
-                      }| saved::Difference {
-        field,
-        before,
-        after,
-    };
-    saved::Change {
-        kind: match change.kind {
-            store::ChangeKind::New => saved::ChangeKind::New,
-            store::ChangeKind::Gone => saved::ChangeKind::Gone,
-            store::ChangeKind::Changed => saved::ChangeKind::Changed,
-            store::ChangeKind::MaybeNew => saved::ChangeKind::MaybeNew,
-            store::ChangeKind::MaybeGone => saved::ChangeKind::MaybeGone,
-        },
-        name: change.name,
-        port: change.port.to_string(),
-        cells: change.cells,
-        differences: change.differences.into_iter().map(difference).collect(),
-        passed_before: change.passed_before,
-        passed_after: change.passed_after,
     }
 }

@@ -3,7 +3,7 @@
 //! ```text
 //! 7.snapshot          never changes, and is only ever made by a rename
 //! 7.<policy>.view     the same rows as a later policy lets them be seen; can be made again
-//! 7.<digest>.derived.view   the fields that a guest derives from them; can be made again
+//! 7.<digest>.<stage>.view   what a guest derives from them; can be made again
 //! draft               a collect that has not ended
 //! job.json            what the last collect was asked to do
 //! attempt.json        when it began; locked while it runs
@@ -18,6 +18,7 @@ use std::time::Duration;
 use anyhow::Result;
 use fofa_base::{ErrorKind, Failure, LockedFile, files, text};
 use fofa_screen::hidden;
+use fofa_store::inventory::Stage;
 use fofa_store::inventory::{Draft, Header};
 
 use crate::history::History;
@@ -32,7 +33,6 @@ const DIGEST_DIGITS: usize = 32;
 
 const SNAPSHOT: &str = "snapshot";
 const VIEW: &str = "view";
-const DERIVED: &str = ".derived.view";
 
 /// A folder gets this extension before it is deleted, so a kill leaves no part of an inventory.
 const REMOVED: &str = "removed";
@@ -105,15 +105,17 @@ impl Folder {
             .join(format!("{number}.{}.{VIEW}", &policy[..DIGEST_DIGITS]))
     }
 
-    pub fn derived(&self, number: u32, digest: &str) -> PathBuf {
+    pub fn derived(&self, number: u32, stage: Stage, digest: &str) -> PathBuf {
+        let digest = &digest[..DIGEST_DIGITS];
         self.path
-            .join(format!("{number}.{}{DERIVED}", &digest[..DIGEST_DIGITS]))
+            .join(format!("{number}.{digest}.{}.{VIEW}", stage.table()))
     }
 
-    /// Deletes the derived fields that other guests or policies left for this snapshot.
-    pub fn remove_derived_of(&self, snapshot: u32, current: &Path) -> io::Result<()> {
+    /// Deletes what other guests, policies or rules derived from this snapshot at this stage.
+    pub fn remove_derived_of(&self, snapshot: u32, stage: Stage, current: &Path) -> io::Result<()> {
+        let ending = format!(".{}.{VIEW}", stage.table());
         for (number, path) in self.numbered(VIEW)? {
-            if number == snapshot && path != current && path.to_string_lossy().ends_with(DERIVED) {
+            if number == snapshot && path != current && path.to_string_lossy().ends_with(&ending) {
                 let _ = fs::remove_file(path);
             }
         }

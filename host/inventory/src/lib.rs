@@ -13,6 +13,7 @@
 mod attempt;
 mod capabilities;
 mod collect;
+mod convert;
 mod derived;
 mod extension;
 mod folder;

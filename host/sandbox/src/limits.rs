@@ -46,6 +46,9 @@ pub const RANDOM_BYTES: u64 = 64 << 10;
 /// One return value that is bound for a model or a log. Far more than either can use.
 pub const OUTPUT_BYTES: usize = 8 << 20;
 
+/// What an inventory guest derives from a batch of up to 20,000 rows, with their findings.
+pub const DERIVED_BYTES: usize = 32 << 20;
+
 /// One page of rows that is bound for a file: the largest reply, with room for column names.
 pub const FILE_OUTPUT_BYTES: usize = 96 << 20;
 

@@ -12,15 +12,13 @@ use serde_json::Value;
 pub use news::{COLUMNS, Entry, Kind};
 pub use tally::{Changes, Counts, Wanted};
 
-use crate::checks;
-use crate::classify;
 use crate::date::{self, DAY};
-use crate::filter;
 use crate::listing::{Listing, cells};
 use crate::request::Request;
 use crate::snapshot::Snapshot;
 use crate::wit::saved::{self, Position};
-use crate::wit::{Answer, Result, Term};
+use crate::wit::{Answer, Result, Stage, Term};
+use crate::{derived, filter};
 use news::Reader;
 use scattered::{Survey, Wildcards};
 use tally::Tally;
@@ -53,7 +51,12 @@ pub fn baseline(newer: &Snapshot, since: Option<u64>) -> Result<Option<Snapshot>
         .iter()
         .position(|r| since.is_none_or(|since| r.taken_at <= since));
     let chosen = old_enough.or(earlier.len().checked_sub(1));
-    let open = |index| Snapshot::open(&newer.inventory, earlier.swap_remove(index), newer.now);
+    let open = |index| {
+        let record = earlier.swap_remove(index);
+        let mut older = Snapshot::open(&newer.inventory, record, &newer.rules, newer.now)?;
+        older.judged_at = older.record.taken_at;
+        Ok(older)
+    };
     chosen.map(open).transpose()
 }
 
@@ -62,15 +65,14 @@ pub fn compare(
     newer: &Snapshot,
     older: &Snapshot,
     within: &[Term],
-    settings: &str,
     wanted: Wanted,
 ) -> Result<Changes> {
-    classify::add_to(newer);
-    classify::add_to(older);
+    derived::add(newer, Stage::Addresses);
+    derived::add(older, Stage::Addresses);
     let fields = newer.contents.fields.iter();
     let watched = fields.filter(|field| older.has(field) && !UNWATCHED.contains(&field.as_str()));
     let watched: Vec<_> = watched.cloned().collect();
-    let reader = Reader::new(newer, older, checks::all(settings)?)?;
+    let reader = Reader::new(newer, older)?;
     let selection = newer.select(within.to_vec(), reader.fields.clone());
 
     let read_all = |scattered: &Wildcards| {
@@ -108,8 +110,8 @@ pub fn compare(
 }
 
 /// The first field of `within` that the older snapshot lacks, if there is one.
-pub fn lacking_field(older: &Snapshot, within: &[Term], settings: &str) -> Result<Option<String>> {
-    let fields = filter::saved_fields(within, &checks::all(settings)?)?;
+pub fn lacking_field(older: &Snapshot, within: &[Term]) -> Result<Option<String>> {
+    let fields = filter::saved_fields(within, older)?;
     Ok(fields.into_iter().find(|field| !older.has(field)))
 }
 
@@ -119,7 +121,7 @@ pub fn answer(request: &Request) -> Result<Answer> {
         .map(|text| read_since(text.trim(), request.context.now))
         .transpose()?;
     let window = request.window()?;
-    let newer = Snapshot::latest(&request.name()?, request.context)?;
+    let newer = Snapshot::latest(&request.name()?, request)?;
     let within = filter::of_request(request, &newer)?;
     let mut listing = Listing {
         columns: COLUMNS.map(String::from).into(),
@@ -139,7 +141,7 @@ pub fn answer(request: &Request) -> Result<Answer> {
         listing.warnings.push(warning.to_owned());
         return Ok(listing.into_answer());
     };
-    if let Some(field) = lacking_field(&older, &within, request.settings)? {
+    if let Some(field) = lacking_field(&older, &within)? {
         let expected = format!("about fields that both snapshots have; the older lacks `{field}`");
         return Err(ArgumentError::new("where", expected).into());
     }
@@ -147,10 +149,11 @@ pub fn answer(request: &Request) -> Result<Answer> {
         most: window.offset.saturating_add(window.limit) as usize,
         has_maybe: request.arguments.flag("maybe")?,
     };
-    let changes = compare(&newer, &older, &within, request.settings, wanted)?;
+    let changes = compare(&newer, &older, &within, wanted)?;
     let total = changes.total;
     let shown = changes.entries.iter().skip(window.offset as usize);
     listing.rows = shown.map(Entry::row).map(cells).collect();
+    listing.summary["facts"] = request.rules.fact_dates();
     listing.summary["since"] = date::timestamp(older.record.taken_at).into();
     for (key, count) in changes.counts.to_json().as_object().into_iter().flatten() {
         listing.summary[key] = count.clone();

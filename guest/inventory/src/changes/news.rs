@@ -3,10 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::checks::{Check, Severity};
+use crate::checks::Severity;
 use crate::classify;
 use crate::filter::{self, Filter};
-use crate::findings::missing_field;
 use crate::networks;
 use crate::snapshot::Snapshot;
 use crate::wit::Result;
@@ -130,7 +129,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn new(newer: &Snapshot, older: &Snapshot, checks: Vec<Check>) -> Result<Self> {
+    pub fn new(newer: &Snapshot, older: &Snapshot) -> Result<Self> {
         let fields = READ.into_iter().filter(|f| newer.has(f) && older.has(f));
         let mut reader = Self {
             fields: fields
@@ -140,13 +139,16 @@ impl Reader {
             probes: vec![filter::candidates(), classify::tagged(classify::SHARED)],
             severities: Vec::new(),
         };
-        for check in checks {
-            if missing_field(&check, newer)?
-                .or(missing_field(&check, older)?)
-                .is_none()
-            {
-                reader.probes.push(check.filter(newer.now)?);
-                reader.severities.push(check.severity);
+        for check in &newer.rules.checks {
+            // A finding is not gained if it shows only because more is saved now.
+            let is_read_alike = |field: &String| newer.has(field) == older.has(field);
+            if !check.needs(newer)?.read.iter().all(is_read_alike) {
+                continue;
+            }
+            for severity in check.severities() {
+                let tag = classify::finding_tag(check, severity);
+                reader.probes.push(classify::tagged(&tag));
+                reader.severities.push(severity);
             }
         }
         Ok(reader)

@@ -1,8 +1,10 @@
-//! What each saved row is: the built-in checks that it meets, and the service that it belongs to.
+//! What each saved row is: the checks that it meets, and the service that it belongs to.
 //!
 //! FOFA gives one service several rows, and a row alone says little, so the rows of an address are
-//! judged together. The host keeps the result as three derived fields, which filters can name.
+//! judged together. The host keeps the result as findings, and as fields that filters can name.
 
+mod product;
+mod rank;
 mod service;
 mod title;
 pub mod wildcard;
@@ -10,33 +12,45 @@ pub mod wildcard;
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
-pub use service::ServiceRule;
+use fofa_software::Facts;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+pub use product::{Concern, Ground, ProductRule, concerns};
+pub use rank::Rank;
+pub use service::{ServiceRule, Speech};
 pub use title::TitleRule;
 
-use crate::checks::{self, Check, Rule};
+use crate::checks::{Check, Rule, Severity};
 use crate::filter::{self, Filter};
+use crate::rules::Rules;
 use crate::snapshot::{Evidence, Snapshot};
-use crate::wit::{Comparison, Result, saved};
-use service::{Endpoint, Speech};
+use crate::wit::saved::{Derivation, Merging};
+use crate::wit::{Comparison, DerivedRow, Result, SavedRow, Stage, stored};
+use crate::{date, derived, software};
+use rank::Found;
+use service::Endpoint;
 use title::Title;
 
-/// The ids of the checks that a row meets, and the tags below, between commas.
-pub const TAGS: &str = "@tags";
+/// The ids of the checks that the asset meets.
+pub const CHECK: &str = "check";
 
-/// What a finding counts once, such as `192.0.2.1:22`. It is empty for a site, which is its asset.
-pub const SERVICE: &str = "@service";
+/// The severity of the asset's gravest finding.
+pub const SEVERITY: &str = "severity";
+
+/// [`SHARED`], and the [`finding_tag`] of each of the asset's findings, between commas.
+const TAGS: &str = "@tags";
 
 /// A pattern for assets that come and go as one: `*.example.com:443` or `192.0.2.1:*`. After a space
 /// follows what they expose, so that a wildcard which gains a finding is another wildcard.
 pub const WILDCARD: &str = "@wildcard";
 
-/// The tag of a row whose service is known only by its port.
-pub const BY_PORT: &str = "by-port";
+pub const OUTPUTS: [&str; 4] = [CHECK, SEVERITY, TAGS, WILDCARD];
 
 /// The tag of a row on an address that others' names use too.
 pub const SHARED: &str = "shared-address";
 
-const INPUTS: [&str; 11] = [
+const INPUTS: [&str; 14] = [
     "name",
     "ip",
     "port",
@@ -48,10 +62,13 @@ const INPUTS: [&str; 11] = [
     "evidence",
     "cert.is_valid",
     "cert.subject.cn",
+    "ownership",
+    software::DETAILS,
+    software::OPEN_SERVICE,
 ];
 
 /// Real servers speak HTTP, or something unknown, on a handful of ports, and the largest CDN on 13.
-const EVERY_PORT_THRESHOLD: usize = 20;
+pub const EVERY_PORT_THRESHOLD: usize = 20;
 
 /// A site may have a port each for HTTP and HTTPS, and one more.
 const MAX_PORTS_OF_A_SITE: usize = 3;
@@ -59,18 +76,50 @@ const MAX_PORTS_OF_A_SITE: usize = 3;
 /// An address that answers on every port still has real sites on these.
 const SITE_PORTS: [u16; 2] = [80, 443];
 
-/// Lets filters and selections of the snapshot name the derived fields.
-pub fn add_to(snapshot: &Snapshot) {
-    saved::add_derived(
-        &snapshot.inventory,
-        snapshot.record.number,
-        &INPUTS.map(String::from),
-        &[TAGS, SERVICE, WILDCARD].map(String::from),
-    );
+/// All that a snapshot's findings depend on, besides its rows.
+#[derive(Serialize, Deserialize)]
+struct Basis {
+    settings: String,
+    facts: Facts,
+    today: String,
+    /// For each probe, the place of the check whose `where` it is.
+    probed_checks: Vec<usize>,
+}
+
+pub fn derivation(snapshot: &Snapshot) -> Derivation {
+    let rules = &snapshot.rules;
+    let probe = |(place, check): (usize, &Check)| {
+        let can_run =
+            check.rule.is_none() && check.needs(snapshot).ok()?.missing(snapshot).is_none();
+        can_run.then(|| Some((place, check.filter(snapshot).ok()?)))?
+    };
+    let (probed_checks, probes) = rules.checks.iter().enumerate().filter_map(probe).unzip();
+    let basis = Basis {
+        settings: rules.settings.clone(),
+        facts: rules.facts().clone(),
+        today: date::day(snapshot.judged_at),
+        probed_checks,
+    };
+    let gravest = Merging::FirstOf(Severity::ALL.map(|it| it.name().to_owned()).into());
+    Derivation {
+        stage: Stage::Addresses,
+        rules: json!(basis).to_string(),
+        inputs: INPUTS.map(String::from).into(),
+        probes,
+        outputs: derived::outputs(
+            OUTPUTS,
+            [Merging::Items, gravest, Merging::Items, Merging::Cells],
+        ),
+    }
 }
 
 pub fn tagged(tag: &str) -> Filter {
     filter::test(TAGS, Comparison::HasItem, tag)
+}
+
+/// The tag of an asset that has a finding of this check and severity.
+pub fn finding_tag(check: &Check, severity: Severity) -> String {
+    format!("{}={}", check.id, severity.name())
 }
 
 pub fn authority(name: &str, port: impl std::fmt::Display) -> String {
@@ -98,75 +147,118 @@ struct Row<'a> {
     is_redirect: bool,
     is_shared: bool,
     has_invalid_certificate: bool,
-    tags: Vec<&'a str>,
+    is_candidate: bool,
+    needs_no_login: bool,
+    /// What is of concern in the asset's software, the gravest first.
+    concerns: &'a [Concern<'a>],
+    /// The places of the checks whose `where` the row passes.
+    passed_checks: Vec<usize>,
+    found: Vec<Found<'a>>,
+    /// What a finding counts once, such as `192.0.2.1:22`. It is empty for a site, which is its asset.
     service: String,
     wildcard: String,
 }
 
 impl<'a> Row<'a> {
-    fn read(cells: &'a [String]) -> Self {
-        let cell = |field: &str| {
-            let place = INPUTS.iter().position(|input| *input == field);
-            place.and_then(|at| cells.get(at)).map_or("", |c| c.trim())
-        };
-        let name = cell("name");
-        let title = cell("title");
+    fn read(row: &'a SavedRow, judge: &'a Judge) -> Self {
+        let [
+            name,
+            ip,
+            port,
+            protocol,
+            title,
+            host,
+            server,
+            status_code,
+            evidence,
+            is_certificate_valid,
+            certificate_name,
+            ownership,
+            software,
+            open_service,
+        ] = derived::inputs::<{ INPUTS.len() }>(row);
         let has_answered_http = !title.is_empty()
-            || !cell("server").is_empty()
-            || cell("status_code").len() == 3
-            || cell("host").starts_with("http://")
-            || cell("host").starts_with("https://");
+            || !server.is_empty()
+            || status_code.len() == 3
+            || host.starts_with("http://")
+            || host.starts_with("https://");
         // FOFA also says `false` of a row that has no certificate.
         let has_certificate =
-            !cell("cert.subject.cn").is_empty() || cell("protocol").eq_ignore_ascii_case("https");
+            !certificate_name.is_empty() || protocol.eq_ignore_ascii_case("https");
+        let passed = row.passed.iter();
+        let passed = passed.filter_map(|&probe| judge.probed_checks.get(probe as usize));
         Self {
             name,
             is_named: !is_address(name),
-            machine: if cell("ip").is_empty() {
-                name
-            } else {
-                cell("ip")
-            },
-            port: cell("port").parse().unwrap_or(0),
-            speech: Speech::of(cell("protocol"), has_answered_http),
+            machine: if ip.is_empty() { name } else { ip },
+            port: port.parse().unwrap_or(0),
+            speech: Speech::of(protocol, has_answered_http),
             title,
-            server: cell("server"),
-            is_redirect: cell("status_code").starts_with('3'),
-            is_shared: cell("evidence") == Evidence::SharedAddress.text(),
+            server,
+            is_redirect: status_code.starts_with('3'),
+            is_shared: evidence == Evidence::SharedAddress.text(),
             has_invalid_certificate: has_certificate
-                && cell("cert.is_valid").eq_ignore_ascii_case("false"),
-            tags: Vec::new(),
+                && is_certificate_valid.eq_ignore_ascii_case("false"),
+            is_candidate: ownership == "candidate",
+            needs_no_login: !open_service.is_empty(),
+            concerns: judge.concerns.get(software).map_or(&[], Vec::as_slice),
+            passed_checks: passed.copied().collect(),
+            found: Vec::new(),
             service: String::new(),
             wildcard: String::new(),
         }
     }
 
-    /// The checks that the row meets.
+    /// The checks that the row has met so far.
     fn exposure(&self) -> String {
-        let checks = self.tags.iter().filter(|tag| **tag != SHARED);
-        checks.copied().collect::<Vec<_>>().join(" ")
+        Vec::from_iter(self.found.iter().map(|found| &*found.check.id)).join(" ")
     }
 
-    fn into_cells(self) -> Vec<String> {
-        let cells = [self.tags.join(","), self.service, self.wildcard];
-        if cells.iter().all(String::is_empty) {
-            Vec::new()
+    /// What a finding on this row is about, unless its check knows better.
+    fn subject(&self) -> String {
+        if self.service.is_empty() {
+            authority(self.name, self.port)
         } else {
-            cells.into()
+            self.service.clone()
         }
     }
 }
 
-/// The derived cells of rows that hold whole addresses.
-pub fn derive(saved_rows: &[Vec<String>]) -> Result<Vec<Vec<String>>> {
-    let checks = checks::built_in()?;
-    let mut rows: Vec<_> = saved_rows.iter().map(|cells| Row::read(cells)).collect();
-    let mut by_port: Vec<_> = rows.iter_mut().collect();
-    by_port.sort_by_key(|row| (row.machine, row.port));
-    for machine in by_port.chunk_by_mut(|a, b| a.machine == b.machine) {
-        classify_machine(machine, &checks);
+/// What all rows of a batch are judged by.
+struct Judge<'a> {
+    probed_checks: &'a [usize],
+    /// For each distinct cell of software, so that it is looked up once.
+    concerns: BTreeMap<&'a str, Vec<Concern<'a>>>,
+}
+
+/// The derived cells and the findings of rows that hold whole addresses.
+pub fn derive(basis: &str, saved_rows: &[SavedRow]) -> Result<Vec<DerivedRow>> {
+    let basis: Basis = stored(basis)?;
+    let rules = Rules::read(&basis.settings)?;
+    let mut judge = Judge {
+        probed_checks: &basis.probed_checks,
+        concerns: BTreeMap::new(),
+    };
+    for row in saved_rows {
+        let [.., cell, _] = derived::inputs::<{ INPUTS.len() }>(row);
+        let look_up = || {
+            concerns(
+                cell.split(','),
+                &rules.catalogue,
+                &basis.facts,
+                &basis.today,
+            )
+        };
+        judge.concerns.entry(cell).or_insert_with(look_up);
     }
-    Ok(rows.into_iter().map(Row::into_cells).collect())
+    let mut rows = Vec::from_iter(saved_rows.iter().map(|row| Row::read(row, &judge)));
+    let mut by_port: Vec<_> = rows.iter_mut().collect();
+    by_port.sort_by_key(|row| (row.machine, row.port, row.name));
+    for machine in by_port.chunk_by_mut(|a, b| a.machine == b.machine) {
+        classify_machine(machine, &rules.checks);
+        rank::settle(machine);
+    }
+    Ok(rows.into_iter().map(rank::into_derived).collect())
 }
 
 fn classify_machine<'a>(rows: &mut [&mut Row<'a>], checks: &'a [Check]) {
@@ -186,14 +278,19 @@ fn classify_machine<'a>(rows: &mut [&mut Row<'a>], checks: &'a [Check]) {
     for rows in rows.chunk_by_mut(|a, b| a.port == b.port) {
         let endpoint = Endpoint::of(rows, !answers_every_port);
         for row in rows.iter_mut() {
-            row.tags.extend(is_shared.then_some(SHARED));
+            row.is_shared = is_shared;
             let is_echo = answers_every_port
                 && !SITE_PORTS.contains(&row.port)
                 && is_vague(row)
                 && ports_by_title.contains_key(row.title);
             apply_checks(row, &endpoint, is_echo, checks);
         }
+        // A wildcard is known by the findings so far. The rest come and go with dates and feeds.
         name_sites(rows);
+        product::apply_checks(rows, checks);
+        for row in rows.iter_mut() {
+            apply_conditions(row, checks);
+        }
     }
 }
 
@@ -201,22 +298,30 @@ fn classify_machine<'a>(rows: &mut [&mut Row<'a>], checks: &'a [Check]) {
 fn apply_checks<'a>(row: &mut Row<'a>, endpoint: &Endpoint, is_echo: bool, checks: &'a [Check]) {
     let title = Title::read(row.title);
     let mut is_site = row.speech == Speech::Web;
-    for check in checks {
+    for (place, check) in checks.iter().enumerate() {
+        let mut is_by_port = false;
         let is_met = match &check.rule {
             Some(Rule::Service(rule)) => {
-                let is_by_port = rule.is_guessed(endpoint);
-                row.tags.extend(is_by_port.then_some(BY_PORT));
+                is_by_port = rule.is_guessed(endpoint);
                 let is_met = is_by_port || rule.is_spoken(&row.speech, endpoint);
                 is_site &= !is_met;
                 is_met
+            }
+            Some(Rule::NoLogin) => {
+                is_site &= !row.needs_no_login;
+                row.needs_no_login
             }
             Some(Rule::Title(rule)) => rule.matches(&title),
             Some(Rule::Dangling(rule)) => row.is_named && rule.matches(&title),
             Some(Rule::InvalidCertificate) => row.has_invalid_certificate,
             Some(Rule::EveryPort) => is_echo,
-            None => false,
+            Some(Rule::Product(_)) | None => false,
         };
-        row.tags.extend(is_met.then_some(check.id.as_str()));
+        if is_met {
+            let mut found = Found::new(place, check);
+            found.rank.is_by_port = is_by_port;
+            row.found.push(found);
+        }
     }
     if is_echo {
         row.service = authority(row.machine, "*");
@@ -224,6 +329,13 @@ fn apply_checks<'a>(row: &mut Row<'a>, endpoint: &Endpoint, is_echo: bool, check
     } else if !is_site && (endpoint.is_service() || row.speech == Speech::Web) {
         row.service = authority(row.machine, row.port);
     }
+}
+
+/// Adds the findings of the checks whose `where` the host has tried.
+fn apply_conditions<'a>(row: &mut Row<'a>, checks: &'a [Check]) {
+    let passed = row.passed_checks.iter();
+    let found = passed.filter_map(|&place| Some(Found::new(place, checks.get(place)?)));
+    row.found.extend(found);
 }
 
 /// Finds which rows of one port show the same page: the names of a wildcard, and the bare address

@@ -94,9 +94,9 @@ fn warnings_about_given(request: &Request, recipe: &Recipe) -> Result<Vec<String
 }
 
 pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answer> {
-    let snapshot = Snapshot::numbered(inventory, number, request.context)?;
+    let snapshot = Snapshot::numbered(inventory, number, request)?;
     let (notes, all) = (&snapshot.notes, Vec::new());
-    let audit = findings::audit(&snapshot, &all, request.settings, Severity::Low, 0)?;
+    let audit = findings::audit(&snapshot, &all, Severity::Low, 0)?;
     let by_severity = Severity::ALL.map(|severity| (severity.name(), audit.count_at(severity)));
     let of_candidates =
         Severity::ALL.map(|severity| (severity.name(), audit.candidates_at(severity)));
@@ -117,11 +117,9 @@ pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answ
     summary["not_checked"] = audit.not_checked.len().into();
     let older = changes::baseline(&snapshot, None)?;
     summary["changes"] = match &older {
-        Some(older) => {
-            changes::compare(&snapshot, older, &all, request.settings, Wanted::first(0))?
-                .counts
-                .to_json()
-        }
+        Some(older) => changes::compare(&snapshot, older, &all, Wanted::first(0))?
+            .counts
+            .to_json(),
         None => json!(null),
     };
 

@@ -8,9 +8,10 @@ use fofa_dsl::{Expr, excerpt};
 use ipnet::IpNet;
 
 use super::Recipe;
+use crate::request::Request;
 use crate::snapshot::Snapshot;
 use crate::target::{self, Entry, List, Target, Targets};
-use crate::wit::{Context, Refusal, Result, saved};
+use crate::wit::{Refusal, Result, saved};
 
 /// The value of an argument that asks for nothing, where leaving it out would keep what there is.
 pub const NONE: &str = "none";
@@ -73,7 +74,7 @@ impl Amendment {
         self.mode == Mode::Replace
     }
 
-    pub fn apply(&self, last: &Recipe, inventory: &str, context: Context) -> Result<Recipe> {
+    pub fn apply(&self, last: &Recipe, inventory: &str, request: &Request) -> Result<Recipe> {
         let mut entries = self.entries.clone().unwrap_or_default();
         if self.mode == Mode::Add || self.entries.is_none() {
             entries.extend(last.entries());
@@ -88,7 +89,7 @@ impl Amendment {
         if self.mode == Mode::Extend {
             let dropped = last.beyond(&recipe);
             if !dropped.targets.is_empty() || dropped.queries().next().is_some() {
-                return Err(refusal(&dropped, inventory, context)?);
+                return Err(refusal(&dropped, inventory, request)?);
             }
         }
         Ok(recipe)
@@ -182,8 +183,8 @@ fn alternatives(query: &str) -> BTreeSet<String> {
     found
 }
 
-fn refusal(dropped: &Recipe, inventory: &str, context: Context) -> Result<Refusal> {
-    let shown = shown_texts(inventory, context)?;
+fn refusal(dropped: &Recipe, inventory: &str, request: &Request) -> Result<Refusal> {
+    let shown = shown_texts(inventory, request)?;
     let mut parts = Vec::new();
     if !dropped.targets.is_empty() {
         let named = dropped
@@ -222,12 +223,12 @@ fn refusal(dropped: &Recipe, inventory: &str, context: Context) -> Result<Refusa
 
 /// The targets and queries that the policy in force lets the caller see. A scope may have come
 /// after a target was given, so under one, only the targets of visible assets are shown.
-fn shown_texts(inventory: &str, context: Context) -> Result<BTreeSet<String>> {
+fn shown_texts(inventory: &str, request: &Request) -> Result<BTreeSet<String>> {
     let mut snapshots = saved::snapshots(inventory).into_iter();
     let Some(record) = snapshots.find(|record| !record.is_imported) else {
         return Ok(BTreeSet::new());
     };
-    let snapshot = Snapshot::open(inventory, record, context.now)?;
+    let snapshot = Snapshot::open(inventory, record, &request.rules, request.context.now)?;
     let recipe = &snapshot.notes.recipe;
     Ok(
         if snapshot.contents.has_other_scope || !snapshot.has("target") {

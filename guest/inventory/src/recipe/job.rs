@@ -25,7 +25,7 @@ pub fn job(request: &Request) -> Result<Job> {
         follow: vec![Follow::Address],
         ..Recipe::default()
     });
-    let mut recipe = amendment.apply(&last, &inventory, request.context)?;
+    let mut recipe = amendment.apply(&last, &inventory, request)?;
     let targets = Targets::new(&recipe.entries());
     if targets.iter().next().is_none() && recipe.queries().next().is_none() {
         return Err(nothing_to_collect(&inventory, &recipe));

@@ -215,11 +215,11 @@ pub fn grid(facts: &Facts) -> Grid {
         add("Skipped", "已跳过", format!("{step}: {}", skipped.reason));
     }
     for unchecked in &facts.audit.not_checked {
-        let [english, chinese] = &unchecked.titles;
+        let title = language.title(unchecked.check);
         let [why, why_in_chinese] = unchecked.gap.reasons();
         let value = language.pick(
-            format!("{english}: {why}"),
-            format!("{chinese}：{why_in_chinese}"),
+            format!("{title}: {why}"),
+            format!("{title}：{why_in_chinese}"),
         );
         add("Not checked", "未检查", value);
     }

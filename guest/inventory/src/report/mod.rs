@@ -13,7 +13,7 @@ use crate::request::{MAX_UNCLIPPED_SIZE, Request};
 use crate::snapshot::Snapshot;
 use crate::wit::document::{Report, TableWords};
 use crate::wit::{Refusal, Result, Term};
-use crate::{changes, date, findings};
+use crate::{changes, date, derived, findings};
 use language::Language;
 use sections::Facts;
 
@@ -41,18 +41,14 @@ pub fn compose(request: &Request) -> Result<Report> {
         None => Language::English,
     };
     let format = request.word("format")?.unwrap_or_default();
-    let snapshot = Snapshot::latest(&request.name()?, request.context)?;
+    let snapshot = Snapshot::latest(&request.name()?, request)?;
     let mut within = filter::of_request(request, &snapshot)?;
     let mut warnings = snapshot.warnings();
     warnings.extend(filter::warnings(&within, &snapshot));
 
     let asked = request.words("fields")?;
-    let every_field: Vec<_> = snapshot
-        .contents
-        .fields
-        .iter()
-        .map(String::as_str)
-        .collect();
+    let saved_fields = snapshot.contents.fields.iter().map(String::as_str);
+    let every_field = Vec::from_iter(saved_fields.chain(derived::COLUMNS));
     let fields = match format.as_str() {
         "html" => snapshot.fields(asked, PAGE_FIELDS)?,
         "txt" => {
@@ -117,15 +113,15 @@ fn gather<'a>(
     language: Language,
 ) -> Result<Facts<'a>> {
     let compared = match changes::baseline(snapshot, None)? {
-        Some(older) if changes::lacking_field(&older, within, request.settings)?.is_none() => {
+        Some(older) if changes::lacking_field(&older, within)?.is_none() => {
             let wanted = Wanted::first(MAX_UNCLIPPED_SIZE as usize);
-            let changes = changes::compare(snapshot, &older, within, request.settings, wanted)?;
+            let changes = changes::compare(snapshot, &older, within, wanted)?;
             Some((date::day(older.record.taken_at), changes))
         }
         _ => None,
     };
     Ok(Facts {
-        audit: findings::audit(snapshot, within, request.settings, Severity::Low, EXAMPLES)?,
+        audit: findings::audit(snapshot, within, Severity::Low, EXAMPLES)?,
         ownership: snapshot.counts_by("ownership", within, 3),
         condition: request.arguments.text("where")?,
         snapshot,

@@ -23,7 +23,7 @@ pub struct Facts<'a> {
     pub condition: Option<String>,
     pub within: &'a [Term],
     pub ownership: Vec<(String, u64)>,
-    pub audit: Audit,
+    pub audit: Audit<'a>,
     /// The older snapshot's date, and the changes since.
     pub compared: Option<(String, Changes)>,
 }
@@ -70,12 +70,12 @@ impl Facts<'_> {
             "等级,发现,资产数,待确认,示例,建议,条件,备注",
         );
         let rows = self.audit.findings.iter().map(|finding| {
-            let check = &finding.check;
+            let check = finding.check;
             vec![
-                language.severity(check.severity),
+                language.severity(finding.severity),
                 language.title(check),
-                finding.count.to_string(),
-                finding.candidates.to_string(),
+                finding.count().to_string(),
+                finding.candidates().to_string(),
                 examples(finding).join(", "),
                 language.advice(check),
                 check.condition(self.snapshot.now),
@@ -138,7 +138,7 @@ impl Facts<'_> {
                 .audit
                 .not_checked
                 .iter()
-                .any(|check| check.severity == severity);
+                .any(|unchecked| unchecked.check.severity == severity);
             figure(
                 label,
                 self.audit.count_at(severity),
@@ -171,12 +171,12 @@ impl Facts<'_> {
             self.audit
                 .findings
                 .iter()
-                .filter(|finding| finding.count > 0)
+                .filter(|finding| finding.count() > 0)
         };
-        let gravest = found().map(|finding| finding.check.severity).max();
-        let first = found().filter(|finding| Some(finding.check.severity) == gravest);
+        let gravest = found().map(|finding| finding.severity).max();
+        let first = found().filter(|finding| Some(finding.severity) == gravest);
         let first = language.list(first.map(|finding| {
-            let (title, count) = (language.title(&finding.check), number(finding.count));
+            let (title, count) = (language.title(finding.check), number(finding.count()));
             language.pick(format!("{title} ({count})"), format!("{title}（{count}）"))
         }));
         match gravest {
@@ -255,13 +255,15 @@ impl Facts<'_> {
     }
 
     fn card(&self, finding: &Finding) -> Card {
-        let (language, check) = (self.language, &finding.check);
-        let more = finding.count.saturating_sub(finding.examples.len() as u64);
-        let (rest, candidates) = (number(more), number(finding.candidates));
+        let (language, check) = (self.language, finding.check);
+        let more = finding
+            .count()
+            .saturating_sub(finding.examples.len() as u64);
+        let (rest, candidates) = (number(more), number(finding.candidates()));
         let footnotes = [
             (more > 0)
                 .then(|| language.pick(format!("And {rest} more."), format!("另有 {rest} 个。"))),
-            (finding.candidates > 0).then(|| {
+            (finding.candidates() > 0).then(|| {
                 language.pick(
                     format!("Not counted: {candidates} that may be others'."),
                     format!("未计入 {candidates} 个归属待确认的资产。"),
@@ -269,10 +271,10 @@ impl Facts<'_> {
             }),
         ];
         Card {
-            tone: tone(check.severity),
-            badge: language.severity(check.severity),
+            tone: tone(finding.severity),
+            badge: language.severity(finding.severity),
             title: language.title(check),
-            amount: language.assets(finding.count),
+            amount: language.assets(finding.count()),
             text: language.advice(check),
             examples: examples(finding),
             footnote: footnotes

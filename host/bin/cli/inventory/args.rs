@@ -37,7 +37,7 @@ pub enum Verb {
     /// List or count an inventory's assets
     Query {
         name: String,
-        /// FOFA's syntax, over the saved fields, `ownership`, `target` and `check`; `-` reads it from stdin
+        /// FOFA's syntax, over the saved fields, `software`, `check`, `severity`, `last_seen`, `ownership` and `target`; `-` reads it from stdin
         #[arg(value_name = "WHERE")]
         condition: Option<String>,
         /// Count the assets by these fields
@@ -51,9 +51,12 @@ pub enum Verb {
         #[command(flatten)]
         style: Style,
     },
-    /// Show what is risky
+    /// Show what is risky, or with --top, what to fix first
     Findings {
         name: String,
+        /// List this many things to fix, gravest first, in place of a row for each check
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+        top: Option<u32>,
         /// The least severity to show
         #[arg(long, ignore_case = true)]
         severity: Option<Severity>,

@@ -92,6 +92,7 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
         }
         Verb::Findings {
             name,
+            top,
             severity,
             fail_on,
             freshness,
@@ -101,8 +102,13 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
                 fail_on.is_none() || fail_on >= severity,
                 "--severity would hide what --fail-on looks for"
             );
-            let arguments = json!({"name": name, "severity": severity});
-            let envelope = ask("findings", Command::Ask, arguments, style, views::findings).await?;
+            let arguments = json!({"name": name, "top": top, "severity": severity});
+            let view = if top.is_some() {
+                views::fix_list
+            } else {
+                views::findings
+            };
+            let envelope = ask("findings", Command::Ask, arguments, style, view).await?;
             return Ok(verdict(
                 envelope,
                 freshness.max_age,

@@ -10,6 +10,9 @@ use crate::cli::outcome::demo_mark;
 use crate::cli::output;
 use crate::cli::views::items;
 
+/// Room for a reason that speaks of two products. `--json` has the whole of any other.
+const MAX_LINE_CHARS: usize = 600;
+
 fn print_table(envelope: &Envelope) -> Result<()> {
     let rows = items(&envelope.json["data"]);
     if !rows.is_empty() {
@@ -32,6 +35,13 @@ fn print_total(envelope: &Envelope, total: &str) {
         summary["age_days"].as_u64(),
     ) {
         output::note(&format!("snapshot of {time}, {days} day(s) old"));
+    }
+    if let Some(facts) = summary.get("facts") {
+        output::note(&format!(
+            "exploited flaws as of {}, ends of support as of {}",
+            cell(&facts["kev"]),
+            cell(&facts["endoflife"])
+        ));
     }
 }
 
@@ -199,6 +209,57 @@ pub fn findings(envelope: &Envelope) -> Result<()> {
             output::remark("note", &format!("{}: {note}", cell(&finding["check"])));
         }
     }
+    print_not_checked(summary);
+    Ok(())
+}
+
+/// Each thing to fix takes a line, with its reason below. Neighbours with one reason share it.
+pub fn fix_list(envelope: &Envelope) -> Result<()> {
+    let fixes = items(&envelope.json["data"]);
+    let summary = &envelope.json["summary"];
+    let width = |key: &str| fixes.iter().map(|fix| cell(&fix[key]).len()).max();
+    let check_width = width("check").unwrap_or(0).min(MAX_LINE_CHARS);
+    let number_width = fixes.len().to_string().len();
+    let print = |line: String| output::line(text::one_line(line.trim_end(), MAX_LINE_CHARS));
+    for (place, fix) in fixes.iter().enumerate() {
+        let number = place + 1;
+        let [severity, check, asset] = ["severity", "check", "asset"].map(|key| cell(&fix[key]));
+        let others = others_of(fix, &asset);
+        print(format!(
+            "{number:number_width$}. {severity:6}  {check:check_width$}  {asset}  {others}"
+        ))?;
+        if fixes
+            .get(number)
+            .is_none_or(|next| next["reason"] != fix["reason"])
+        {
+            print(format!("{:number_width$}  {}", "", cell(&fix["reason"])))?;
+        }
+    }
+    let total = format!(
+        "{} of {} finding(s), in {} assets",
+        fixes.len(),
+        summary["total"],
+        summary["assets"]
+    );
+    print_total(envelope, &total);
+    print_not_checked(summary);
+    Ok(())
+}
+
+/// A fix's further names and addresses, in brackets, and whether it may be a stranger's.
+fn others_of(fix: &Value, asset: &str) -> String {
+    let (own, _) = asset.rsplit_once(':').unwrap_or_default();
+    let mut others = vec![cell(&fix["names"]), cell(&fix["ip"])];
+    others.retain(|other| !other.is_empty() && other != own.trim_matches(['[', ']']));
+    others.extend((fix["ownership"] == "candidate").then(|| "may be others'".to_owned()));
+    if others.is_empty() {
+        String::new()
+    } else {
+        format!("({})", others.join("; "))
+    }
+}
+
+fn print_not_checked(summary: &Value) {
     for unchecked in items(&summary["not_checked"]) {
         output::remark(
             "not checked",
@@ -209,7 +270,6 @@ pub fn findings(envelope: &Envelope) -> Result<()> {
             ),
         );
     }
-    Ok(())
 }
 
 pub fn changes(envelope: &Envelope) -> Result<()> {

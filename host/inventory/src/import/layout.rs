@@ -11,6 +11,9 @@ use unicode_normalization::UnicodeNormalization;
 use super::dates::{self, Order, Unreadable};
 use super::{columns, shown};
 
+/// A report has these, and they are worked out again from its other columns.
+const DERIVED_COLUMNS: [&str; 4] = ["software", "check", "severity", "last_seen"];
+
 /// Where an asset's rows differ, a report's cell lists each value with this between them.
 const LIST_SEPARATOR: &str = ", ";
 
@@ -90,9 +93,11 @@ impl Layout {
     pub fn of(table: &Table) -> Result<Self> {
         let in_file = columns::fields(&table.columns)?;
         let place = |name: &str| in_file.iter().position(|it| it.as_deref() == Some(name));
+        let is_report = place("ownership").is_some();
         let mut sources: Vec<_> = (in_file.iter().enumerate())
             .filter_map(|(place, field)| Some((field.clone()?, Some(place))))
             .filter(|(field, _)| !LABEL_FIELDS.contains(&field.as_str()))
+            .filter(|(field, _)| !(is_report && DERIVED_COLUMNS.contains(&field.as_str())))
             .collect();
         let naming = columns::NAMING
             .into_iter()
@@ -107,7 +112,6 @@ impl Layout {
         for made in ["port", "url"] {
             sources.extend(place(made).is_none().then(|| (made.to_owned(), None)));
         }
-        let is_report = place("ownership").is_some();
         let column = |(field, place): &(String, Option<usize>)| Column {
             place: *place,
             kind: Kind::of(field),

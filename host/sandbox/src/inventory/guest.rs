@@ -8,10 +8,11 @@ use wasmtime::Store;
 use wasmtime::component::HasSelf;
 
 use super::imports::{Capabilities, HostContext};
-use super::{planning, saved};
+use super::model::Stage;
+use super::{DerivedRow, SavedRow, planning, saved};
 use crate::component::{Compiled, cause};
 use crate::instance::{Fault, Runner, State};
-use crate::limits::OUTPUT_BYTES;
+use crate::limits::{DERIVED_BYTES, OUTPUT_BYTES};
 use crate::{Manifest, Refusal};
 
 pub mod bindings {
@@ -57,13 +58,15 @@ impl InventoryGuest {
     /// Runs out of turn, since the instance that asked for it holds a turn while it waits.
     pub async fn derive(
         &self,
-        rows: &[Vec<String>],
-    ) -> Result<Result<Vec<Vec<String>>, Refusal>, Fault> {
+        stage: Stage,
+        rules: &String,
+        rows: &[SavedRow],
+    ) -> Result<Result<Vec<DerivedRow>, Refusal>, Fault> {
         let derive = async |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
-            guest.call_derive(store, rows).await
+            guest.call_derive(store, stage, rules, rows).await
         };
-        self.runner.run_now(OUTPUT_BYTES, derive).await
+        self.runner.run_now(DERIVED_BYTES, derive).await
     }
 
     /// Runs `work` on a fresh instance. The inner error is the host's own, from an import.

@@ -31,8 +31,6 @@ pub trait Capabilities: Send + Sync {
         selection: Selection,
         window: Window,
     ) -> Answered<Option<saved::Grouping>>;
-    async fn merged(&self, selection: Selection, key: String, limit: u32)
-    -> Answered<saved::Table>;
     async fn compare(
         &self,
         newer: Selection,
@@ -45,9 +43,15 @@ pub trait Capabilities: Send + Sync {
         &self,
         inventory: String,
         snapshot: u32,
-        inputs: Vec<String>,
-        outputs: Vec<String>,
+        derivation: saved::Derivation,
     ) -> Answered<()>;
+    async fn findings(
+        &self,
+        selection: Selection,
+        check: Option<String>,
+        window: Window,
+    ) -> Answered<Vec<saved::Finding>>;
+    async fn count_findings(&self, selection: Selection) -> Answered<Vec<saved::FindingCount>>;
 
     /// Here alone, a refusal of the policy's goes to the guest.
     async fn check(&self, search: Search) -> Answered<planning::Prepared>;
@@ -106,7 +110,6 @@ impl saved::Host for State {
         open(inventory: String, snapshot: u32) -> saved::Contents;
         rows(selection: Selection, window: Window) -> saved::Table;
         groups(selection: Selection, window: Window) -> Option<saved::Grouping>;
-        merged(selection: Selection, key: String, limit: u32) -> saved::Table;
         compare(
             newer: Selection,
             older: u32,
@@ -114,7 +117,9 @@ impl saved::Host for State {
             probes: Vec<Vec<Term>>,
             start: saved::Position
         ) -> saved::Changes;
-        add_derived(inventory: String, snapshot: u32, inputs: Vec<String>, outputs: Vec<String>) -> ();
+        add_derived(inventory: String, snapshot: u32, derivation: saved::Derivation) -> ();
+        findings(selection: Selection, check: Option<String>, window: Window) -> Vec<saved::Finding>;
+        count_findings(selection: Selection) -> Vec<saved::FindingCount>;
     }
 }
 

@@ -22,7 +22,9 @@ use crate::{Call, Description, Fault, GuestSpec, Refusal, RefusalKind, Sandbox, 
 use guest::InventoryGuest;
 
 pub use guest::bindings::fofa::inventory::{document, model, planning, saved};
-pub use guest::bindings::{Action, Conclusion, Context, Event, Kept, Label, Move, Outcome, Page};
+pub use guest::bindings::{
+    Action, Conclusion, Context, DerivedRow, Event, Kept, Label, Move, Outcome, Page, SavedRow,
+};
 pub use imports::Capabilities;
 pub(crate) use imports::HostContext;
 
@@ -102,12 +104,18 @@ impl InventoryComponent {
         })
     }
 
-    /// The derived cells of each row.
+    /// The derived cells and the findings of each row.
     pub fn derive<'a>(
         &'a self,
-        rows: &'a [Vec<String>],
-    ) -> BoxFuture<'a, Result<Vec<Vec<String>>, Failure>> {
-        async move { flatten(self.guest().await?.derive(rows).await.map(Ok)) }.boxed()
+        derivation: &'a saved::Derivation,
+        rows: &'a [SavedRow],
+    ) -> BoxFuture<'a, Result<Vec<DerivedRow>, Failure>> {
+        async move {
+            let guest = self.guest().await?;
+            let derived = guest.derive(derivation.stage, &derivation.rules, rows);
+            flatten(derived.await.map(Ok))
+        }
+        .boxed()
     }
 
     async fn guest(&self) -> Result<&InventoryGuest, Failure> {

@@ -1,6 +1,7 @@
 //! What differs between two snapshots. Both are sorted by asset, so they are read side by side.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 use std::iter::Peekable;
 use std::net::{IpAddr, Ipv6Addr};
 use std::ops::RangeInclusive;
@@ -8,15 +9,13 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, ensure};
 use rusqlite::{Connection, Row, Statement, params_from_iter};
 
-use super::reading::{Values, count_bytes};
+use super::filter::MAX_PROBES;
 use super::snapshot::{label, texts};
-use super::{InvalidSelection, Selection, Snapshot, Term};
+use super::values::{Values, count_bytes};
+use super::{InvalidSelection, Merging, Selection, Snapshot, Term};
 
 /// A part of a comparison ends once it holds this much, far below what a guest may be handed.
 const PART_BYTES: usize = 1 << 20;
-
-/// Each probe is a statement for each change. The built-in guest has one for each check.
-const MAX_PROBES: usize = 200;
 
 /// Under another policy, a cell that has this mark may differ by that alone.
 const REDACTED: &str = "[redacted";
@@ -101,17 +100,19 @@ impl Asset {
         Ok(Some(asset))
     }
 
-    fn values(&self) -> Values {
-        let mut values = Values::new(self.rows[0].len());
-        self.rows.iter().for_each(|row| values.add(row.clone()));
-        values
+    /// The distinct values of each watched field.
+    fn values(&self) -> Vec<BTreeSet<String>> {
+        let mergings = vec![Merging::Cells; self.rows[0].len()];
+        let mut values = Values::new(&mergings);
+        self.rows.iter().for_each(|row| values.add(row));
+        values.fields
     }
 }
 
 /// Reads what a change tells of an asset in one snapshot. Few assets change, so only their rows are
 /// read again.
 struct Details<'a> {
-    fields: &'a [String],
+    mergings: Vec<Merging>,
     cells: Statement<'a>,
     probes: Vec<Statement<'a>>,
 }
@@ -120,7 +121,7 @@ impl<'a> Details<'a> {
     fn new(
         snapshot: &Snapshot,
         file: &'a Connection,
-        fields: &'a [String],
+        fields: &[String],
         probes: &[Vec<Term>],
     ) -> Result<Self> {
         let prepare = |filter: &[Term], fields: &[String]| {
@@ -129,8 +130,9 @@ impl<'a> Details<'a> {
                 fields: fields.to_vec(),
             };
             let sql = selection.to_sql(snapshot)?;
+            let (first, tables) = sql.tables.joined();
             let mut statement = file.prepare(&format!(
-                "SELECT 0{} FROM rows WHERE {} AND rowid BETWEEN :first AND :last",
+                "SELECT 0{} FROM {tables} WHERE {} AND {first}.rowid BETWEEN :first AND :last",
                 sql.fields, sql.condition
             ))?;
             for (place, value) in (1_usize..).zip(sql.parameters) {
@@ -140,19 +142,19 @@ impl<'a> Details<'a> {
         };
         let probes = probes.iter().map(|probe| prepare(probe, &[]));
         Ok(Self {
-            fields,
+            mergings: snapshot.mergings(fields),
             cells: prepare(&[], fields)?,
             probes: probes.collect::<Result<_>>()?,
         })
     }
 
     fn cells(&mut self, asset: &Asset) -> Result<Vec<String>> {
-        let mut values = Values::new(self.fields.len());
+        let mut values = Values::new(&self.mergings);
         let mut rows = rows_of(asset, &mut self.cells)?;
         while let Some(row) = rows.next()? {
-            values.add(texts(row, 1, self.fields.len())?);
+            values.add(&texts(row, 1, self.mergings.len())?);
         }
-        Ok(values.cells(self.fields))
+        Ok(values.into_cells())
     }
 
     fn passed(&mut self, asset: Option<&Asset>) -> Result<Vec<u32>> {
@@ -200,9 +202,10 @@ impl Snapshot {
         };
         let select = |snapshot: &Self, compared: u32| {
             let sql = watching.to_sql(snapshot)?;
+            let (first, tables) = sql.tables.with_rows().joined();
             let select = format!(
-                "SELECT name, port, label, {}, address, rowid{} FROM rows
-                 WHERE rowid > {compared} ORDER BY rowid",
+                "SELECT name, port, label, {}, address, rows.rowid{} FROM {tables}
+                 WHERE {first}.rowid > {compared} ORDER BY {first}.rowid",
                 sql.condition, sql.fields
             );
             anyhow::Ok((select, params_from_iter(sql.parameters)))
@@ -323,8 +326,12 @@ impl Judge<'_> {
             && (self.is_newer_complete || covers(self.newer, &old_route)?))
     }
 
-    fn differences(&self, old: Values, new: Values) -> Vec<Difference> {
-        let sides = self.watched.iter().zip(old.0.into_iter().zip(new.0));
+    fn differences(
+        &self,
+        old: Vec<BTreeSet<String>>,
+        new: Vec<BTreeSet<String>>,
+    ) -> Vec<Difference> {
+        let sides = self.watched.iter().zip(old.into_iter().zip(new));
         let differing = sides.filter(|(_, (before, after))| {
             let mut values = before.iter().chain(after);
             before != after && (self.has_same_scope || !values.any(|v| v.contains(REDACTED)))

@@ -5,8 +5,9 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 use rusqlite::types::Value;
+use serde::Serialize;
 
-use super::{LABEL_FIELDS, Snapshot};
+use super::{LABEL_FIELDS, Snapshot, Stage};
 
 /// SQLite takes an expression no deeper than 1,000, and a chain is as deep as it is long.
 const MAX_TERMS: usize = 900;
@@ -14,23 +15,27 @@ const MAX_TERMS: usize = 900;
 /// As many as a policy may name.
 pub(super) const MAX_FIELDS: usize = 256;
 
+/// Each probe is a column or a statement. The built-in guest has one or two for each check.
+pub(super) const MAX_PROBES: usize = 200;
+
 /// Escaped, a pattern stays below SQLite's own bound of 50,000 bytes.
 const MAX_VALUE_BYTES: usize = 16 << 10;
 
 /// `wit/inventory/inventory.wit` describes each.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
 pub enum Comparison {
     Equals,
     Contains,
     Wildcard,
     HasItem,
+    HasItemBefore,
     InNetwork,
     Before,
     NotBefore,
 }
 
 /// A filter is a list of these in postfix order.
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub enum Term {
     Test {
         field: String,
@@ -55,6 +60,8 @@ pub enum InvalidSelection {
     Malformed,
     #[error("it named a field that the snapshot does not have")]
     UnknownField,
+    #[error("it asked for findings that it has not derived")]
+    NotDerived,
     #[error(
         "The filter or its answer is too large. Ask for less: fewer rows, fields or conditions."
     )]
@@ -66,15 +73,93 @@ pub(super) struct Sql {
     pub fields: String,
     pub condition: String,
     pub parameters: Vec<Value>,
+    pub tables: Tables,
+}
+
+/// The tables that a statement reads. Each has a row for every saved row, with the same `rowid`
+/// and `asset`. The derived ones are narrow, so they come first, and may be enough.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tables {
+    stages: [bool; Stage::ALL.len()],
+    has_rows: bool,
+}
+
+impl Tables {
+    pub fn with_rows(self) -> Self {
+        Self {
+            has_rows: true,
+            ..self
+        }
+    }
+
+    fn names(self) -> impl Iterator<Item = &'static str> {
+        let stages = Stage::ALL.into_iter();
+        let stages = stages.filter(move |stage| self.stages[*stage as usize]);
+        stages
+            .map(Stage::table)
+            .chain(self.has_rows.then_some("rows"))
+    }
+
+    /// The first table, and all of them as they stand after `FROM`.
+    pub fn joined(self) -> (&'static str, String) {
+        let mut names = self.names();
+        let first = names.next().unwrap_or("rows");
+        let id = format!("{first}.rowid");
+        (first, first.to_owned() + &joins(names, &id))
+    }
+
+    /// Joins the tables to one whose column `id` names a saved row.
+    pub fn joined_to(self, id: &str) -> String {
+        joins(self.names(), id)
+    }
+}
+
+/// `CROSS` keeps SQLite to this order.
+fn joins<'a>(tables: impl Iterator<Item = &'a str>, id: &str) -> String {
+    let join = |table| format!(" CROSS JOIN {table} ON {table}.rowid = {id}");
+    tables.map(join).collect()
 }
 
 impl Selection {
     pub(super) fn to_sql(&self, snapshot: &Snapshot) -> Result<Sql, InvalidSelection> {
-        if self.filter.len() > MAX_TERMS || self.fields.len() > MAX_FIELDS {
+        if self.fields.len() > MAX_FIELDS {
             return Err(InvalidSelection::TooLarge);
         }
-        let (mut stack, mut parameters) = (Vec::<String>::new(), Vec::new());
-        for term in &self.filter {
+        let mut writer = SqlWriter::new(snapshot);
+        let condition = writer.condition(&self.filter)?;
+        let fields = self.fields.iter();
+        let fields = fields.map(|field| Ok(format!(", {}", writer.expression(field)?)));
+        Ok(Sql {
+            fields: fields.collect::<Result<_, _>>()?,
+            condition,
+            parameters: writer.parameters,
+            tables: writer.tables,
+        })
+    }
+}
+
+/// Writes the parts of one statement, and notes what they need.
+pub(super) struct SqlWriter<'a> {
+    snapshot: &'a Snapshot,
+    pub parameters: Vec<Value>,
+    pub tables: Tables,
+}
+
+impl<'a> SqlWriter<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        Self {
+            snapshot,
+            parameters: Vec::new(),
+            tables: Tables::default(),
+        }
+    }
+
+    pub fn condition(&mut self, filter: &[Term]) -> Result<String, InvalidSelection> {
+        if filter.len() > MAX_TERMS {
+            return Err(InvalidSelection::TooLarge);
+        }
+        let mut stack = Vec::<String>::new();
+        for term in filter {
             let mut join = |count: u32, joint| {
                 let first = stack
                     .len()
@@ -93,51 +178,38 @@ impl Selection {
                     comparison,
                     value,
                 } => {
-                    let (sql, values) = test(&expression(field, snapshot)?, *comparison, value)?;
-                    parameters.extend(values);
+                    self.tables.has_rows |= matches!(comparison, Comparison::InNetwork);
+                    let (sql, values) = test(&self.expression(field)?, *comparison, value)?;
+                    self.parameters.extend(values);
                     sql
                 }
             };
             stack.push(format!("({sql})"));
         }
         let condition = stack.pop().unwrap_or_else(|| "1".to_owned());
-        let fields = self
-            .fields
-            .iter()
-            .map(|field| Ok(format!(", {}", expression(field, snapshot)?)));
-        let sql = Sql {
-            fields: fields.collect::<Result<_, _>>()?,
-            condition,
-            parameters,
-        };
         stack
             .is_empty()
-            .then_some(sql)
+            .then_some(condition)
             .ok_or(InvalidSelection::Malformed)
     }
-}
 
-pub(super) fn expression(field: &str, snapshot: &Snapshot) -> Result<String, InvalidSelection> {
-    let mut derived = snapshot.derived.get().into_iter().flatten();
-    if let Some(index) = derived.position(|name| name == field) {
-        return Ok(format!(
-            "coalesce((SELECT d{index} FROM derived.cells WHERE id = rows.rowid), '')"
-        ));
-    }
-    if let Some(own) = LABEL_FIELDS.iter().find(|&&own| own == field) {
-        return Ok(format!("(SELECT {own} FROM labels WHERE id = label)"));
-    }
-    match snapshot
-        .header
-        .columns
-        .iter()
-        .position(|column| column == field)
-    {
-        Some(index) => Ok(format!("c{index}")),
-        None if field == "name" => Ok("name".to_owned()),
-        // Every asset has a port, if only 0.
-        None if field == "port" => Ok("'0'".to_owned()),
-        None => Err(InvalidSelection::UnknownField),
+    pub fn expression(&mut self, field: &str) -> Result<String, InvalidSelection> {
+        if let Some((stage, index, _)) = self.snapshot.derived_field(field) {
+            self.tables.stages[stage as usize] = true;
+            return Ok(format!("{}.d{index}", stage.table()));
+        }
+        self.tables.has_rows = true;
+        if let Some(own) = LABEL_FIELDS.iter().find(|&&own| own == field) {
+            return Ok(format!("(SELECT {own} FROM labels WHERE id = label)"));
+        }
+        let columns = &self.snapshot.header.columns;
+        match columns.iter().position(|column| column == field) {
+            Some(index) => Ok(format!("c{index}")),
+            None if field == "name" => Ok("name".to_owned()),
+            // Every asset has a port, if only 0.
+            None if field == "port" => Ok("'0'".to_owned()),
+            None => Err(InvalidSelection::UnknownField),
+        }
     }
 }
 
@@ -154,14 +226,20 @@ fn test(
         .replace('%', r"\%")
         .replace('_', r"\_");
     let like = |cell: &str| format!(r"{cell} LIKE ? ESCAPE '\'");
+    let items = format!("',' || replace({cell}, ', ', ',') || ','");
     let (sql, parameter) = match comparison {
         Comparison::Equals => (format!("{cell} = ? COLLATE NOCASE"), value.to_owned()),
         Comparison::Contains => (like(cell), format!("%{literal}%")),
         Comparison::Wildcard => (like(cell), literal.replace('*', "%").replace('?', "_")),
-        Comparison::HasItem => (
-            like(&format!("',' || replace({cell}, ', ', ',') || ','")),
-            format!("%,{literal},%"),
-        ),
+        Comparison::HasItem => (like(&items), format!("%,{literal},%")),
+        Comparison::HasItemBefore => {
+            let item = format!(",{}", value.to_ascii_lowercase());
+            let (name, _) = item.split_once('=').ok_or(InvalidSelection::Malformed)?;
+            let name = format!("{name}=");
+            let place = format!("instr(lower({items}), ?)");
+            let sql = format!("{place} > 0 AND substr(lower({items}), {place}) < ?");
+            return Ok((sql, [name.clone(), name, item].map(Value::Text).into()));
+        }
         Comparison::Before => (format!("{cell} != '' AND {cell} < ?"), value.to_owned()),
         Comparison::NotBefore => (format!("{cell} != '' AND {cell} >= ?"), value.to_owned()),
         Comparison::InNetwork => {

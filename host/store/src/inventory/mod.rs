@@ -6,17 +6,22 @@ mod compare;
 mod derived;
 mod draft;
 mod filter;
+mod findings;
 mod reading;
 mod sealing;
 mod snapshot;
+mod values;
 
 use serde::{Deserialize, Serialize};
 
 pub use compare::{Change, ChangeKind, Changes, Difference, Position};
+pub use derived::{Derivation, DerivedField, DerivedRow, RowFinding, SavedRow, Stage};
 pub use draft::{Draft, Lead, Sighting, Step};
 pub use filter::{Comparison, InvalidSelection, Selection, Term};
+pub use findings::{Finding, FindingCount};
 pub use reading::{Grouping, Table, Window};
 pub use snapshot::{Snapshot, fault_in};
+pub use values::Merging;
 
 pub use crate::database::failure;
 

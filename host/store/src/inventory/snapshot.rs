@@ -8,7 +8,8 @@ use anyhow::{Result, ensure};
 use fofa_base::sync::lock;
 use rusqlite::{Connection, ErrorCode, InterruptHandle, OpenFlags, Row};
 
-use super::{Header, Label, OWNERSHIPS, checksum};
+use super::derived::Attached;
+use super::{Header, Label, OWNERSHIPS, Stage, checksum};
 use crate::database::LaterSchema;
 
 /// A change to `sealing.rs`'s tables or to [`Header`] raises this and keeps a way to read the old,
@@ -17,8 +18,8 @@ pub(super) const FORMAT_VERSION: u32 = 1;
 
 pub struct Snapshot {
     pub header: Header,
-    /// The names of the derived fields, once their file is attached.
-    pub(super) derived: OnceLock<Vec<String>>,
+    /// For each stage, the derived fields, once their file is attached.
+    pub(super) derived: [OnceLock<Attached>; Stage::ALL.len()],
     connection: Mutex<Connection>,
     interrupt: InterruptHandle,
     path: PathBuf,
@@ -58,7 +59,7 @@ impl Snapshot {
             connection.query_row("SELECT json FROM header", [], |row| row.get(0))?;
         Ok(Self {
             header: serde_json::from_str(&header)?,
-            derived: OnceLock::new(),
+            derived: Default::default(),
             interrupt: connection.get_interrupt_handle(),
             connection: connection.into(),
             path: path.to_owned(),

@@ -1,0 +1,65 @@
+//! The fields that are worked out from saved rows, and not saved. The host keeps them in two stages:
+//! [`software`] reads each asset's texts, and [`classify`] judges each address. Only the second
+//! depends on the day and on the feeds, so only that is done again when they change.
+//!
+//! A field whose name starts with `@` is for this guest alone.
+
+use crate::snapshot::Snapshot;
+use crate::wit::saved::{self, DerivedField, Merging};
+use crate::wit::{SavedRow, Stage};
+use crate::{classify, software};
+
+/// The derived fields that callers may name.
+pub const COLUMNS: [&str; 4] = [
+    software::SOFTWARE,
+    classify::CHECK,
+    classify::SEVERITY,
+    software::LAST_SEEN,
+];
+
+pub fn stage_of(field: &str) -> Option<Stage> {
+    if software::OUTPUTS.contains(&field) {
+        Some(Stage::Assets)
+    } else {
+        classify::OUTPUTS
+            .contains(&field)
+            .then_some(Stage::Addresses)
+    }
+}
+
+/// The one saved field that a field stands for, if there is one.
+pub fn saved_source(field: &str) -> Option<&str> {
+    if field == software::LAST_SEEN {
+        Some("lastupdatetime")
+    } else {
+        stage_of(field).is_none().then_some(field)
+    }
+}
+
+/// Lets selections of the snapshot name the fields of this stage, and of the one before.
+pub fn add(snapshot: &Snapshot, stage: Stage) {
+    let add = |derivation| {
+        saved::add_derived(&snapshot.inventory, snapshot.record.number, &derivation);
+    };
+    if snapshot.derived.get().is_none() {
+        add(software::derivation(&snapshot.rules));
+        snapshot.derived.set(Some(Stage::Assets));
+    }
+    if stage == Stage::Addresses && !snapshot.is_judged() {
+        add(classify::derivation(snapshot));
+        snapshot.derived.set(Some(Stage::Addresses));
+    }
+}
+
+pub fn outputs<const N: usize>(names: [&str; N], mergings: [Merging; N]) -> Vec<DerivedField> {
+    let field = |(name, merging): (&str, Merging)| DerivedField {
+        name: name.to_owned(),
+        merging,
+    };
+    names.into_iter().zip(mergings).map(field).collect()
+}
+
+/// A row's cells, in the order of the derivation's `N` inputs.
+pub fn inputs<const N: usize>(row: &SavedRow) -> [&str; N] {
+    std::array::from_fn(|place| row.cells.get(place).map_or("", |cell| cell.trim()))
+}
