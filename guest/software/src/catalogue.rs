@@ -145,6 +145,7 @@ fn check_form(own: &[Product]) -> Result<(), BadProduct> {
         }
         check_list(index, "aliases", &product.aliases, name_error)?;
         check_list(index, "kev", &product.kev, kev_error)?;
+        check_list(index, "except", &product.except, length_error)?;
         for field in Field::ALL {
             check_list(index, field.name(), product.patterns(field), length_error)?;
         }
@@ -215,9 +216,10 @@ fn is_day(day: &str) -> bool {
 }
 
 fn check_patterns(index: usize, product: &Product) -> Result<(), BadProduct> {
-    for field in Field::ALL {
-        for (item, pattern) in product.patterns(field).iter().enumerate() {
-            let message = match pattern::compile(pattern, field) {
+    let lists = Field::ALL.map(|field| (field.name(), product.patterns(field)));
+    for (key, patterns) in lists.into_iter().chain([("except", &product.except[..])]) {
+        for (item, pattern) in patterns.iter().enumerate() {
+            let message = match pattern::compile(pattern) {
                 Err(error) => format!("The pattern is not a valid regular expression: {error}."),
                 Ok(regex) if regex.is_match("") => {
                     "The pattern matches empty text. It must require some text of the product's."
@@ -225,7 +227,7 @@ fn check_patterns(index: usize, product: &Product) -> Result<(), BadProduct> {
                 }
                 Ok(_) => continue,
             };
-            return Err(bad(index, field.name(), Some(item), message));
+            return Err(bad(index, key, Some(item), message));
         }
     }
     Ok(())

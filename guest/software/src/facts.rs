@@ -133,6 +133,9 @@ impl Facts {
     }
 
     /// The version's release cycle, if its support had ended by `today`.
+    ///
+    /// A cycle that is not listed, such as nginx 1.17, has ended if the next listed one has.
+    /// A version that is too short to tell its cycle, such as Apache 2, has not.
     pub fn ended(&self, product: &Product, version: &str, today: &str) -> Option<Ended> {
         let cycles = if product.support_ends.is_empty() {
             self.cycles.get(&product.name)?
@@ -162,13 +165,14 @@ impl Facts {
                 day,
             });
         }
-        let (oldest, _, end) = cycles.iter().min()?;
+        let newer = cycles.iter().filter(|(cycle, ..)| *cycle > version);
+        let (next, _, end) = newer.min()?;
         let cycle: Vec<_> = version
             .iter()
-            .take(oldest.len())
+            .take(next.len())
             .map(u64::to_string)
             .collect();
-        (version < *oldest && has_ended(end)).then(|| Ended {
+        has_ended(end).then(|| Ended {
             cycle: cycle.join("."),
             day: None,
         })

@@ -57,7 +57,7 @@ fn service_that_answered(answer: &str, protocol: &str) -> Option<&'static str> {
         Some("CouchDB")
     } else if has_line("Zookeeper version:") && (has_line("Clients:") || has_line("Node count:")) {
         Some("ZooKeeper")
-    } else if is_ftp && (has_line("230 ") || has_line("230-")) && !has_line("530 ") {
+    } else if is_ftp && (has_line("230 ") || has_line("230-")) {
         Some("FTP")
     } else if answer.starts_with("@RSYNCD:") && lines().any(is_module) {
         Some("rsync")

@@ -2,8 +2,6 @@
 
 use regex_lite::{Regex, RegexBuilder};
 
-use crate::texts::Field;
-
 /// What `{version}` stands for: `9`, `2.4.41`, `8.2p1` or `1.0.2k`.
 const VERSION: &str = r"(?<version>\d+(?:\.\d+)*(?:[a-z]{1,5}\d*\b)?)";
 
@@ -15,11 +13,11 @@ pub(crate) fn expand(pattern: &str) -> String {
     pattern.replace("{version}", VERSION)
 }
 
-/// Compiles a pattern. Only a banner has several lines, and there `^` and `$` hold at each.
-pub(crate) fn compile(pattern: &str, field: Field) -> Result<Regex, regex_lite::Error> {
+/// Compiles a pattern. In a banner of several lines, `^` and `$` hold at each line.
+pub(crate) fn compile(pattern: &str) -> Result<Regex, regex_lite::Error> {
     RegexBuilder::new(&expand(pattern))
         .case_insensitive(true)
-        .multi_line(field == Field::Banner)
+        .multi_line(true)
         .crlf(true)
         .size_limit(MAX_COMPILED_BYTES)
         .build()

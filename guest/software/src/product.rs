@@ -45,6 +45,9 @@ pub struct Product {
     product: Vec<String>,
     #[serde(default)]
     certificate: Vec<String>,
+    /// Patterns of texts that are not this product's, although one of the others matches them.
+    #[serde(default)]
+    pub(crate) except: Vec<String>,
     /// Its entries in CISA's KEV: `Vendor: Product` with `*` for any text, or a CVE's id.
     #[serde(default)]
     pub(crate) kev: Vec<String>,

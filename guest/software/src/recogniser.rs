@@ -103,11 +103,43 @@ fn merge<'c>(sightings: &mut Vec<Sighting<'c>>, new: Sighting<'c>) {
     }
 }
 
+/// One pattern of a product. It is compiled when a text first needs it. One that does not
+/// compile, which [`Catalogue::validate`] reports, matches nothing.
 struct Rule<'c> {
     product: &'c Product,
     pattern: &'c str,
-    /// Holds `None` for a pattern that does not compile, which [`Catalogue::validate`] reports.
     regex: OnceCell<Option<Regex>>,
+    exceptions: OnceCell<Vec<Regex>>,
+}
+
+impl<'c> Rule<'c> {
+    fn new(product: &'c Product, pattern: &'c str) -> Self {
+        Self {
+            product,
+            pattern,
+            regex: OnceCell::new(),
+            exceptions: OnceCell::new(),
+        }
+    }
+
+    /// If the text matches, the version that it gives, which may be empty.
+    fn version_in(&self, text: &str) -> Option<String> {
+        let regex = self
+            .regex
+            .get_or_init(|| pattern::compile(self.pattern).ok());
+        let captures = regex.as_ref()?.captures(text)?;
+        let exceptions = self.exceptions.get_or_init(|| {
+            let patterns = self.product.except.iter();
+            patterns
+                .filter_map(|except| pattern::compile(except).ok())
+                .collect()
+        });
+        if exceptions.iter().any(|exception| exception.is_match(text)) {
+            return None;
+        }
+        let captured = captures.name("version").map_or("", |found| found.as_str());
+        Some(version::clean(captured))
+    }
 }
 
 /// The patterns of one field.
@@ -126,11 +158,7 @@ impl<'c> Matcher<'c> {
         let mut by_name = HashMap::new();
         for product in catalogue.products() {
             for pattern in product.patterns(field) {
-                rules.push(Rule {
-                    product,
-                    pattern,
-                    regex: OnceCell::new(),
-                });
+                rules.push(Rule::new(product, pattern));
             }
             if field == Field::Product {
                 by_name.extend(
@@ -182,12 +210,8 @@ impl<'c> Matcher<'c> {
             );
         };
         for rule in candidates.iter().map(|&position| &self.rules[position]) {
-            let regex = rule
-                .regex
-                .get_or_init(|| pattern::compile(rule.pattern, self.field).ok());
-            if let Some(captures) = regex.as_ref().and_then(|regex| regex.captures(text)) {
-                let captured = captures.name("version").map_or("", |found| found.as_str());
-                add(rule.product, version::clean(captured));
+            if let Some(version) = rule.version_in(text) {
+                add(rule.product, version);
             }
         }
         if self.field == Field::Product

@@ -85,7 +85,8 @@ impl<'a> Texts<'a> {
                 });
             }
         };
-        let words: Vec<_> = self.title.split_whitespace().collect();
+        let title = html_escape::decode_html_entities(self.title);
+        let words: Vec<_> = title.split_whitespace().collect();
         emit(Field::Title, Field::Title, &words.join(" "));
         emit(Field::Server, Field::Server, self.server);
 
@@ -116,7 +117,8 @@ impl<'a> Texts<'a> {
 
 /// Divides a banner into its HTTP head, if it has one, and what the service says of itself.
 ///
-/// An HTTP body is kept only if it is JSON, as a database's is: a page can quote any banner.
+/// An HTTP body is kept only if it is JSON or a table of indices, as a database's is.
+/// A web page can quote any banner.
 pub(crate) fn split_banner(banner: &str) -> (&str, &str) {
     let banner = banner.trim_start();
     if !banner.starts_with("HTTP/") && !banner.starts_with("RTSP/") {
@@ -127,7 +129,10 @@ pub(crate) fn split_banner(banner: &str) -> (&str, &str) {
         .or_else(|| banner.split_once("\n\n"))
         .unwrap_or((banner, ""));
     let body = body.trim_start();
-    if body.starts_with(['{', '[']) {
+    if ["{", "[", "health ", "green ", "yellow ", "red "]
+        .iter()
+        .any(|start| body.starts_with(start))
+    {
         (head, body)
     } else {
         (head, "")
