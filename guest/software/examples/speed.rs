@@ -1,6 +1,6 @@
 //! Times the recogniser on made-up rows, in batches as an inventory has them.
 //!
-//! `cargo run --release -p fofa-software --example speed`
+//! `cargo run --profile guest -p fofa-software --example speed`
 
 use std::error::Error;
 use std::hint::black_box;
