@@ -4,6 +4,7 @@ Usage, on Linux: python scripts/bench/inventory.py target/dist/fofa-mcp
 """
 
 import base64
+import itertools
 import json
 import sys
 import tempfile
@@ -20,10 +21,51 @@ MAX_PEAK_MB = 100
 # Ten times the assets, with room for noise and for sorting. Anything quadratic is far above it.
 MAX_GROWTH = 14
 
-WHERE = 'port="8443" || title="admin"'
+# The fields to group by, each with its `where`, if it has one.
+QUESTIONS: dict[str, list[str]] = {"country": ['port="8443" || title="admin"'], "software": []}
 COUNTRIES = ("US", "CN", "DE", "SG", "JP", "BR", "IN")
 # Between the two snapshots, one asset in this many moves to another port.
 MOVED_EVERY = 1000
+
+# Each with a place for a number, so that there are some hundreds of versions.
+SERVERS = (
+    "nginx/1.{}.0",
+    "nginx/1.{}.1 (Ubuntu)",
+    "Apache/2.4.{} (Debian) OpenSSL/1.1.1n PHP/7.4.33",
+    "cloudflare",
+    "Jetty(9.4.{}.v20210629)",
+    "Microsoft-IIS/10.0",
+    "",
+)
+BANNERS = (
+    ("22", "ssh", "SSH-2.0-OpenSSH_8.{0}p1 Ubuntu-4\nKey: {1}"),
+    ("21", "ftp", "220 ProFTPD 1.3.{0} Server (files-{1}) ready."),
+    ("25", "smtp", "220 mx{1}.example.com ESMTP Exim 4.9{0} Mon, 07 Dec 2026 10:00:00 +0000"),
+)
+PRODUCT_TITLES = ("Dashboard [Jenkins]", "NetScaler AAA", "Grafana", "How we use GitLab")
+# One asset in this many is a service with a banner, and one in that many a product's page.
+SERVICE_EVERY, PRODUCT_EVERY = 13, 97
+
+
+def texts(n: int) -> dict[str, str]:
+    """What the asset shows of its software. No two assets have the same header or banner."""
+    if n % SERVICE_EVERY == 1:
+        port, protocol, banner = BANNERS[n % len(BANNERS)]
+        return {"port": port, "protocol": protocol, "title": "", "banner": banner.format(n % 10, n)}
+    server = SERVERS[n % len(SERVERS)].format(n % 29)
+    lines = (
+        "HTTP/1.1 200 OK",
+        f"Server: {server}",
+        f"Date: Mon, 07 Dec 2026 {n % 24:02}:{n % 59:02}:{n % 60:02} GMT",
+        "Content-Type: text/html; charset=utf-8",
+        f"Content-Length: {n % 9973}",
+        f'ETag: "{n * 2654435761:x}"',
+        "Connection: keep-alive",
+    )
+    shown = {"server": server, "header": "\r\n".join(lines)}
+    if n % PRODUCT_EVERY == 0:
+        shown["title"] = PRODUCT_TITLES[n % len(PRODUCT_TITLES)]
+    return shown
 
 
 class Estate(stand_in.StandIn):
@@ -44,15 +86,14 @@ class Estate(stand_in.StandIn):
 
     def row(self, n: int) -> dict[str, str]:
         has_moved = self.is_later and n % MOVED_EVERY == 0
-        return {
+        row = {
             # Multiplying by a prime scatters the names, which FOFA gives in no order.
             "host": f"h{n * 7919 % self.total}.example.com",
             "ip": f"192.0.2.{n % 256}",
-            "port": "8080" if has_moved else ("443", "80", "8443", "443", "443")[n % 5],
+            "port": ("443", "80", "8443", "443", "443")[n % 5],
             "protocol": "https",
             "title": f"Admin console {n}" if n % 11 == 0 else f"示例系统 {n}, sign-in",
             "domain": "example.com",
-            "server": "nginx/1.24.0",
             "status_code": "200",
             "country": COUNTRIES[n % len(COUNTRIES)],
             "org": "Example Networks",
@@ -60,7 +101,10 @@ class Estate(stand_in.StandIn):
             "cert.domain": "example.com",
             "cert.not_after": "2099-01-01 00:00:00",
             "tls.version": "TLS 1.3",
-        }
+        } | texts(n)
+        if has_moved:
+            row["port"] = "8080"
+        return row
 
 
 def median(runs: list[Run]) -> Run:
@@ -87,6 +131,8 @@ def measure(executable: str, python: str, home: Path, assets: int) -> dict[str, 
         summary = json.loads(changes.stdout)["summary"]
         assert summary["new"] == summary["gone"] == assets // MOVED_EVERY, summary
         findings = median([inventory("findings") for _ in range(RUNS)])
+        top = median([inventory("findings", "--top", "10") for _ in range(RUNS)])
+        assert len(json.loads(top.stdout)["data"]) == 10, top.stdout
         report = inventory("report", "-o", str(file))
 
         imports = {}
@@ -98,21 +144,30 @@ def measure(executable: str, python: str, home: Path, assets: int) -> dict[str, 
             assert json.loads(imported.stdout)["summary"]["assets"] == assets, imported.stdout
             imports[f"`import` of that report as {kind}"] = imported
 
-        ours, theirs = [], []
-        for _ in range(RUNS):
-            ours.append(inventory("query", WHERE, "--group-by", "country"))
-            theirs.append(run([python, str(RIVALS / "group_by.py"), str(file)], {}))
-    counts = {row["country"]: row["count"] for row in json.loads(ours[0].stdout)["data"]}
-    assert counts == json.loads(theirs[0].stdout), (counts, theirs[0].stdout)
+        races = {}
+        for field, question in QUESTIONS.items():
+            ours, theirs = [], []
+            for _ in range(RUNS):
+                ours.append(inventory("query", *question, "--group-by", field, "--size", "1000"))
+                theirs.append(run([python, str(RIVALS / "group_by.py"), str(file), field], {}))
+            counts = {row[field]: row["count"] for row in json.loads(ours[0].stdout)["data"]}
+            assert counts == json.loads(theirs[0].stdout), (counts, theirs[0].stdout)
+            races[f"`query` by `{field}`"] = median(ours)
+            races[f"pandas by `{field}`"] = median(theirs)
+
+        # A collect has judged its snapshot already, but an import has not.
+        first = [executable, "inventory", "findings", f"{assets}.csv", "--top", "10", "--json"]
+        unjudged = run(first, fofa.environment(home))
     return {
         "`collect`": collect,
         "`collect` again, with its comparison": again,
         "`changes`": changes,
         "`findings`": findings,
+        "`findings --top 10`": top,
+        "the same as a snapshot's first question": unjudged,
         "`report` as CSV": report,
         **imports,
-        "`query`, filtered and grouped": median(ours),
-        "pandas": median(theirs),
+        **races,
     }
 
 
@@ -128,11 +183,12 @@ def main(executable: str) -> None:
         times = " | ".join(f"{runs[task].seconds:.3f} s" for runs in (small, large))
         print(f"| {task} | {times} | {growth:.1f} | {large[task].peak_mb:.0f} MB |")
     print(f"\nA snapshot of {LARGE:,} assets takes {max(sizes) / 1e6:.0f} MB.")
-    for runs in (small, large):
-        pandas = runs.pop("pandas")
-        speedup = pandas.seconds / runs["`query`, filtered and grouped"].seconds
-        print(f"pandas takes {speedup:.1f} times as long as the query.")
-        assert speedup >= MIN_SPEEDUP, "the query is too slow"
+    speedups = []
+    for runs, field in itertools.product((small, large), QUESTIONS):
+        pandas = runs.pop(f"pandas by `{field}`")
+        speedups.append(pandas.seconds / runs[f"`query` by `{field}`"].seconds)
+        print(f"By {field}, pandas takes {speedups[-1]:.1f} times as long as the query.")
+    assert min(speedups) >= MIN_SPEEDUP, "a query is too slow"
     for task, measured in large.items():
         assert measured.peak_mb < MAX_PEAK_MB, f"{task} takes too much memory"
         assert measured.cpu_seconds < small[task].cpu_seconds * MAX_GROWTH, f"{task} grows too fast"

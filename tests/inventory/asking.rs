@@ -182,7 +182,11 @@ fn what_cannot_be_answered_is_an_error_and_never_an_empty_list() {
         ),
         (json!({"group_by": "os"}), "invalid_field", "`os`"),
         (json!({"fields": "os"}), "invalid_field", "`os`"),
-        (json!({"where": "redis"}), "invalid_query", "title="),
+        (
+            json!({"where": r#"check="redis""#}),
+            "invalid_query",
+            "database",
+        ),
         (json!({"where": r#"port="80,443""#}), "invalid_query", "||"),
         (
             json!({"where": r#"ip="192.0.2""#}),
@@ -242,7 +246,11 @@ fn an_operator_adds_checks_and_one_that_lacks_its_field_is_not_checked() {
         json!({"count": 1, "examples": ["vpn.example.com:443"]}),
     );
     assert_includes(
-        &result["summary"]["not_checked"][0],
+        result["summary"]["not_checked"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap(),
         json!({"check": "windows"}),
     );
     assert!(!home.path("data/audit.sqlite3").exists());

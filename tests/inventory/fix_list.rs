@@ -56,8 +56,8 @@ fn the_order_is_the_documented_rule() {
         [
             "no-login/192.0.2.1:6379",
             "known-exploited/vpn.example.com:443",
-            "known-exploited/ci.example.com:443",
             "remote-desktop/192.0.2.1:3389",
+            "known-exploited/ci.example.com:443",
             "database/192.0.2.1:3306",
             "database/192.0.2.1:6379",
             "database/192.0.2.4:5432",

@@ -8,8 +8,8 @@ const DOMAIN_SCOPE: &str = "[policy.settings]\nscope.domains = ['example.com']";
 fn assert_databases_unchecked(home: &Home, reason: &str) {
     let summary = run(home, &["findings", "acme"])["summary"].clone();
     Text::of(&summary["clean"]).omits("database");
-    assert_eq!(summary["not_checked"][0]["check"], "database");
-    Text::of(&summary["not_checked"][0]).mentions(reason);
+    let mut unchecked = summary["not_checked"].as_array().unwrap().iter();
+    Text::of(unchecked.find(|it| it["check"] == "database").unwrap()).mentions(reason);
     home.run(&["inventory", "findings", "acme", "--fail-on", "high"])
         .exits(1);
 }

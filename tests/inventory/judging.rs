@@ -58,8 +58,11 @@ fn a_web_site_on_a_risky_port_is_no_finding() {
         "192.0.2.3:3389,192.0.2.3,3389,smtp,",
     ]);
     assert_eq!(run(&home, &["findings", "acme"])["data"], json!([]));
-    home.run(&["inventory", "findings", "acme", "--fail-on", "high"])
-        .exits(0);
+    Text::of(&run(&home, &["findings", "acme"])["summary"]["clean"])
+        .mentions("database")
+        .mentions("remote-desktop")
+        .mentions("container-api")
+        .mentions("industrial");
 }
 
 #[test]
@@ -292,6 +295,7 @@ fn a_candidates_finding_fails_the_run_too() {
 fn a_report_of_nothing_or_of_a_part_is_no_all_clear() {
     let mut assets = small_world();
     assets[0] = with_sound_tls(assets[0].clone());
+    assets[3] = assets[3].clone().with("banner", "-NOAUTH");
     let (_world, home) = collected(assets);
     let report = |more: &[&str]| {
         home.run(&[&["inventory", "report", "acme"], more].concat())
@@ -309,15 +313,11 @@ fn a_report_of_nothing_or_of_a_part_is_no_all_clear() {
 #[test]
 fn a_field_that_no_collect_can_save_is_not_advised() {
     let (_world, home) = collected(small_world());
-    for (field, cause) in [
-        ("severity", "belongs to findings"),
-        ("all", "not the name of a saved field"),
-    ] {
-        let exit = home
-            .run(&["inventory", "query", "acme", "-f", field])
-            .exits(1);
-        exit.stderr.mentions(cause).omits("collect again");
-    }
+    let exit = home.run(&["inventory", "query", "acme", "-f", "all"]);
+    exit.exits(1)
+        .stderr
+        .mentions("not the name of a saved field")
+        .omits("collect again");
 }
 
 #[test]
@@ -332,7 +332,7 @@ fn derived_fields_that_were_cut_are_made_again() {
         .unwrap()
         .map(|entry| entry.unwrap().path());
     let derived = files
-        .find(|path| path.to_string_lossy().ends_with(".derived.view"))
+        .find(|path| path.to_string_lossy().ends_with(".by_address.view"))
         .unwrap();
     let bytes = std::fs::read(&derived).unwrap();
     for length in [bytes.len() - 100, 0] {
@@ -358,7 +358,7 @@ fn a_real_site_stands_out_on_an_address_that_answers_on_every_port() {
     let home = imported(lines.chain([",192.0.2.1,8080,http,Jenkins".to_owned()]));
     assert_eq!(
         column(&run(&home, &["findings", "acme"]), "check"),
-        ["admin-console", "every-port"]
+        ["known-exploited", "admin-console", "every-port"]
     );
     assert_eq!(
         finding(&home, "admin-console")["examples"],

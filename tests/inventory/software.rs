@@ -77,7 +77,7 @@ fn software_is_found_by_a_part_of_its_name_an_alias_or_a_version() {
         (r#"severity="grave""#, "low, medium or high"),
     ] {
         let refused = home.run(&["inventory", "query", "acme", condition]);
-        refused.exits(2).stderr.mentions(advice);
+        refused.exits(1).stderr.mentions(advice);
     }
 }
 

@@ -12,6 +12,12 @@ use super::{Row, Speech, wildcard};
 use crate::checks::{Check, Rule, Severity};
 use crate::software::Software;
 
+/// A finding's order has six bits for the number of flaws.
+const MAX_COUNTED_FLAWS: u32 = 63;
+
+/// A finding's order has one byte for the year in which support ended, counted from this one.
+const FIRST_YEAR: u16 = 1990;
+
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ProductRule {
@@ -43,16 +49,25 @@ impl Concern<'_> {
         }
     }
 
-    /// Devices come first, then consoles, then the rest; and in each, what ransomware has used.
+    /// Of exploited products, devices come first, then those that ransomware has used, then those with
+    /// most flaws. Of ended versions, the oldest end comes first.
     fn order(&self) -> u8 {
-        let by_kind = match self.kind {
-            Kind::Vpn | Kind::Bastion | Kind::Edge => 0,
-            Kind::Console => 1,
-            Kind::Application => 2,
-            Kind::Server => 3,
-        };
-        let is_ransomware = matches!(self.ground, Ground::Exploited(facts) if facts.is_ransomware);
-        by_kind * 2 + u8::from(!is_ransomware)
+        match &self.ground {
+            Ground::Exploited(flaws) => {
+                let fewer = MAX_COUNTED_FLAWS - flaws.count.min(MAX_COUNTED_FLAWS);
+                u8::from(!self.serves_whole_port()) << 7
+                    | u8::from(!flaws.is_ransomware) << 6
+                    | fewer as u8
+            }
+            Ground::Ended(end) => {
+                let year = end
+                    .day
+                    .as_deref()
+                    .and_then(|day| day.get(..4)?.parse().ok());
+                year.map_or(u8::MAX, |year: u16| year.saturating_sub(FIRST_YEAR) as u8)
+            }
+            Ground::RemoteAccess => 0,
+        }
     }
 
     /// Whether one copy of the product serves every site on its address and port.
@@ -122,6 +137,8 @@ pub(super) fn apply_checks<'a>(rows: &mut [&mut Row<'a>], checks: &'a [Check]) {
             let mut found = Found::new(place, check);
             found.rank.severity = concern.severity;
             found.rank.order = concern.order();
+            found.rank.is_console =
+                rule == ProductRule::KnownExploited && concern.kind == Kind::Console;
             found.product = concern.software.name;
             found.subject = copies.subject_of(row, concern);
             row.found.push(found);

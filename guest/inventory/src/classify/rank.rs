@@ -16,6 +16,8 @@ pub struct Rank {
     pub is_repeat: bool,
     /// FOFA did not recognise the service, so only its port gives it away.
     pub is_by_port: bool,
+    /// It is a console's exploited flaws. The console may be patched, while an open database is open.
+    pub is_console: bool,
     /// The check's place among all checks.
     pub check: u8,
     /// The order within one check, from 0.
@@ -25,7 +27,12 @@ pub struct Rank {
 impl Rank {
     pub fn to_number(self) -> u32 {
         let gravity = Severity::ALL.iter().take_while(|it| **it != self.severity);
-        let flags = [self.is_candidate, self.is_repeat, self.is_by_port];
+        let flags = [
+            self.is_candidate,
+            self.is_repeat,
+            self.is_by_port,
+            self.is_console,
+        ];
         let flags = flags.iter().fold(0, |all, &flag| all << 1 | u8::from(flag));
         u32::from_be_bytes([gravity.count() as u8, flags, self.check, self.order])
     }
@@ -35,9 +42,10 @@ impl Rank {
         let severity = Severity::ALL.get(usize::from(gravity));
         Self {
             severity: severity.copied().unwrap_or(Severity::Low),
-            is_candidate: flags & 0b100 != 0,
-            is_repeat: flags & 0b010 != 0,
-            is_by_port: flags & 0b001 != 0,
+            is_candidate: flags & 0b1000 != 0,
+            is_repeat: flags & 0b0100 != 0,
+            is_by_port: flags & 0b0010 != 0,
+            is_console: flags & 0b0001 != 0,
             check,
             order,
         }
@@ -66,6 +74,7 @@ impl<'a> Found<'a> {
                 is_candidate: false,
                 is_repeat: false,
                 is_by_port: false,
+                is_console: false,
                 check: u8::try_from(place).unwrap_or(u8::MAX),
                 order: 0,
             },

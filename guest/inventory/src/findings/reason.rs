@@ -164,15 +164,21 @@ fn of_exploited(flaws: &Exploited) -> [String; 2] {
         newest_added: day,
         ..
     } = flaws;
-    let listed = if *count == 1 {
-        format!("1 exploited flaw, {cve} ({day})")
+    let (listed, used) = if *count == 1 {
+        (format!("1 exploited flaw in it, {cve} ({day})"), "it")
     } else {
-        format!("{count} exploited flaws, the newest {cve} ({day})")
+        (
+            format!("{count} exploited flaws in it, the newest {cve} ({day})"),
+            "at least one",
+        )
     };
     let (ransomware, ransomware_in_chinese) = if flaws.is_ransomware {
-        (", with use by ransomware", "，且曾被勒索软件利用")
+        (
+            format!(", and ransomware has used {used}"),
+            "，其中有缺陷曾被勒索软件利用",
+        )
     } else {
-        ("", "")
+        (String::new(), "")
     };
     [
         format!("CISA lists {listed}{ransomware}. FOFA cannot tell whether this one is patched."),

@@ -221,19 +221,26 @@ pub fn fix_list(envelope: &Envelope) -> Result<()> {
     let check_width = width("check").unwrap_or(0).min(MAX_LINE_CHARS);
     let number_width = fixes.len().to_string().len();
     let print = |line: String| output::line(text::one_line(line.trim_end(), MAX_LINE_CHARS));
-    for (place, fix) in fixes.iter().enumerate() {
-        let number = place + 1;
-        let [severity, check, asset] = ["severity", "check", "asset"].map(|key| cell(&fix[key]));
-        let others = others_of(fix, &asset);
-        print(format!(
-            "{number:number_width$}. {severity:6}  {check:check_width$}  {asset}  {others}"
-        ))?;
-        if fixes
-            .get(number)
-            .is_none_or(|next| next["reason"] != fix["reason"])
-        {
-            print(format!("{:number_width$}  {}", "", cell(&fix["reason"])))?;
+    let mut number = 0;
+    for run in fixes.chunk_by(|a, b| a["reason"] == b["reason"]) {
+        for fix in run {
+            number += 1;
+            let [severity, check, asset] =
+                ["severity", "check", "asset"].map(|key| cell(&fix[key]));
+            let others = others_of(fix, &asset);
+            print(format!(
+                "{number:number_width$}. {severity:6}  {check:check_width$}  {asset}  {others}"
+            ))?;
         }
+        let shared = match run.len() {
+            1 => String::new(),
+            count => format!("Each of these {count}: "),
+        };
+        print(format!(
+            "{:number_width$}  {shared}{}",
+            "",
+            cell(&run[0]["reason"])
+        ))?;
     }
     let total = format!(
         "{} of {} finding(s), in {} assets",
