@@ -205,3 +205,27 @@ fn a_strangers_title_stays_one_short_line_in_a_reason() {
         .omits("\n2. high")
         .omits(&"x".repeat(100));
 }
+
+#[test]
+fn weak_evidence_comes_last_and_says_why() {
+    let forged = |n: usize| {
+        let name = format!("w{n}.proxy.example.com");
+        site(&name, &world::address(100 + n)).with("org", format!("Network {n}"))
+    };
+    let mut assets = Vec::from_iter((0..10).map(forged));
+    assets.extend([
+        service(&world::address(100), 3306, "mysql"),
+        site("a.dev.example.com", "192.0.2.1").with("org", "Network 1"),
+        service("192.0.2.1", 179, "telnet"),
+        service("192.0.2.1", 6443, "kubernetes(https)"),
+    ]);
+    let (_world, home) = collected(assets);
+    let list = top(&home);
+    assert_eq!(
+        column(&list, "check"),
+        ["container-api", "remote-desktop", "database"]
+    );
+    Text::of(&list["data"][0]).omits("forged");
+    Text::of(&list["data"][1]).mentions("BGP");
+    Text::of(&list["data"][2]).mentions("forged DNS");
+}

@@ -4,6 +4,7 @@ use fofa_dsl::excerpt;
 use fofa_software::{Recogniser, Sighting, Texts};
 use serde_json::json;
 
+use crate::classify;
 use crate::derived;
 use crate::filter;
 use crate::rules::{self, Rules};
@@ -26,7 +27,11 @@ pub const DETAILS: &str = "@software";
 /// The name of the service, if the row's banner shows that it asked for no password.
 pub const OPEN_SERVICE: &str = "@open-service";
 
-pub const OUTPUTS: [&str; 5] = [SOFTWARE, LAST_SEEN, PRODUCTS, DETAILS, OPEN_SERVICE];
+/// The part of its domain that the asset's name is in. It is no software, but is needed for the whole
+/// snapshot before any address is judged.
+pub const ZONE: &str = "@zone";
+
+pub const OUTPUTS: [&str; 6] = [SOFTWARE, LAST_SEEN, PRODUCTS, DETAILS, OPEN_SERVICE, ZONE];
 
 /// The fields in which most software shows, and which every plan of FOFA's has.
 pub const TELLING_FIELDS: [&str; 4] = ["banner", "header", "server", "title"];
@@ -124,7 +129,7 @@ pub fn derivation(rules: &Rules) -> Derivation {
         rules: json!(rules.own_products).to_string(),
         inputs: INPUTS.map(String::from).into(),
         probes: Vec::new(),
-        outputs: derived::outputs(OUTPUTS, [Items, Greatest, Items, Items, Cells]),
+        outputs: derived::outputs(OUTPUTS, [Items, Greatest, Items, Items, Cells, Cells]),
     }
 }
 
@@ -133,6 +138,7 @@ struct Reading<'a> {
     sightings: Vec<Sighting<'a>>,
     open_service: &'static str,
     last_seen: &'a str,
+    zone: &'a str,
 }
 
 /// The derived cells of rows that hold whole assets.
@@ -161,7 +167,7 @@ pub fn derive(own_products: &str, rows: &[SavedRow]) -> Result<Vec<DerivedRow>> 
 
 fn read<'a>(row: &'a SavedRow, recogniser: &mut Recogniser<'a>) -> Reading<'a> {
     let [
-        _,
+        name,
         _,
         _,
         last_seen,
@@ -187,6 +193,7 @@ fn read<'a>(row: &'a SavedRow, recogniser: &mut Recogniser<'a>) -> Reading<'a> {
         sightings: recogniser.recognise(&texts),
         open_service: fofa_software::answered_without_login(&texts).unwrap_or_default(),
         last_seen: &last_seen[..last_seen.floor_char_boundary(MAX_DATE_BYTES)],
+        zone: classify::zone_of(name),
     }
 }
 
@@ -222,6 +229,7 @@ fn cells(reading: &Reading, pooled: &[Software]) -> DerivedRow {
             list(|software| software.keys(), ","),
             list(|software| software.details(), ","),
             reading.open_service.to_owned(),
+            reading.zone.to_owned(),
         ],
         findings: Vec::new(),
     }

@@ -3,6 +3,7 @@
 //! FOFA gives one service several rows, and a row alone says little, so the rows of an address are
 //! judged together. The host keeps the result as findings, and as fields that filters can name.
 
+mod doubt;
 mod product;
 mod rank;
 mod service;
@@ -16,6 +17,7 @@ use fofa_software::Facts;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+pub use doubt::{Doubt, MIN_SCATTERED_NETWORKS, zone_of};
 pub use product::{Concern, Ground, ProductRule, concerns};
 pub use rank::Rank;
 pub use service::{ServiceRule, Speech};
@@ -50,7 +52,7 @@ pub const OUTPUTS: [&str; 4] = [CHECK, SEVERITY, TAGS, WILDCARD];
 /// The tag of a row on an address that others' names use too.
 pub const SHARED: &str = "shared-address";
 
-const INPUTS: [&str; 14] = [
+const INPUTS: [&str; 15] = [
     "name",
     "ip",
     "port",
@@ -63,6 +65,7 @@ const INPUTS: [&str; 14] = [
     "cert.is_valid",
     "cert.subject.cn",
     "ownership",
+    software::ZONE,
     software::DETAILS,
     software::OPEN_SERVICE,
 ];
@@ -84,6 +87,7 @@ struct Basis {
     today: String,
     /// For each probe, the place of the check whose `where` it is.
     probed_checks: Vec<usize>,
+    scattered_zones: BTreeSet<String>,
 }
 
 pub fn derivation(snapshot: &Snapshot) -> Derivation {
@@ -99,6 +103,7 @@ pub fn derivation(snapshot: &Snapshot) -> Derivation {
         facts: rules.facts().clone(),
         today: date::day(snapshot.judged_at),
         probed_checks,
+        scattered_zones: doubt::scattered_zones(snapshot),
     };
     let gravest = Merging::FirstOf(Severity::ALL.map(|it| it.name().to_owned()).into());
     Derivation {
@@ -148,6 +153,7 @@ struct Row<'a> {
     is_shared: bool,
     has_invalid_certificate: bool,
     is_candidate: bool,
+    is_in_scattered_zone: bool,
     needs_no_login: bool,
     /// What is of concern in the asset's software, the gravest first.
     concerns: &'a [Concern<'a>],
@@ -174,6 +180,7 @@ impl<'a> Row<'a> {
             is_certificate_valid,
             certificate_name,
             ownership,
+            zone,
             software,
             open_service,
         ] = derived::inputs::<{ INPUTS.len() }>(row);
@@ -186,7 +193,7 @@ impl<'a> Row<'a> {
         let has_certificate =
             !certificate_name.is_empty() || protocol.eq_ignore_ascii_case("https");
         let passed = row.passed.iter();
-        let passed = passed.filter_map(|&probe| judge.probed_checks.get(probe as usize));
+        let passed = passed.filter_map(|&probe| judge.basis.probed_checks.get(probe as usize));
         Self {
             name,
             is_named: !is_address(name),
@@ -200,6 +207,7 @@ impl<'a> Row<'a> {
             has_invalid_certificate: has_certificate
                 && is_certificate_valid.eq_ignore_ascii_case("false"),
             is_candidate: ownership == "candidate",
+            is_in_scattered_zone: judge.basis.scattered_zones.contains(zone),
             needs_no_login: !open_service.is_empty(),
             concerns: judge.concerns.get(software).map_or(&[], Vec::as_slice),
             passed_checks: passed.copied().collect(),
@@ -226,7 +234,7 @@ impl<'a> Row<'a> {
 
 /// What all rows of a batch are judged by.
 struct Judge<'a> {
-    probed_checks: &'a [usize],
+    basis: &'a Basis,
     /// For each distinct cell of software, so that it is looked up once.
     concerns: BTreeMap<&'a str, Vec<Concern<'a>>>,
 }
@@ -236,7 +244,7 @@ pub fn derive(basis: &str, saved_rows: &[SavedRow]) -> Result<Vec<DerivedRow>> {
     let basis: Basis = stored(basis)?;
     let rules = Rules::read(&basis.settings)?;
     let mut judge = Judge {
-        probed_checks: &basis.probed_checks,
+        basis: &basis,
         concerns: BTreeMap::new(),
     };
     for row in saved_rows {
@@ -256,6 +264,7 @@ pub fn derive(basis: &str, saved_rows: &[SavedRow]) -> Result<Vec<DerivedRow>> {
     by_port.sort_by_key(|row| (row.machine, row.port, row.name));
     for machine in by_port.chunk_by_mut(|a, b| a.machine == b.machine) {
         classify_machine(machine, &rules.checks);
+        doubt::mark(machine);
         rank::settle(machine);
     }
     Ok(rows.into_iter().map(rank::into_derived).collect())
@@ -319,7 +328,9 @@ fn apply_checks<'a>(row: &mut Row<'a>, endpoint: &Endpoint, is_echo: bool, check
         };
         if is_met {
             let mut found = Found::new(place, check);
-            found.rank.is_by_port = is_by_port;
+            if is_by_port {
+                found.rank.doubt = Doubt::PortAlone;
+            }
             row.found.push(found);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Row, SHARED, finding_tag};
+use super::{Doubt, Row, SHARED, finding_tag};
 use crate::checks::{Check, Severity};
 use crate::wit::{DerivedRow, RowFinding};
 
@@ -14,8 +14,7 @@ pub struct Rank {
     pub is_candidate: bool,
     /// An earlier finding leads to the same work.
     pub is_repeat: bool,
-    /// FOFA did not recognise the service, so only its port gives it away.
-    pub is_by_port: bool,
+    pub doubt: Doubt,
     /// It is a console's exploited flaws. The console may be patched, while an open database is open.
     pub is_console: bool,
     /// The check's place among all checks.
@@ -27,13 +26,10 @@ pub struct Rank {
 impl Rank {
     pub fn to_number(self) -> u32 {
         let gravity = Severity::ALL.iter().take_while(|it| **it != self.severity);
-        let flags = [
-            self.is_candidate,
-            self.is_repeat,
-            self.is_by_port,
-            self.is_console,
-        ];
-        let flags = flags.iter().fold(0, |all, &flag| all << 1 | u8::from(flag));
+        let flags = u8::from(self.is_candidate) << 4
+            | u8::from(self.is_repeat) << 3
+            | (self.doubt as u8) << 1
+            | u8::from(self.is_console);
         u32::from_be_bytes([gravity.count() as u8, flags, self.check, self.order])
     }
 
@@ -42,10 +38,10 @@ impl Rank {
         let severity = Severity::ALL.get(usize::from(gravity));
         Self {
             severity: severity.copied().unwrap_or(Severity::Low),
-            is_candidate: flags & 0b1000 != 0,
-            is_repeat: flags & 0b0100 != 0,
-            is_by_port: flags & 0b0010 != 0,
-            is_console: flags & 0b0001 != 0,
+            is_candidate: flags & 1 << 4 != 0,
+            is_repeat: flags & 1 << 3 != 0,
+            doubt: Doubt::ALL[usize::from(flags >> 1 & 0b11)],
+            is_console: flags & 1 != 0,
             check,
             order,
         }
@@ -73,7 +69,7 @@ impl<'a> Found<'a> {
                 severity: check.severity,
                 is_candidate: false,
                 is_repeat: false,
-                is_by_port: false,
+                doubt: Doubt::None,
                 is_console: false,
                 check: u8::try_from(place).unwrap_or(u8::MAX),
                 order: 0,

@@ -113,6 +113,6 @@ fn is_odd(first: u8, second: u8) -> bool {
 }
 
 /// The names above `name`, the nearest first.
-fn parents(name: &str) -> impl Iterator<Item = &str> {
+pub fn parents(name: &str) -> impl Iterator<Item = &str> {
     name.match_indices('.').map(|(dot, _)| &name[dot + 1..])
 }

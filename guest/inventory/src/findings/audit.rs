@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::example::Example;
 use crate::checks::{Check, Needs, Rule, Severity};
-use crate::classify::Rank;
+use crate::classify::{Doubt, Rank};
 use crate::derived;
 use crate::gap::Gap;
 use crate::snapshot::{IDENTIFYING, Snapshot};
@@ -176,7 +176,7 @@ fn add_up<'a>(
         } else {
             tally.ours += counted.count;
         }
-        if rank.is_by_port {
+        if rank.doubt == Doubt::PortAlone {
             by_port += counted.count;
         }
     }

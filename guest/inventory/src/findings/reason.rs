@@ -5,7 +5,9 @@ use fofa_software::{Ended, Exploited, Kind};
 
 use super::fix_list::Evidence;
 use crate::checks::{Check, Rule};
-use crate::classify::{self, Concern, EVERY_PORT_THRESHOLD, Ground, Rank, Speech};
+use crate::classify::{
+    self, Concern, Doubt, EVERY_PORT_THRESHOLD, Ground, MIN_SCATTERED_NETWORKS, Rank, Speech,
+};
 use crate::date;
 use crate::snapshot::Snapshot;
 use crate::software::{DETAILS, OPEN_SERVICE};
@@ -30,6 +32,30 @@ pub fn of(
     evidence: &Evidence,
     snapshot: &Snapshot,
 ) -> Result<[String; 2]> {
+    let [english, chinese] = of_check(check, rank, evidence, snapshot)?;
+    Ok(match rank.doubt {
+        Doubt::None | Doubt::PortAlone => [english, chinese],
+        Doubt::LikelyBgp => [
+            format!("{english} That is BGP's port, and BGP can look like Telnet."),
+            format!("{chinese}该端口通常用于 BGP，而 BGP 可能被误判为 Telnet。"),
+        ],
+        Doubt::ScatteredNames => [
+            format!(
+                "{english} Check that the address is yours: names like its own point into {MIN_SCATTERED_NETWORKS} or more networks, as forged DNS answers do."
+            ),
+            format!(
+                "{chinese}请核实该地址的归属：同类域名指向至少 {MIN_SCATTERED_NETWORKS} 个不同的网络，可能是 DNS 污染所致。"
+            ),
+        ],
+    })
+}
+
+fn of_check(
+    check: &Check,
+    rank: Rank,
+    evidence: &Evidence,
+    snapshot: &Snapshot,
+) -> Result<[String; 2]> {
     let value = |field: &str| {
         evidence
             .of(field)
@@ -38,7 +64,7 @@ pub fn of(
     };
     let port = value("port");
     Ok(match &check.rule {
-        Some(Rule::Service(_)) if rank.is_by_port => [
+        Some(Rule::Service(_)) if rank.doubt == Doubt::PortAlone => [
             format!(
                 "Port {port} is open. FOFA did not recognise the service, so this rests on the port alone."
             ),
