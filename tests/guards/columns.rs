@@ -264,3 +264,16 @@ fn a_row_that_was_saved_with_its_address_masked_does_not_pass_a_new_guard() {
     home.replace(CONFIG, guards(&[json!({"drop_text": "192.0.2.1"})]));
     query().stdout.omits("h1.example").mentions("bars 2 saved");
 }
+
+#[test]
+fn a_collect_keeps_the_rows_whose_host_is_masked_and_calls_no_check_clean() {
+    let home = guarded(&Fofa::with_assets(2), json!({"mask_column": "host"}));
+    let collect = ["inventory", "collect", "acme", "example.com", "--json"];
+    let collected = home.run(&collect).exits(0).stdout;
+    collected
+        .mentions("A guard masks cells of `host`")
+        .omits("h1.example");
+    assert_ne!(collected.json()["summary"]["assets"], 0);
+    let findings = home.run(&["inventory", "findings", "acme", "--json"]);
+    assert_eq!(findings.stdout.json()["summary"]["clean"], json!([]));
+}

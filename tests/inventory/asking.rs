@@ -176,9 +176,9 @@ fn what_cannot_be_answered_is_an_error_and_never_an_empty_list() {
             "collect again with `fields`",
         ),
         (
-            json!({"where": r#"after="2026-01-01""#}),
+            json!({"where": r#"cert.not_before.after="2026-01-01""#}),
             "invalid_field",
-            "lastupdatetime",
+            "cert.not_before",
         ),
         (json!({"group_by": "os"}), "invalid_field", "`os`"),
         (json!({"fields": "os"}), "invalid_field", "`os`"),

@@ -5,17 +5,6 @@ use super::*;
 const OPEN_REDIS: &str = "$1892\r\n# Server\r\nredis_version:7.2.4\r\nredis_mode:standalone\r\n";
 const LOCKED_REDIS: &str = "-NOAUTH Authentication required.\r\n";
 
-fn collected_with_banners(assets: Vec<Asset>) -> (World, Home) {
-    let world = World::start(assets);
-    let home = world.home();
-    let fields = ["--fields", "banner,header"];
-    run(
-        &home,
-        &[&["collect", "acme", "example.com"][..], &fields].concat(),
-    );
-    (world, home)
-}
-
 fn top(home: &Home) -> Value {
     run(home, &["findings", "acme", "--top", "100"])
 }
@@ -34,7 +23,7 @@ fn gateway(name: &str, ip: &str) -> Asset {
 
 #[test]
 fn the_order_is_the_documented_rule() {
-    let (_world, home) = collected_with_banners(vec![
+    let (_world, home) = collected(vec![
         site("www.example.com", "192.0.2.1").with("server", "nginx/1.14.0"),
         service("192.0.2.1", 22, "ssh"),
         service("192.0.2.1", 3306, "unknown"),
@@ -96,7 +85,7 @@ fn the_order_is_the_documented_rule() {
 
 #[test]
 fn each_product_check_has_the_severity_and_the_evidence_of_its_case() {
-    let (_world, home) = collected_with_banners(vec![
+    let (_world, home) = collected(vec![
         gateway("vpn.example.com", "192.0.2.1"),
         site("wiki.example.com", "192.0.2.2")
             .with("header", "HTTP/1.1 200 OK\r\nX-Confluence-Request-Time: 1"),
@@ -163,7 +152,7 @@ fn many_names_and_wildcards_are_one_row_whose_id_outlasts_the_address() {
         }
         assets
     };
-    let (world, home) = collected_with_banners(assets("192.0.2.1", 1));
+    let (world, home) = collected(assets("192.0.2.1", 1));
     let before = top(&home);
     assert_eq!(
         column(&before, "id"),
@@ -184,7 +173,7 @@ fn many_names_and_wildcards_are_one_row_whose_id_outlasts_the_address() {
 
 #[test]
 fn without_banners_no_login_is_not_checked() {
-    let (_world, home) = collected_with_banners(small_world());
+    let (_world, home) = collected(small_world());
     let summary = &run(&home, &["findings", "acme"])["summary"];
     Text::of(&summary["clean"]).omits("no-login");
     Text::of(&summary["not_checked"]).mentions("no database or file service has a banner");

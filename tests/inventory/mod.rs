@@ -6,6 +6,8 @@ mod changes;
 mod collecting;
 mod demo;
 mod durability;
+mod estimate;
+mod fields;
 mod fix_list;
 mod gaps;
 mod hostile;

@@ -2,8 +2,6 @@
 
 use super::*;
 
-const FIELDS: &str = "banner,header,lastupdatetime";
-
 fn world() -> Vec<Asset> {
     let served = |name, ip, server: &str| site(name, ip).with("server", server);
     vec![
@@ -24,18 +22,8 @@ fn today() -> String {
     format!("{} 00:00:00", &now[..10])
 }
 
-fn collect(home: &Home) {
-    run(
-        home,
-        &["collect", "acme", "example.com", "--fields", FIELDS],
-    );
-}
-
 fn estate() -> (World, Home) {
-    let world = World::start(world());
-    let home = world.home();
-    collect(&home);
-    (world, home)
+    collected(world())
 }
 
 /// The first labels of the names of the assets that match.

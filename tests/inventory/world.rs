@@ -96,6 +96,8 @@ struct State {
     failed: Watched<usize>,
     /// From the search with this number on, FOFA gives this reply.
     outage: Option<(usize, Reply)>,
+    /// The reply to `/info/my`, where it is not the Professional plan's.
+    account: Option<Reply>,
 }
 
 pub struct World {
@@ -111,7 +113,8 @@ impl World {
         }));
         let served = state.clone();
         let fofa = Fofa::start(move |request| match request.path.as_str() {
-            "/info/my" => Reply::json(crate::support::assets(request, 0)),
+            "/info/my" => (served.lock().unwrap().account.clone())
+                .unwrap_or_else(|| Reply::json(crate::support::assets(request, 0))),
             _ => served.lock().unwrap().search(request),
         });
         Self { fofa, state }
@@ -129,6 +132,10 @@ impl World {
     pub fn fail_after(&self, searches: usize, reply: Reply) {
         let mut state = self.state.lock().unwrap();
         state.outage = Some((state.searches + searches, reply));
+    }
+
+    pub fn set_account(&self, reply: Reply) {
+        self.state.lock().unwrap().account = Some(reply);
     }
 
     pub fn recover(&self) {

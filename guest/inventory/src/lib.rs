@@ -47,6 +47,9 @@ impl Guest for Inventory {
     fn invoke(call: Call, context: Context) -> Result<Outcome> {
         let request = Request::read(&call, context)?;
         match call.tool.as_str() {
+            "inventory_collect" if request.arguments.flag("estimate")? => {
+                recipe::estimate(&request).map(Outcome::Estimate)
+            }
             "inventory_collect" => recipe::job(&request).map(Outcome::Collect),
             "inventory_query" => query::answer(&request).map(Outcome::Answer),
             "inventory_findings" => findings::answer(&request).map(Outcome::Answer),

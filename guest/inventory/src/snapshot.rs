@@ -30,6 +30,7 @@ pub enum Evidence {
     Address,
     Certificate,
     SharedAddress,
+    StaleAddress,
     FormerAddress,
     Icp,
     Icon,
@@ -44,6 +45,7 @@ impl Evidence {
             Self::Address => "on an address with only our names",
             Self::Certificate => "its certificate names the target",
             Self::SharedAddress => "on an address that others' names use too",
+            Self::StaleAddress => "on an address where our names were last seen over 90 days ago",
             Self::FormerAddress => "on an address that our names have left",
             Self::Icp => "shares an ICP number with our sites",
             Self::Icon => "shares an icon with our sites",
@@ -62,7 +64,7 @@ impl Evidence {
     pub fn is_by_address(self) -> bool {
         matches!(
             self,
-            Self::Address | Self::SharedAddress | Self::FormerAddress
+            Self::Address | Self::SharedAddress | Self::StaleAddress | Self::FormerAddress
         )
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, UNIX_EPOCH};
 
 use super::catalog::{self, Network, Platform, Product, Service, Site};
-use super::{quirks, story};
+use super::{products, quirks, story};
 
 /// The demo's present, 2026-12-01 in Unix time. It is fixed so that results can be repeated.
 pub const NOW: u64 = 1_796_083_200;
@@ -119,8 +119,11 @@ fn generate() -> Vec<Asset> {
         generator.add_machine(ip, network, planted.next());
     }
     quirks::make_room(&mut generator.assets);
+    products::make_room(&mut generator.assets);
     story::tell(&mut generator.assets, days_on());
     generator.assets.extend(quirks::on_day(days_on()));
+    generator.assets.extend(products::on_day(days_on()));
+    story::revisit_sites(&mut generator.assets, days_on());
     generator
         .assets
         .sort_by_key(|asset| std::cmp::Reverse(asset.seen));

@@ -79,7 +79,7 @@ pub struct Product {
     pub level: u8,
 }
 
-const fn daemon(name: &'static str, version: &'static str, category: &'static str) -> Product {
+pub const fn daemon(name: &'static str, version: &'static str, category: &'static str) -> Product {
     Product {
         name,
         version,
@@ -105,7 +105,7 @@ pub struct Service {
     pub banner: &'static str,
 }
 
-const fn service(
+pub const fn service(
     port: u16,
     protocol: &'static str,
     product: Product,
@@ -145,7 +145,7 @@ pub struct Platform {
     pub remote: Service,
 }
 
-const fn platform(
+pub const fn platform(
     os: &'static str,
     server: &'static str,
     web: Product,
@@ -159,7 +159,7 @@ const fn platform(
     }
 }
 
-const fn ssh(version: &'static str, banner: &'static str) -> Service {
+pub const fn ssh(version: &'static str, banner: &'static str) -> Service {
     service(
         22,
         "ssh",
@@ -190,7 +190,7 @@ pub struct Site {
     pub headers: &'static str,
 }
 
-const fn site(
+pub const fn site(
     label: &'static str,
     title: &'static str,
     status: &'static str,

@@ -10,6 +10,7 @@ mod cert;
 mod digest;
 mod endpoints;
 mod fields;
+mod products;
 mod query;
 mod quirks;
 mod rejection;

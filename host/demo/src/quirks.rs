@@ -156,7 +156,7 @@ fn edge(last_byte: u8) -> Machine {
     }
 }
 
-fn https(machine: Machine, label: &str, site: &'static Site) -> Asset {
+pub fn https(machine: Machine, label: &str, site: &'static Site) -> Asset {
     Asset {
         machine,
         port: 443,
@@ -178,7 +178,7 @@ fn blank_page(machine: Machine, port: u16) -> Asset {
     }
 }
 
-fn service(machine: Machine, label: Option<&str>, service: &'static Service) -> Asset {
+pub fn service(machine: Machine, label: Option<&str>, service: &'static Service) -> Asset {
     Asset {
         machine,
         port: service.port,

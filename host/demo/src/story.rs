@@ -13,6 +13,10 @@ const TENANTS: u32 = 600;
 /// Of the nameless sites, every so many shows a web server's default page.
 const DEFAULT_PAGE_STEP: usize = 20;
 
+/// A site that FOFA saw longer ago than this has been seen again, some whole months later.
+const REVISIT_DAYS: u64 = 85;
+const REVISIT_STEP: u64 = 30 * DAY;
+
 pub fn tell(assets: &mut Vec<Asset>, days: u16) {
     // As in FOFA, many titles are empty: on port 80, a site only sends its visitors on.
     for asset in assets.iter_mut() {
@@ -41,6 +45,17 @@ pub fn tell(assets: &mut Vec<Asset>, days: u16) {
     for day in 1..=days {
         let pair = [*dice.pick(&machines), *dice.pick(&machines)];
         change(assets, day, pair, &mut dice);
+    }
+}
+
+/// FOFA comes back to a name that is in use within three months, so its address stays linked.
+pub fn revisit_sites(assets: &mut [Asset], days: u16) {
+    let present = NOW + u64::from(days) * DAY;
+    for asset in assets.iter_mut().filter(|asset| asset.name.is_some()) {
+        if asset.seen > NOW - YEAR && asset.seen < present - REVISIT_DAYS * DAY {
+            let overdue = present - REVISIT_DAYS * DAY - asset.seen;
+            asset.seen += overdue.div_ceil(REVISIT_STEP) * REVISIT_STEP;
+        }
     }
 }
 

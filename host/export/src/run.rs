@@ -5,7 +5,7 @@ use std::io;
 use std::time::Instant;
 
 use async_trait::async_trait;
-use fofa_api::{BulkPage, FofaProvider, PageCursor, PageRequest, Pager, Spent};
+use fofa_api::{BulkPage, FofaProvider, Need, PageCursor, PageRequest, Pager, Spent};
 use fofa_base::sync::blocking_in_place;
 use fofa_base::{Answer, Call, ErrorKind, Failure, Progress};
 use fofa_jobs::{Control, FofaPages, Kind, Next, Stop};
@@ -102,7 +102,7 @@ impl fofa_jobs::Job for Export<'_> {
                 total: at.matches.get(at.query_index).copied().flatten(),
                 rows_wanted: at.rows_wanted(),
             },
-            is_optional: false,
+            need: Need::Required,
         })))
     }
 

@@ -31,8 +31,8 @@ use fofa_quota::{Quota, Wallet};
 use serde_json::Value;
 
 pub use bulk::{
-    BULK_TOOL, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE, PageContent, PageCursor, PageRequest,
-    Pager, Spent,
+    BULK_TOOL, BulkPage, BulkSearch, MAX_BULK_PAGE_SIZE, Need, PageContent, PageCursor,
+    PageRequest, Pager, Spent,
 };
 pub use paging::Position;
 pub use provider::FofaProvider;

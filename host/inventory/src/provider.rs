@@ -16,7 +16,7 @@ use fofa_sandbox::inventory::{self, Context, InventoryComponent, Outcome, fault}
 use serde_json::{Map, Value, json};
 
 use crate::attempt::Attempt;
-use crate::collect::Collect;
+use crate::collect::{Collect, estimate};
 use crate::folder::clear_removed;
 use crate::session::Session;
 use crate::{Command, Destination, Settings, blocking, import, report};
@@ -95,6 +95,7 @@ impl InventoryProvider {
         };
         if let Err(failure) = &invoked
             && call.method == COLLECT
+            && given.flag("estimate").is_ok_and(|is_estimate| !is_estimate)
             && (has_only_name || !may_be_bad_input(failure))
         {
             record_failure(&session, &name(&given)?, failure.clone()).await;
@@ -122,6 +123,9 @@ impl InventoryProvider {
                     control,
                 };
                 collect.run().await
+            }
+            (Outcome::Estimate(wanted), _) if may_write => {
+                estimate::run(&self.fofa, call, gate, &control, wanted).await
             }
             (Outcome::Report(content), Some(destination)) if may_write => {
                 report::write(call, &session, content, destination).await

@@ -17,6 +17,11 @@ use crate::folder::Folder;
 const BATCH_ROWS: usize = 2000;
 const BATCH_BYTES: usize = 8 << 20;
 
+/// These can be of any length, and what tells of a service stands at their start. They are cut only
+/// once the policy has redacted them, since it would not know half a secret.
+const CUT_COLUMNS: [&str; 2] = ["banner", "header"];
+const MAX_CUT_BYTES: usize = 4096;
+
 /// Rows that have one label.
 pub type Batch = (Label, Vec<Vec<String>>);
 
@@ -164,7 +169,13 @@ pub fn checked_columns(columns: Vec<String>) -> Result<Vec<String>, Failure> {
 pub fn sightings(columns: &[String], rows: Vec<Vec<String>>) -> Vec<Sighting> {
     let [host, ip, port] =
         ["host", "ip", "port"].map(|name| columns.iter().position(|c| c == name));
+    let cut = CUT_COLUMNS.map(|name| columns.iter().position(|c| c == name));
     let sighting = |mut cells: Vec<String>| {
+        for place in cut.into_iter().flatten() {
+            if let Some(cell) = cells.get_mut(place) {
+                cell.truncate(cell.floor_char_boundary(MAX_CUT_BYTES));
+            }
+        }
         if let Some(cell) = ip.and_then(|place| cells.get_mut(place))
             && let Some(address) = usual_address(cell)
         {

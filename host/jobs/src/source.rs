@@ -68,6 +68,11 @@ impl<'a> FofaPages<'a> {
         self.pager.lock().await.warnings()
     }
 
+    /// The rows that the account's allowance covers, once FOFA has told it.
+    pub async fn free_rows(&self) -> Option<u64> {
+        self.pager.lock().await.free_rows()
+    }
+
     /// Fetches a page, and notes it in the trace of `call`.
     async fn fetch_as(
         &mut self,

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use fofa_api::{BulkPage, PageCursor, PageRequest, Position, Spent};
+use fofa_api::{BulkPage, Need, PageCursor, PageRequest, Position, Spent};
 use fofa_base::{Call, Caller, CommandLine, ErrorKind, Ids, Principal, Progress};
 use serde_json::json;
 use tokio::time::{Instant, sleep};
@@ -74,7 +74,7 @@ impl<const MERGES: bool> Job for Count<MERGES> {
                 total: None,
                 rows_wanted: 100u64.saturating_sub(self.rows),
             },
-            is_optional: false,
+            need: Need::Required,
         })))
     }
 

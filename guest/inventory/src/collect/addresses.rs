@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::harvest::Row;
 use super::{Collect, QUERY_TARGET, is_exhausted, turn_page};
 use crate::batch::{self, MAX_ADDRESSES};
+use crate::date;
 use crate::filter;
 use crate::networks;
 use crate::recipe::Follow;
@@ -28,8 +29,12 @@ const NAME: &str = "name";
 /// A note starts with one of these, and the least wins: an address that only an excluded name points
 /// to is not followed, not even as a former one.
 const IN_USE: char = '1';
-const EXCLUDED: char = '2';
-const FORMER: char = '3';
+const STALE: char = '2';
+const EXCLUDED: char = '3';
+const FORMER: char = '4';
+
+/// Cloud addresses change hands, so a name that FOFA saw on one longer ago than this proves nothing.
+const FRESH_DAYS: u64 = 90;
 
 /// The `protocol` of a web site's row. Any other row is a service's.
 const SITE_PROTOCOLS: [&str; 3] = ["http", "https", ""];
@@ -67,7 +72,10 @@ pub struct Progress {
 
 /// Notes the address of a confirmed row, unless a target already covers all of it.
 pub(super) fn note(collect: &mut Collect, row: Row, target: &str) {
-    add_lead(collect, row.get("ip"), IN_USE, target);
+    let seen = date::parse(row.get("lastupdatetime"));
+    let is_stale = seen.is_some_and(|seen| date::days_since(seen, collect.now) > FRESH_DAYS);
+    let standing = if is_stale { STALE } else { IN_USE };
+    add_lead(collect, row.get("ip"), standing, target);
 }
 
 pub(super) fn note_excluded(collect: &mut Collect, row: Row) {
@@ -107,8 +115,12 @@ pub(super) fn recall(collect: &mut Collect, inventory: &str) {
         inventory: inventory.to_owned(),
         snapshot: last.number,
         filter: filter::any_of(
-            [Evidence::Address, Evidence::FormerAddress]
-                .map(|evidence| filter::equals("evidence", evidence.text())),
+            [
+                Evidence::Address,
+                Evidence::StaleAddress,
+                Evidence::FormerAddress,
+            ]
+            .map(|evidence| filter::equals("evidence", evidence.text())),
         ),
         fields: fields.into(),
     };
@@ -175,13 +187,12 @@ impl Progress {
                 self.barred += 1;
                 continue;
             }
-            let (evidence, target) = match lead.note.strip_prefix(IN_USE) {
-                Some(target) => (Evidence::Address, target),
-                None => (
-                    Evidence::FormerAddress,
-                    lead.note.get(1..).unwrap_or_default(),
-                ),
+            let evidence = match lead.note.chars().next() {
+                Some(IN_USE) => Evidence::Address,
+                Some(STALE) => Evidence::StaleAddress,
+                _ => Evidence::FormerAddress,
             };
+            let target = lead.note.get(1..).unwrap_or_default();
             self.leave_out(collect, target);
             let target = target.to_owned();
             self.batch.insert(lead.value, Address { target, evidence });

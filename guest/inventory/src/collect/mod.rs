@@ -10,10 +10,10 @@ mod targets;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::recipe::{self, Allowed, Follow, Recipe};
+use crate::recipe::{self, Allowed, Follow, PAID_FIELDS, Recipe};
 use crate::snapshot::{Evidence, Skipped};
 use crate::target::{Outline, Targets};
-use crate::wit::{Action, Context, Event, Job, Move, Page, Result, Search, planning, stored};
+use crate::wit::{Action, Context, Event, Job, Move, Need, Page, Result, Search, planning, stored};
 use harvest::{Harvest, Row};
 
 pub use summary::{conclude, summarize};
@@ -45,6 +45,8 @@ struct Memory {
     skipped: Vec<Skipped>,
     /// The icon's field was added for `follow`, and no page has shown yet that the plan has it.
     is_icon_on_trial: bool,
+    /// The same for those of [`PAID_FIELDS`] that were not asked for.
+    paid_fields_on_trial: Vec<String>,
     targets_searched: usize,
     shared_addresses: u64,
     is_cut_short: bool,
@@ -62,6 +64,7 @@ struct Collect {
     targets: Targets,
     memory: Memory,
     harvest: Harvest,
+    now: u64,
 }
 
 pub fn step(job: &Job, state: Option<&str>, event: Event, context: Context) -> Result<Move> {
@@ -73,6 +76,7 @@ pub fn step(job: &Job, state: Option<&str>, event: Event, context: Context) -> R
         recipe,
         memory: Memory::default(),
         harvest: Harvest::default(),
+        now: context.now,
     };
     let mut stage = Stage::Query { is_done: false };
     match saved {
@@ -100,6 +104,13 @@ impl Collect {
         let recipe: Recipe = stored(&job.recipe)?;
         self.memory.outline = self.targets.outline().clone();
         self.memory.allowed = Allowed::of(&recipe, context.max_query_length)?;
+        for field in PAID_FIELDS.map(String::from) {
+            let is_allowed = recipe.check_fields(std::slice::from_ref(&field)).is_ok();
+            if is_allowed && !self.memory.allowed.has(&field) {
+                self.memory.allowed.fields.push(field.clone());
+                self.memory.paid_fields_on_trial.push(field);
+            }
+        }
         if self.follows(Follow::Icon) && !self.memory.allowed.has(ICON_FIELD) {
             match recipe.check_fields(&[ICON_FIELD.to_owned()]) {
                 Ok(_) => {
@@ -160,6 +171,7 @@ impl Collect {
 
     fn take(&mut self, stage: &mut Stage, page: &Page) -> Action {
         self.memory.is_icon_on_trial = false;
+        self.memory.paid_fields_on_trial.clear();
         self.memory.is_cut_short |= page.is_cut_short;
         match stage {
             Stage::Query { is_done } => {
@@ -181,6 +193,12 @@ impl Collect {
 
     /// Goes on without what the account's plan lacks.
     fn give_way(&mut self, stage: &mut Stage) -> Action {
+        if !self.memory.is_icon_on_trial && !self.memory.paid_fields_on_trial.is_empty() {
+            let lacking = std::mem::take(&mut self.memory.paid_fields_on_trial);
+            let fields = &mut self.memory.allowed.fields;
+            fields.retain(|field| !lacking.contains(field));
+            return Action::Turn;
+        }
         let way = match stage {
             Stage::Related(way, _) => *way,
             Stage::Certificates(_) => Follow::Certificate,
@@ -210,8 +228,16 @@ impl Collect {
     }
 
     fn search(&self, query: String) -> Search {
+        // A plan that has the icon has the other paid fields too.
+        let need = if self.memory.is_icon_on_trial {
+            Need::UnlessAbovePlan
+        } else if self.memory.paid_fields_on_trial.is_empty() {
+            Need::Required
+        } else {
+            Need::IfInPlan
+        };
         Search {
-            is_optional: self.memory.is_icon_on_trial,
+            need,
             ..recipe::search(query, &self.memory.allowed.fields, self.recipe.confirm)
         }
     }

@@ -9,7 +9,7 @@ use crate::batch;
 use crate::recipe::Follow;
 use crate::snapshot::Evidence;
 use crate::target::Target;
-use crate::wit::{Action, Page, Search, planning};
+use crate::wit::{Action, Need, Page, Search, planning};
 
 /// Each value takes a search, and an organisation has few of its own.
 const MAX_VALUES: usize = 20;
@@ -68,7 +68,7 @@ impl Progress {
         let known = Target::parse(&self.target).and_then(|ours| ours.negation());
         let search = Search {
             page_size: PAGE_ROWS,
-            is_optional: true,
+            need: Need::UnlessAbovePlan,
             ..collect.search(batch::query(vec![same], known))
         };
         collect.search_to_follow(way, search)

@@ -9,10 +9,13 @@ use crate::batch;
 use crate::recipe::{self, Follow};
 use crate::snapshot::Evidence;
 use crate::target::Target;
-use crate::wit::{Action, Page, Search};
+use crate::wit::{Action, Need, Page, Search};
 
 /// The leads of this kind are the targets that have an asset.
 pub const HIT: &str = "hit";
+
+/// What the host leaves of a cell that a guard masks.
+const GUARD_MASK: &str = "[redacted:guard]";
 
 const CERTIFICATE_FIELDS: [&str; 2] = ["cert.subject.cn", "cert.domain"];
 
@@ -41,6 +44,7 @@ impl Progress {
             let is_excluded = collect.excludes(row);
             let matching = collect.targets.matching(row.get("host"), row.get("ip"));
             let Some(target) = matching.first().map(ToString::to_string) else {
+                keep_if_masked(collect, row);
                 continue;
             };
             for target in matching.iter().filter(|_| !is_excluded) {
@@ -75,7 +79,7 @@ impl Progress {
         // The rows of these names have been fetched, and would be paid for twice.
         let known = asked.iter().filter_map(Target::negation);
         let search = Search {
-            is_optional: true,
+            need: Need::UnlessAbovePlan,
             ..collect.search(batch::query(named, known))
         };
         (!asked.is_empty()).then(|| collect.search_to_follow(Follow::Certificate, search))?
@@ -106,6 +110,15 @@ impl Progress {
         if !page.has_more {
             self.last = self.asked.pop();
         }
+    }
+}
+
+/// Saves a row that FOFA matched, and whose target a guard's mask hides. Passing over it would make
+/// the snapshot look complete without it.
+fn keep_if_masked(collect: &mut Collect, row: Row) {
+    if [row.get("host"), row.get("ip")].contains(&GUARD_MASK) {
+        let route = "masked".to_owned();
+        collect.keep(row, Evidence::Target, GUARD_MASK.to_owned(), route);
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Allowed, Follow, Recipe, search, target_queries};
 use crate::request::Request;
 use crate::snapshot::Notes;
 use crate::target::Targets;
-use crate::wit::{Job, Refusal, RefusalKind, Result, planning, saved, stored};
+use crate::wit::{Estimate, Job, Refusal, RefusalKind, Result, planning, saved, stored};
 
 const DEFAULT_LIMIT: u64 = 10_000;
 
@@ -57,6 +57,30 @@ pub fn job(request: &Request) -> Result<Job> {
         inventory,
         limit: limit.unwrap_or(DEFAULT_LIMIT),
         recipe: json!(recipe).to_string(),
+    })
+}
+
+/// The searches of the job that these arguments would make, as far as they are known beforehand.
+pub fn estimate(request: &Request) -> Result<Estimate> {
+    let job = job(request)?;
+    let recipe: Recipe = stored(&job.recipe)?;
+    let allowed = Allowed::of(&recipe, request.context.max_query_length)?;
+    let for_targets = target_queries(&Targets::new(&recipe.entries()), allowed.room);
+    let queries = recipe.queries().cloned().chain(for_targets);
+    let ways = Vec::from_iter(recipe.follow.iter().map(|way| way.name()));
+    let following = (!ways.is_empty()).then(|| {
+        format!(
+            "Following by {} is not counted, since it depends on what is found. By address it takes \
+             two requests or more for each 100 addresses, and a row for each service on them.",
+            ways.join(" and ")
+        )
+    });
+    Ok(Estimate {
+        searches: queries
+            .map(|query| search(query, &allowed.fields, recipe.confirm))
+            .collect(),
+        limit: job.limit,
+        warnings: following.into_iter().collect(),
     })
 }
 

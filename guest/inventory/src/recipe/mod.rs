@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::batch;
 use crate::target::{Entry, Target, Targets};
-use crate::wit::{Result, Search, planning, stored};
+use crate::wit::{Need, Result, Search, planning, stored};
 
 pub use amendment::given_targets;
 pub use export::batches;
-pub use job::job;
+pub use job::{estimate, job};
 
 /// FOFA's cap for all but its heaviest field.
 const PAGE_SIZE: u32 = 2000;
@@ -38,7 +38,12 @@ const DEFAULT_FIELDS: &[&str] = &[
     "cert.domain",
     "cert.not_after",
     "tls.version",
+    "header",
+    "banner",
 ];
+
+/// These are saved too where the account's plan has them.
+pub const PAID_FIELDS: [&str; 2] = ["product", "lastupdatetime"];
 
 /// A way from the assets that match a target to further ones.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -94,7 +99,7 @@ pub fn search(query: String, fields: &[String], confirm: bool) -> Search {
         fields: fields.to_vec(),
         confirm,
         page_size: PAGE_SIZE,
-        is_optional: false,
+        need: Need::Required,
     }
 }
 

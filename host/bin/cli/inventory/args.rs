@@ -142,6 +142,9 @@ pub struct CollectArgs {
     /// The most F-points to spend in this run [default: FOFA_MAX_ESTIMATED_FPOINTS]
     #[arg(long, value_name = "N")]
     pub max_fpoints: Option<u64>,
+    /// Save nothing: ask for one row a search, and say what the collect would take
+    #[arg(long)]
+    pub estimate: bool,
     /// Go ahead with a query of high risk
     #[arg(long)]
     pub confirm: bool,

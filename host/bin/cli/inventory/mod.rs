@@ -223,6 +223,7 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
         "name": args.name, "targets": targets, "query": args.query, "follow": args.follow,
         "fields": args.fields, "limit": args.limit, "confirm": args.confirm,
         "candidates": args.candidates, "add": args.add, "replace": args.replace,
+        "estimate": args.estimate,
     });
     let stop = signals::cancelled_on_interruption()?;
     let mut envelope = call_until(stop, &local, "collect", Command::Collect, arguments).await;
@@ -230,9 +231,12 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
         files::name_file_of_targets(&mut envelope, file);
     }
     has_key?;
-    let envelope = args
-        .style
-        .show(envelope, args.query.as_deref(), views::collected)?;
+    let view = if args.estimate {
+        views::estimated
+    } else {
+        views::collected
+    };
+    let envelope = args.style.show(envelope, args.query.as_deref(), view)?;
     Ok(
         match (
             envelope.error(),

@@ -121,6 +121,36 @@ pub fn collected(envelope: &Envelope) -> Result<()> {
     Ok(())
 }
 
+pub fn estimated(envelope: &Envelope) -> Result<()> {
+    let result = &envelope.json;
+    let summary = &result["summary"];
+    let fit = match (
+        summary["would_stop_at"].as_str(),
+        summary.get("suggested_limit"),
+    ) {
+        (Some("limit"), Some(more)) => format!("no: give --limit {more}"),
+        (Some(limit), _) => format!("no: the {limit} would stop it"),
+        (None, _) => format!("so far, within the limit of {}", summary["limit"]),
+    };
+    let rows = [
+        (
+            "rows",
+            format!("at least {}{}", summary["expected_rows"], demo_mark(result)),
+        ),
+        (
+            "requests",
+            format!("at least {}", summary["expected_requests"]),
+        ),
+        ("fits", fit),
+    ];
+    let rows = rows.map(|(name, value)| [name.to_owned(), value]);
+    output::line(table::render(&[""; 0], rows))?;
+    if let Some(cause) = summary.get("stopped_by") {
+        output::remark(&cell(&cause["type"]), &cell(&cause["message"]));
+    }
+    Ok(())
+}
+
 pub fn imported(envelope: &Envelope) -> Result<()> {
     let summary = &envelope.json["summary"];
     let fields: Vec<_> = items(&summary["fields"]).iter().map(cell).collect();

@@ -22,7 +22,7 @@ use crate::paging::{NextPage, Position};
 
 use repeats::PageRows;
 pub(crate) use repeats::SeenRows;
-pub use request::{PageRequest, Pager};
+pub use request::{Need, PageRequest, Pager};
 pub use search::BulkSearch;
 use sizing::Sizing;
 pub use spending::Spent;

@@ -1,6 +1,7 @@
 //! One page of a job, asked for in plain data.
 
 use fofa_base::{ErrorKind, Failure, Principal, text};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Bulk, BulkPage, BulkSearch, PageCursor, Spent};
@@ -11,8 +12,18 @@ pub struct PageRequest {
     /// The arguments of the policy's search.
     pub arguments: Map<String, Value>,
     pub cursor: PageCursor,
-    /// An optional search is left out if the account's plan lacks it.
-    pub is_optional: bool,
+    pub need: Need,
+}
+
+/// When a search is made, and when it is left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Need {
+    #[default]
+    Required,
+    /// It is left out if the account's plan is known to lack it, or FOFA says so.
+    UnlessAbovePlan,
+    /// It is also left out if FOFA does not tell the plan, since it could then cost points.
+    IfInPlan,
 }
 
 /// Serves every page of a job, so that what is learnt of sizes and accounts carries over.
@@ -63,6 +74,12 @@ impl Pager {
         self.bulk.as_ref().map(Bulk::account)
     }
 
+    /// The rows that the account's allowance covers, once FOFA has told it.
+    pub fn free_rows(&self) -> Option<u64> {
+        let allowance = &self.bulk.as_ref()?.spending.allowance;
+        allowance.is_known.then(|| allowance.free_rows(0))
+    }
+
     /// The cost since the last call, also of a page that failed or was given up.
     pub fn take_spent(&mut self) -> Spent {
         self.bulk.as_mut().map(Bulk::take_spent).unwrap_or_default()
@@ -88,9 +105,10 @@ impl PageRequest {
         let position = self.cursor.position.as_ref();
         let bulk = pager.bulk(fofa, principal, position).await?;
 
-        let may_be_left_out = self.is_optional && position.is_none();
+        let may_be_left_out = self.need != Need::Required && position.is_none();
         let vip_level = bulk.spending.allowance.vip_level;
-        if may_be_left_out && vip_level.is_some() && search.is_above_plan(vip_level).await? {
+        let can_tell = vip_level.is_some() || self.need == Need::IfInPlan;
+        if may_be_left_out && can_tell && search.is_above_plan(vip_level).await? {
             return Ok(None);
         }
         match bulk.page(&search, &self.cursor).await {

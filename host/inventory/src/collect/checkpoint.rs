@@ -5,11 +5,11 @@ use std::io;
 use std::path::Path;
 
 use anyhow::Result;
-use fofa_api::Position;
+use fofa_api::{Need, Position};
 use fofa_base::json::members;
 use fofa_base::{files, text};
 use fofa_sandbox::DroppedRows;
-use fofa_sandbox::inventory::model::Search;
+use fofa_sandbox::inventory::model::{self, Search};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -68,8 +68,9 @@ pub struct SavedSearch {
     pub query: String,
     fields: Vec<String>,
     confirm: bool,
-    page_size: u32,
-    pub is_optional: bool,
+    pub page_size: u32,
+    #[serde(default)]
+    pub need: Need,
 }
 
 impl From<Search> for SavedSearch {
@@ -79,7 +80,11 @@ impl From<Search> for SavedSearch {
             fields: search.fields,
             confirm: search.confirm,
             page_size: search.page_size,
-            is_optional: search.is_optional,
+            need: match search.need {
+                model::Need::Required => Need::Required,
+                model::Need::UnlessAbovePlan => Need::UnlessAbovePlan,
+                model::Need::IfInPlan => Need::IfInPlan,
+            },
         }
     }
 }
@@ -143,7 +148,7 @@ mod tests {
 
     #[test]
     fn a_search_has_only_the_arguments_in_use() {
-        let saved = json!({"query": "q", "fields": [], "confirm": false, "page_size": 5, "is_optional": true});
+        let saved = json!({"query": "q", "fields": [], "confirm": false, "page_size": 5});
         let search: SavedSearch = serde_json::from_value(saved).unwrap();
         assert_eq!(json!(search.arguments()), json!({"query": "q", "size": 5}));
     }

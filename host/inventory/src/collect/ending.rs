@@ -199,7 +199,7 @@ fn explain(stop: &Stop, checkpoint: &Checkpoint, loss: Option<Loss>) -> Option<S
 }
 
 /// Twice the rows that are known of, since following them finds more. Only rows that come are paid.
-fn suggested_limit(matches: u64) -> u64 {
+pub(super) fn suggested_limit(matches: u64) -> u64 {
     (matches.max(1).saturating_mul(2).div_ceil(LIMIT_STEP)).saturating_mul(LIMIT_STEP)
 }
 

@@ -3,6 +3,7 @@
 
 mod checkpoint;
 mod ending;
+pub mod estimate;
 mod loss;
 mod workspace;
 
@@ -160,7 +161,7 @@ impl fofa_jobs::Job for Run<'_> {
                         total,
                         rows_wanted,
                     },
-                    is_optional: search.is_optional,
+                    need: search.need,
                 })))
             }
         }

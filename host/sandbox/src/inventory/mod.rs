@@ -23,7 +23,8 @@ use guest::InventoryGuest;
 
 pub use guest::bindings::fofa::inventory::{document, model, planning, saved};
 pub use guest::bindings::{
-    Action, Conclusion, Context, DerivedRow, Event, Kept, Label, Move, Outcome, Page, SavedRow,
+    Action, Conclusion, Context, DerivedRow, Estimate, Event, Kept, Label, Move, Outcome, Page,
+    SavedRow,
 };
 pub use imports::Capabilities;
 pub(crate) use imports::HostContext;
