@@ -79,11 +79,11 @@ fn required_in_another_order_withholds_nothing_and_keeps_an_accepted_finding() {
 }
 
 #[test]
-fn prompts_are_an_empty_list_and_no_server_is_asked() {
+fn only_our_own_prompts_are_listed_and_no_server_is_asked() {
     let peer = Peer::with_tools(file_tools());
     let mut server = pinned(&with_exposed_files(&peer)).serve();
     server.read_file().ok();
     let response = server.request("prompts/list", json!({}));
-    assert_eq!(response["result"]["prompts"], json!([]));
+    assert_eq!(response["result"]["prompts"].as_array().unwrap().len(), 3);
     assert!(peer.received("prompts/list").is_empty());
 }

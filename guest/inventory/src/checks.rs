@@ -8,7 +8,7 @@ use crate::date::{self, DAY};
 use crate::filter::{self, Filter, Vocabulary};
 use crate::snapshot::Snapshot;
 use crate::wit::Result;
-use crate::{derived, rules, software};
+use crate::{derived, settings, software};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -176,7 +176,7 @@ impl Check {
         let text = self.condition(vocabulary.now);
         vocabulary.compile(&text).map_err(|mistake| {
             let id = excerpt(&self.id);
-            rules::wrong(format!("check `{id}`: {}", mistake.render(&text)))
+            settings::wrong(format!("check `{id}`: {}", mistake.render(&text)))
         })
     }
 }

@@ -25,6 +25,7 @@ mod recipe;
 mod report;
 mod request;
 mod rules;
+mod settings;
 mod snapshot;
 mod software;
 mod target;
@@ -32,16 +33,16 @@ mod wit;
 
 use request::Request;
 use wit::{
-    Answer, Call, Conclusion, Context, DerivedRow, Event, Guest, Job, Manifest, Move, Outcome,
-    Refusal, Result, SavedRow, Stage,
+    Answer, BadSettings, Call, Conclusion, Context, DerivedRow, Event, Guest, Job, Manifest, Move,
+    Outcome, Refusal, Result, SavedRow, Stage,
 };
 
 struct Inventory;
 
 impl Guest for Inventory {
-    fn describe(settings: String) -> Result<Manifest> {
-        rules::validate(&settings)?;
-        manifest::read()
+    fn describe(settings: String) -> std::result::Result<Manifest, BadSettings> {
+        settings::validate(&settings)?;
+        Ok(manifest::read()?)
     }
 
     fn invoke(call: Call, context: Context) -> Result<Outcome> {

@@ -4,34 +4,12 @@
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 
-use fofa_dsl::excerpt;
-use fofa_software::{Catalogue, Facts, Product};
-use serde::Deserialize;
+use fofa_software::{Catalogue, Exploit, Facts, Product, Release};
 use serde_json::{Value, json};
 
 use crate::checks::Check;
-use crate::filter::Vocabulary;
-use crate::wit::{Refusal, RefusalKind, Result, stored};
-
-/// Each check is tried on every row, and takes a row of a result.
-const MAX_OWN_CHECKS: usize = 100;
-
-/// `[plans.inventory.settings]`.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Settings {
-    #[serde(default)]
-    checks: Vec<Check>,
-    #[serde(default)]
-    products: Vec<Product>,
-}
-
-impl Settings {
-    fn read(settings: &str) -> Result<Self> {
-        // By way of a value, so that an error names no place in JSON that the operator never wrote.
-        serde_json::from_value(stored(settings)?).map_err(wrong)
-    }
-}
+use crate::settings::{self, Settings};
+use crate::wit::{Result, feeds, stored};
 
 pub struct Rules {
     /// The operator's settings, as the host gave them.
@@ -45,7 +23,7 @@ pub struct Rules {
 
 impl Rules {
     pub fn read(settings: &str) -> Result<Self> {
-        let own = Settings::read(settings)?;
+        let own = Settings::read(settings).map_err(|bad| bad.refusal)?;
         let mut checks: Vec<Check> = stored(include_str!("../checks.json"))?;
         checks.retain(|check| own.checks.iter().all(|own| own.id != check.id));
         checks.extend(own.checks);
@@ -63,8 +41,20 @@ impl Rules {
         self.checks.iter().find(|check| check.id == id)
     }
 
+    /// The built-in facts, or those of the operator's feeds where these are newer.
     pub fn facts(&self) -> &Facts {
-        self.facts.get_or_init(Facts::built_in)
+        self.facts.get_or_init(|| {
+            let mut facts = Facts::built_in();
+            if let Some((day, entries)) = feeds::exploits() {
+                let entries = Vec::from_iter(entries.into_iter().map(exploit));
+                facts = facts.with_exploits(&self.catalogue, &day, &entries);
+            }
+            if let Some((day, entries)) = feeds::releases() {
+                let entries = Vec::from_iter(entries.into_iter().map(release));
+                facts = facts.with_releases(&self.catalogue, &day, &entries);
+            }
+            facts
+        })
     }
 
     /// The dates of the facts, for a summary.
@@ -75,46 +65,24 @@ impl Rules {
 }
 
 pub fn catalogue(own: Vec<Product>) -> Result<Catalogue> {
-    Catalogue::new(own).map_err(|bad| wrong(bad.message))
+    Catalogue::new(own).map_err(settings::wrong)
 }
 
-pub fn validate(settings: &str) -> Result<()> {
-    let own = Settings::read(settings)?;
-    Catalogue::validate(&own.products).map_err(|bad| wrong(bad.message))?;
-    if own.checks.len() > MAX_OWN_CHECKS {
-        return Err(wrong(format!(
-            "there are more than {MAX_OWN_CHECKS} checks."
-        )));
+fn exploit(entry: feeds::Exploit) -> Exploit {
+    Exploit {
+        vendor: entry.vendor,
+        product: entry.product,
+        cve: entry.cve,
+        added: entry.added,
+        is_ransomware: entry.is_ransomware,
     }
-    let rules = Rules::read(settings)?;
-    for (index, check) in own.checks.iter().enumerate() {
-        let id = excerpt(&check.id);
-        if own.checks[..index].iter().any(|other| other.id == check.id) {
-            return Err(wrong(format!("two checks are called `{id}`.")));
-        }
-        if check.id.is_empty() || check.id.contains(',') || check.id.trim() != check.id {
-            return Err(wrong(format!(
-                "check `{id}` needs an id with no comma, and no space at either end."
-            )));
-        }
-        if check.rule.is_some() || check.condition.is_empty() {
-            return Err(wrong(format!(
-                "check `{id}` needs a `where`, and takes no `rule`."
-            )));
-        }
-        check.compile(Vocabulary {
-            now: 0,
-            catalogue: &rules.catalogue,
-            checks: &[],
-            saved_fields: &[],
-        })?;
-    }
-    Ok(())
 }
 
-pub fn wrong(problem: impl std::fmt::Display) -> Refusal {
-    Refusal::new(
-        RefusalKind::Configuration,
-        format!("[plans.inventory.settings]: {problem}"),
-    )
+fn release(entry: feeds::Release) -> Release {
+    Release {
+        product: entry.product,
+        cycle: entry.cycle,
+        end: entry.end,
+        has_ended: entry.has_ended,
+    }
 }

@@ -6,11 +6,11 @@ use serde::de::DeserializeOwned;
 pub use bindings::fofa::inventory::model::{
     Answer, Comparison, Job, Need, Ownership, Search, Selection, Stage, Term, Test, Window,
 };
-pub use bindings::fofa::inventory::{document, planning, saved};
+pub use bindings::fofa::inventory::{document, feeds, planning, saved};
 pub use bindings::fofa::plugin::types::{Call, Manifest, Refusal, RefusalKind, Tool};
 pub use bindings::{
-    Action, Conclusion, Context, DerivedRow, Estimate, Event, Guest, Kept, Label, Move, Outcome,
-    Page, RowFinding, SavedRow,
+    Action, BadSettings, Conclusion, Context, DerivedRow, Estimate, Event, Guest, Kept, Label,
+    Move, Outcome, Page, RowFinding, SavedRow,
 };
 
 #[allow(

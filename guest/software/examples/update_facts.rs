@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
 use std::{env, fs};
 
-use fofa_software::{Catalogue, Exploit, Facts, Kind, Release};
+use fofa_software::{Catalogue, Exploit, Facts, Feed, Kind};
 use serde_json::Value;
 
 const CREDITS: &str = "Derived from CISA's Known Exploited Vulnerabilities catalogue (CC0), and from \
@@ -23,71 +23,21 @@ fn main() -> Result<()> {
     let [kev, endoflife] = arguments.as_slice() else {
         return Err("usage: update_facts KEV.json ENDOFLIFE.json".into());
     };
-    let kev: Value = serde_json::from_slice(&fs::read(kev)?)?;
-    let endoflife: Value = serde_json::from_slice(&fs::read(endoflife)?)?;
-    let exploits = exploits(&kev)?;
+    let kev = Feed::parse(&fs::read_to_string(kev)?)?;
+    let endoflife = Feed::parse(&fs::read_to_string(endoflife)?)?;
+    let (Feed::Kev(exploits), Feed::EndOfLife(releases)) = (kev, endoflife) else {
+        return Err("give KEV first, and endoflife.date's feed second".into());
+    };
     let catalogue = Catalogue::new(Vec::new())?;
     let facts = Facts::default()
-        .with_exploits(&catalogue, &day(&kev, "dateReleased")?, &exploits)
-        .with_releases(
-            &catalogue,
-            &day(&endoflife, "generated_at")?,
-            &releases(&endoflife)?,
-        );
+        .with_exploits(&catalogue, &exploits.as_of, &exploits.entries)
+        .with_releases(&catalogue, &releases.as_of, &releases.entries);
     fs::write(
         concat!(env!("CARGO_MANIFEST_DIR"), "/facts.json"),
         render(&facts)?,
     )?;
-    print_coverage(&catalogue, &exploits);
+    print_coverage(&catalogue, &exploits.entries);
     Ok(())
-}
-
-fn text(object: &Value, key: &str) -> Result<String> {
-    Ok(object[key]
-        .as_str()
-        .ok_or_else(|| format!("the feed lacks `{key}`"))?
-        .to_owned())
-}
-
-fn list<'a>(object: &'a Value, key: &str) -> Result<&'a Vec<Value>> {
-    Ok(object[key]
-        .as_array()
-        .ok_or_else(|| format!("the feed lacks `{key}`"))?)
-}
-
-fn day(object: &Value, key: &str) -> Result<String> {
-    Ok(text(object, key)?
-        .chars()
-        .take("YYYY-MM-DD".len())
-        .collect())
-}
-
-fn exploits(feed: &Value) -> Result<Vec<Exploit>> {
-    let read = |entry| {
-        Ok(Exploit {
-            vendor: text(entry, "vendorProject")?,
-            product: text(entry, "product")?,
-            cve: text(entry, "cveID")?,
-            added: text(entry, "dateAdded")?,
-            is_ransomware: entry["knownRansomwareCampaignUse"] == "Known",
-        })
-    };
-    list(feed, "vulnerabilities")?.iter().map(read).collect()
-}
-
-fn releases(feed: &Value) -> Result<Vec<Release>> {
-    let mut releases = Vec::new();
-    for page in list(feed, "result")? {
-        for release in list(page, "releases")? {
-            releases.push(Release {
-                product: text(page, "name")?,
-                cycle: text(release, "name")?,
-                end: release["eolFrom"].as_str().map(str::to_owned),
-                has_ended: release["isEol"] == true,
-            });
-        }
-    }
-    Ok(releases)
 }
 
 /// The facts as JSON with a line for each product, so that an update makes a readable diff.

@@ -8,29 +8,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::version::numbers;
-use crate::{Catalogue, Product};
+use crate::{Catalogue, Exploit, Product, Release};
 
 const BUILT_IN: &str = include_str!("../facts.json");
-
-/// An entry of CISA's KEV.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Exploit {
-    pub vendor: String,
-    pub product: String,
-    pub cve: String,
-    pub added: String,
-    pub is_ransomware: bool,
-}
-
-/// A release cycle on endoflife.date.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Release {
-    /// The name of the product's page.
-    pub product: String,
-    pub cycle: String,
-    pub end: Option<String>,
-    pub has_ended: bool,
-}
 
 /// A summary of a product's exploited flaws.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]

@@ -20,6 +20,7 @@
 
 mod catalogue;
 mod facts;
+mod feed;
 mod literals;
 mod no_login;
 mod pattern;
@@ -30,7 +31,8 @@ mod texts;
 mod version;
 
 pub use catalogue::{BadProduct, Catalogue};
-pub use facts::{Ended, Exploit, Exploited, Facts, Release};
+pub use facts::{Ended, Exploited, Facts};
+pub use feed::{Dated, Exploit, Feed, Release};
 pub use no_login::answered_without_login;
 pub use product::{Kind, Product};
 pub use recogniser::{Recogniser, Sighting};

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Answer, Call, ElicitationModes, Failure};
+use crate::{Answer, Call, ElicitationModes, Failure, Prompt};
 
 #[async_trait]
 pub trait Provider: Send + Sync {
@@ -50,6 +50,11 @@ pub trait Provider: Send + Sync {
     /// lists this provider's tools.
     fn instructions(&self) -> Option<&str> {
         None
+    }
+
+    /// The provider's own prompts. Another server's are never passed on, since no pin covers them.
+    fn prompts(&self) -> &'static [Prompt] {
+        &[]
     }
 
     /// A provider that is always ready has no status.

@@ -9,6 +9,7 @@ use super::audit::AuditArgs;
 use super::client_config::Client;
 use super::clients::ClientsCommand;
 use super::export::ExportArgs;
+use super::feeds::FeedsCommand;
 use super::guard::GuardCommand;
 use super::inventory::InventoryArgs;
 use super::outcome::Style;
@@ -60,6 +61,9 @@ pub enum Command {
     Export(ExportArgs),
     /// Save what an organisation exposes, and ask what is risky and what changed
     Inventory(InventoryArgs),
+    /// Update the facts on exploited flaws and ends of support that findings rest on
+    #[command(subcommand)]
+    Feeds(FeedsCommand),
     /// Audit MCP clients' configs, and pin their servers' tool definitions
     #[command(subcommand, version, infer_long_args = true)]
     Warden(WardenCommand),

@@ -7,6 +7,7 @@ mod client_config;
 mod clients;
 mod exit;
 mod export;
+mod feeds;
 mod guard;
 mod health;
 mod icon_hash;
@@ -75,6 +76,7 @@ async fn run(mut cli: Cli) -> Result<Exit> {
         Some(Command::Query(command)) => query::run(global, command).await,
         Some(Command::Export(args)) => export::run(global, args).await,
         Some(Command::Inventory(args)) => inventory::run(global, args).await,
+        Some(Command::Feeds(command)) => feeds::run(global, command).await,
         Some(Command::Warden(command)) => interruptible(warden::run(command)).await,
         Some(Command::Plans(args)) => plans::list(global, args).await,
         Some(Command::Call(args)) => plans::call(global, args).await,

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use fofa_base::{Principal, SERVICE_NAME};
 use fofa_gate::{Envelope, Form, Gate};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
+    GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult,
+    ListToolsResult, PaginatedRequestParams, Prompt, PromptArgument, PromptMessage,
     ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
-    ResourceContents, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    ResourceContents, Role, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -73,6 +74,7 @@ impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(
             ServerCapabilities::builder()
+                .enable_prompts()
                 .enable_tools()
                 .enable_tool_list_changed()
                 .enable_resources()
@@ -134,13 +136,30 @@ impl ServerHandler for Handler {
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
-    /// There are no prompts, but some clients ask anyway, and take an error for a dead server.
     async fn list_prompts(
         &self,
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        Ok(ListPromptsResult::default())
+        let prompts = self.gate.prompts(&self.principal).await;
+        Ok(ListPromptsResult::with_all_items(
+            prompts.into_iter().map(listed_prompt).collect(),
+        ))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let mut prompts = self.gate.prompts(&self.principal).await.into_iter();
+        let prompt = prompts.find(|prompt| prompt.name == request.name);
+        let prompt =
+            prompt.ok_or_else(|| ErrorData::invalid_params("There is no such prompt.", None))?;
+        let task = prompt.render(&request.arguments.unwrap_or_default());
+        let task = task.map_err(|cause| ErrorData::invalid_params(cause, None))?;
+        let result = GetPromptResult::new(vec![PromptMessage::new_text(Role::User, task)]);
+        Ok(result.with_description(prompt.description).into())
     }
 
     async fn list_resources(
@@ -208,6 +227,20 @@ impl ServerHandler for Handler {
             Step::NeedsInput(questions) => questions.into(),
         })
     }
+}
+
+fn listed_prompt(prompt: &fofa_base::Prompt) -> Prompt {
+    let arguments = prompt.arguments.iter().map(|argument| {
+        PromptArgument::new(argument.name)
+            .with_description(argument.description)
+            .with_required(argument.is_required)
+    });
+    Prompt::new(
+        prompt.name,
+        Some(prompt.description),
+        Some(arguments.collect()),
+    )
+    .with_title(prompt.title)
 }
 
 /// The result without its structured content.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use fofa_api::Fofa;
 use fofa_base::tool::HEALTH;
-use fofa_base::{Caller, ElicitationModes, Principal, RemoteClient, Status};
+use fofa_base::{Caller, ElicitationModes, Principal, Prompt, RemoteClient, Status};
 use fofa_quota::Wallet;
 use fofa_sandbox::Policy;
 use fofa_store::audit::Audit;
@@ -155,6 +155,22 @@ impl Gate {
             .filter(|plan| plan.is_exposed);
         join_all(exposed.map(|plan| plan.provider.refresh_briefly(client))).await;
         deployment.catalog(principal).tools(topic)
+    }
+
+    /// The prompts whose tools are all listed to `principal`. No server is started for this.
+    pub async fn prompts(&self, principal: &Principal) -> Vec<&'static Prompt> {
+        let deployment = self.live.current_for(&principal.topic).await;
+        let Ok(topic) = deployment.topic_of(principal) else {
+            return Vec::new();
+        };
+        let catalog = deployment.catalog(principal);
+        let tools = catalog.tools(topic);
+        let is_listed = |name: &&str| tools.iter().any(|tool| tool["name"] == *name);
+        let plans = catalog.visible_in(topic).filter(|plan| plan.is_exposed);
+        let prompts = plans.flat_map(|plan| plan.provider.prompts());
+        prompts
+            .filter(|prompt| prompt.tools.iter().all(is_listed))
+            .collect()
     }
 
     pub async fn call(

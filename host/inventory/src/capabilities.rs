@@ -7,7 +7,8 @@ use fofa_api::BulkSearch;
 use fofa_base::Failure;
 use fofa_base::sync::lock;
 use fofa_sandbox::inventory::model::{self, Job, Search, Selection, Window};
-use fofa_sandbox::inventory::{Capabilities, fault, planning, saved};
+use fofa_sandbox::inventory::{Capabilities, fault, feeds, planning, saved};
+use fofa_software::Dated;
 use fofa_store::inventory as store;
 
 use crate::attempt::Attempt;
@@ -15,7 +16,7 @@ use crate::collect::{SavedJob, SavedSearch};
 use crate::folder::{Folder, clear_removed};
 use crate::screen::checked_columns;
 use crate::session::Session;
-use crate::{blocking, convert, derived};
+use crate::{FeedKind, FeedStore, blocking, convert, derived};
 
 /// The built-in guest's longest list is that of its targets.
 const MAX_LEADS: u32 = 10_000;
@@ -224,6 +225,16 @@ impl Capabilities for Session {
         derived::add(self, &inventory, snapshot, derivation).await
     }
 
+    async fn exploits(&self) -> Result<Option<(String, Vec<feeds::Exploit>)>, Failure> {
+        self.feed(FeedKind::Kev, FeedStore::exploits, convert::exploit)
+            .await
+    }
+
+    async fn releases(&self) -> Result<Option<(String, Vec<feeds::Release>)>, Failure> {
+        self.feed(FeedKind::EndOfLife, FeedStore::releases, convert::release)
+            .await
+    }
+
     async fn check(&self, search: Search) -> Result<planning::Prepared, Failure> {
         let prepared =
             BulkSearch::prepare(&self.fofa, &SavedSearch::from(search).arguments()).await?;
@@ -253,6 +264,26 @@ impl Capabilities for Session {
 }
 
 impl Session {
+    /// A stored feed's day and entries. One that cannot be read is named in a warning.
+    async fn feed<Stored: Send + 'static, Entry>(
+        &self,
+        kind: FeedKind,
+        read: fn(&FeedStore) -> anyhow::Result<Option<Dated<Stored>>>,
+        convert: fn(Stored) -> Entry,
+    ) -> Result<Option<(String, Vec<Entry>)>, Failure> {
+        let store = self.settings.feeds.clone();
+        let feed = blocking(&self.root, move || Ok(read(&store))).await?;
+        let feed = feed.unwrap_or_else(|cause| {
+            lock(&self.warnings).push(format!(
+                "The stored feed `{}` was passed over, since {cause:#}, so the built-in facts were \
+                 used. The operator can run `fofa-mcp feeds update`.",
+                kind.name()
+            ));
+            None
+        });
+        Ok(feed.map(|feed| (feed.as_of, feed.entries.into_iter().map(convert).collect())))
+    }
+
     /// Runs `read` on the part of a snapshot that `selection` names, as the policy lets it be seen.
     pub(crate) async fn read<T: Send + 'static>(
         &self,

@@ -1,7 +1,8 @@
 //! Between the WIT's types and the store's. The store links no sandbox, so each has its own.
 
 use fofa_sandbox::inventory::model::{self, Window};
-use fofa_sandbox::inventory::{DerivedRow, SavedRow, saved};
+use fofa_sandbox::inventory::{DerivedRow, SavedRow, feeds, saved};
+use fofa_software::{Exploit, Release};
 use fofa_store::inventory as store;
 
 pub fn window(window: Window) -> store::Window {
@@ -114,5 +115,24 @@ pub fn finding(found: store::Finding) -> saved::Finding {
         rank: found.rank,
         assets: found.assets,
         values: found.values,
+    }
+}
+
+pub fn exploit(entry: Exploit) -> feeds::Exploit {
+    feeds::Exploit {
+        vendor: entry.vendor,
+        product: entry.product,
+        cve: entry.cve,
+        added: entry.added,
+        is_ransomware: entry.is_ransomware,
+    }
+}
+
+pub fn release(entry: Release) -> feeds::Release {
+    feeds::Release {
+        product: entry.product,
+        cycle: entry.cycle,
+        end: entry.end,
+        has_ended: entry.has_ended,
     }
 }

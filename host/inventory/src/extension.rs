@@ -10,7 +10,7 @@ use fofa_gate::config::{ConfigFile, PlanSection};
 use fofa_gate::extension::{Declaration, Extension, LoadContext, LoadedPlan};
 use fofa_sandbox::inventory::InventoryComponent;
 
-use crate::{InventoryProvider, PLAN, Settings};
+use crate::{FeedStore, InventoryProvider, PLAN, Settings};
 
 /// This is room for about ten million saved assets.
 const DEFAULT_QUOTA_MIB: f64 = 4096.0;
@@ -100,13 +100,23 @@ async fn load(
 ) -> Result<Option<Arc<dyn LoadedPlan>>> {
     let section = section(file);
     let spec = context.watch_guest(&section.guest);
-    let Some(component) = InventoryComponent::load(context.sandbox, &spec, previous).await? else {
+    let config_path = context.config.file.path.display().to_string();
+    let locate = |path: &[String]| {
+        let steps = path.iter().map(String::as_str);
+        match file.line_of(["plans", PLAN, "settings"].into_iter().chain(steps)) {
+            Some(line) => format!("{config_path}, line {line}"),
+            None => config_path.clone(),
+        }
+    };
+    let loaded = InventoryComponent::load(context.sandbox, &spec, previous, &locate);
+    let Some(component) = loaded.await? else {
         return Ok(None);
     };
     let settings = Settings {
         quota_bytes: section.quota_bytes(DEFAULT_QUOTA_MIB),
         kept_snapshots: section.keep_snapshots.unwrap_or(DEFAULT_KEPT_SNAPSHOTS),
         call_timeout: context.config.settings.fofa.call_timeout,
+        feeds: FeedStore::in_data_folder(&context.config.data_folder),
         demo_time: context.config.demo_time,
     };
     Ok(Some(Arc::new(LoadedInventory {

@@ -16,9 +16,11 @@ mod collect;
 mod convert;
 mod derived;
 mod extension;
+mod feeds;
 mod folder;
 mod history;
 mod import;
+mod prompts;
 mod provider;
 mod quota;
 mod report;
@@ -38,6 +40,7 @@ use fofa_store::inventory::InvalidSelection;
 use serde::{Deserialize, Serialize};
 
 pub use extension::InventoryExtension;
+pub use feeds::{FeedKind, FeedState, FeedStore};
 pub use import::Import;
 pub use provider::InventoryProvider;
 pub use report::{Destination, ReportFormat};
@@ -53,6 +56,7 @@ pub struct Settings {
     pub kept_snapshots: usize,
     /// The time for each call into the guest, with all that the host does for it.
     pub call_timeout: Duration,
+    pub feeds: FeedStore,
     /// The demo has a clock of its own, which stands at this Unix time.
     pub demo_time: Option<u64>,
 }

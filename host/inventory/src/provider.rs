@@ -8,8 +8,8 @@ use fofa_arguments::Arguments;
 use fofa_base::json::members;
 use fofa_base::sync::lock;
 use fofa_base::{
-    Answer, Call, Data, ErrorKind, Failure, Profile, Provider, ProviderKind, Slots, Supervisor,
-    within,
+    Answer, Call, Data, ErrorKind, Failure, Profile, Prompt, Provider, ProviderKind, Slots,
+    Supervisor, within,
 };
 use fofa_jobs::Control;
 use fofa_sandbox::inventory::{self, Context, InventoryComponent, Outcome, fault};
@@ -19,7 +19,7 @@ use crate::attempt::Attempt;
 use crate::collect::{Collect, estimate};
 use crate::folder::clear_removed;
 use crate::session::Session;
-use crate::{Command, Destination, Settings, blocking, import, report};
+use crate::{Command, Destination, Settings, blocking, import, prompts, report};
 
 /// The one tool whose file the host writes.
 const REPORT: &str = "inventory_report";
@@ -147,6 +147,10 @@ impl Provider for InventoryProvider {
 
     fn instructions(&self) -> Option<&str> {
         Some(&self.component.description.instructions)
+    }
+
+    fn prompts(&self) -> &'static [Prompt] {
+        &prompts::ALL
     }
 
     fn method_names(&self) -> Vec<String> {

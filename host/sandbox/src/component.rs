@@ -127,7 +127,7 @@ impl Compiled {
         self.component.get_export_index(None, name).is_some()
     }
 
-    fn world(&self) -> Option<World> {
+    pub(super) fn world(&self) -> Option<World> {
         let mut worlds = WORLD_EXPORTS.into_iter();
         worlds.find_map(|(world, export)| self.exports(export).then_some(world))
     }

@@ -9,6 +9,7 @@ use fofa_base::text;
 use fofa_sandbox::GuestSpec;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use toml::de::{DeTable, DeValue};
 
 use super::guards::{self, GuardSection};
 use super::plans::{AuditSection, PlanSection, TopicSection};
@@ -32,9 +33,21 @@ pub struct ConfigFile {
     pub audit: AuditSection,
     pub budget: BudgetSection,
     pub http: HttpSection,
+    pub feeds: FeedsSection,
     /// There is no file, or nothing but comments in it.
     #[serde(skip)]
     pub is_blank: bool,
+    /// The file's text, in which a setting that a guest refuses can be found.
+    #[serde(skip)]
+    content: String,
+}
+
+/// Where `fofa-mcp feeds update` fetches each feed, if not from its publisher.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FeedsSection {
+    pub kev: Option<String>,
+    pub endoflife: Option<String>,
 }
 
 /// Which component to run, and how.
@@ -138,6 +151,7 @@ impl ConfigFile {
             Ok(file) => file,
             Err(error) => bail!(text::toml_error(content, &error)),
         };
+        content.clone_into(&mut file.content);
         file.is_blank = content
             .lines()
             .map(str::trim)
@@ -166,6 +180,23 @@ impl ConfigFile {
         http.resolve(folder, |topic| file.has_topic(topic))
             .context("[http]")?;
         Ok(Self { http, ..file })
+    }
+
+    /// The line of the value at `path`, or of the nearest one above it that there is. A step into a
+    /// list is a number from 0.
+    pub fn line_of<'a>(&self, path: impl IntoIterator<Item = &'a str>) -> Option<usize> {
+        let root = DeValue::Table(DeTable::parse(&self.content).ok()?.into_inner());
+        let mut value = &root;
+        let mut offset = None;
+        for step in path {
+            let by_place = || value.get(step.parse::<usize>().ok()?);
+            let Some(inner) = value.get(step).or_else(by_place) else {
+                break;
+            };
+            offset = Some(inner.span().start);
+            value = inner.get_ref();
+        }
+        Some(text::line_number(&self.content, offset?))
     }
 
     /// The policy's guards, then those of each topic.

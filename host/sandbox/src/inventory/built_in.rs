@@ -53,7 +53,7 @@ mod tests {
                 sha256,
                 settings: "{}".to_owned(),
             };
-            let loaded = InventoryComponent::load(&sandbox, &spec, None).await;
+            let loaded = InventoryComponent::load(&sandbox, &spec, None, &|_| String::new()).await;
             loaded.unwrap().unwrap()
         };
         let from_file = load(None).await;

@@ -9,7 +9,7 @@ use wasmtime::component::HasSelf;
 
 use super::imports::{Capabilities, HostContext};
 use super::model::Stage;
-use super::{DerivedRow, SavedRow, planning, saved};
+use super::{DerivedRow, SavedRow, feeds, planning, saved};
 use crate::component::{Compiled, cause};
 use crate::instance::{Fault, Runner, State};
 use crate::limits::{DERIVED_BYTES, OUTPUT_BYTES};
@@ -34,6 +34,7 @@ impl InventoryGuest {
     pub fn link(compiled: Compiled) -> Result<Self> {
         let linked = compiled.link(|linker| {
             saved::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+            feeds::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
             planning::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
         })?;
         Ok(Self {
@@ -47,7 +48,10 @@ impl InventoryGuest {
         })
     }
 
-    pub async fn describe(&self, settings: &String) -> Result<Result<Manifest, Refusal>, Fault> {
+    pub async fn describe(
+        &self,
+        settings: &String,
+    ) -> Result<Result<Manifest, bindings::BadSettings>, Fault> {
         let describe = async |store: &mut Store<State>| {
             let guest = self.linked.instantiate_async(&mut *store).await?;
             guest.call_describe(store, settings).await

@@ -7,7 +7,7 @@ use fofa_base::{ErrorKind, Failure, Pause};
 use wasmtime::{Result, bail};
 
 use super::model::{Job, Search, Selection, Term, Window};
-use super::{planning, saved};
+use super::{feeds, planning, saved};
 use crate::instance::State;
 use crate::{Refusal, RefusalKind};
 
@@ -52,6 +52,9 @@ pub trait Capabilities: Send + Sync {
         window: Window,
     ) -> Answered<Vec<saved::Finding>>;
     async fn count_findings(&self, selection: Selection) -> Answered<Vec<saved::FindingCount>>;
+
+    async fn exploits(&self) -> Answered<Option<(String, Vec<feeds::Exploit>)>>;
+    async fn releases(&self) -> Answered<Option<(String, Vec<feeds::Release>)>>;
 
     /// Here alone, a refusal of the policy's goes to the guest.
     async fn check(&self, search: Search) -> Answered<planning::Prepared>;
@@ -120,6 +123,13 @@ impl saved::Host for State {
         add_derived(inventory: String, snapshot: u32, derivation: saved::Derivation) -> ();
         findings(selection: Selection, check: Option<String>, window: Window) -> Vec<saved::Finding>;
         count_findings(selection: Selection) -> Vec<saved::FindingCount>;
+    }
+}
+
+impl feeds::Host for State {
+    forward! {
+        exploits() -> Option<(String, Vec<feeds::Exploit>)>;
+        releases() -> Option<(String, Vec<feeds::Release>)>;
     }
 }
 

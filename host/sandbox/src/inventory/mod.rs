@@ -21,7 +21,7 @@ use crate::source::Source;
 use crate::{Call, Description, Fault, GuestSpec, Refusal, RefusalKind, Sandbox, Shaped};
 use guest::InventoryGuest;
 
-pub use guest::bindings::fofa::inventory::{document, model, planning, saved};
+pub use guest::bindings::fofa::inventory::{document, feeds, model, planning, saved};
 pub use guest::bindings::{
     Action, Conclusion, Context, DerivedRow, Estimate, Event, Kept, Label, Move, Outcome, Page,
     SavedRow,
@@ -40,11 +40,13 @@ pub struct InventoryComponent {
 
 impl InventoryComponent {
     /// Returns `None` if `spec` names a component of another world. Where only the settings differ
-    /// from `previous`, its compiled code is reused.
+    /// from `previous`, its compiled code is reused. `locate_setting` says where the operator wrote a
+    /// setting that the guest refuses.
     pub async fn load(
         sandbox: &Sandbox,
         spec: &GuestSpec,
         previous: Option<&Self>,
+        locate_setting: &(dyn Fn(&[String]) -> String + Sync),
     ) -> Result<Option<Self>> {
         let loaded = async {
             let component = |description, sha256, guest| Self {
@@ -74,7 +76,13 @@ impl InventoryComponent {
                     _ => return Ok(None),
                 },
             };
-            let description = Description::check(guest.describe(&spec.settings).await, spec)?;
+            let description = match guest.describe(&spec.settings).await {
+                Ok(Err(bad)) => Description::check(Ok(Err(bad.refusal)), spec)
+                    .with_context(|| locate_setting(&bad.path)),
+                described => {
+                    Description::check(described.map(|it| it.map_err(|bad| bad.refusal)), spec)
+                }
+            }?;
             anyhow::Ok(Some(component(description, sha256, guest.into())))
         };
         let cannot = || format!("cannot load the plan inventory ({})", Source::name(spec));

@@ -1,9 +1,9 @@
 //! A component of the world `policy`.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use wasmtime::Store;
 
-use crate::component::{Compiled, cause};
+use crate::component::{Compiled, World, cause};
 use crate::instance::{Fault, Run, Runner, State};
 use crate::limits::{FILE_OUTPUT_BYTES, OUTPUT_BYTES};
 use crate::{Call, Limits, Manifest, Refusal, Rejection, Request, Search, Shaped, Step};
@@ -59,6 +59,10 @@ pub struct PolicyGuest {
 
 impl PolicyGuest {
     pub fn link(compiled: Compiled) -> Result<Self> {
+        ensure!(
+            compiled.world() != Some(World::Guard),
+            "it is a guard, not a policy. Name it under [[policy.guards]]."
+        );
         let linked = compiled.link(|_| Ok(()))?;
         let lacks = |what: &'static str| {
             move |error| anyhow!("it does not implement {what}: {}", cause(&error))
