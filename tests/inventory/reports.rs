@@ -50,18 +50,30 @@ fn a_list_has_distinct_urls_and_candidates_only_when_asked_for() {
     let (_world, home) = collected([small_world(), more].concat());
     run(&home, &["report", "acme", "-o", "urls.txt"]);
     let list = fs::read_to_string(home.path("cwd/urls.txt")).unwrap();
+    assert_eq!(list, "https://vpn.example.com\nhttps://www.example.com\n");
     assert_eq!(
-        list,
-        "192.0.2.2:6379\nhttps://vpn.example.com\nhttps://www.example.com\n"
+        report(&home, &["--format", "txt", "-f", "url"]).0,
+        format!("192.0.2.2:6379\n{list}")
     );
     assert_eq!(
-        report(&home, &["--format", "txt", "--where", r#"port="3389""#]).0,
+        report(
+            &home,
+            &["--format", "txt", "-f", "url", "--where", r#"port="3389""#]
+        )
+        .0,
         ""
     );
     assert_eq!(
         report(
             &home,
-            &["--format", "txt", "--where", r#"ownership="candidate""#]
+            &[
+                "--format",
+                "txt",
+                "-f",
+                "url",
+                "--where",
+                r#"ownership="candidate""#
+            ]
         )
         .0,
         "192.0.2.1:3389\n"
@@ -140,4 +152,61 @@ fn the_command_line_replaces_a_file_only_when_forced() {
     assert_eq!(fs::read_to_string(home.path("cwd/a.md")).unwrap(), "mine");
     report(&home, &["-o", "a.md", "--force"]);
     Text(fs::read_to_string(home.path("cwd/a.md")).unwrap()).mentions("# What acme exposes");
+}
+
+#[test]
+fn the_verdict_follows_the_gravest_findings_and_is_withheld_where_snapshots_differ() {
+    let (world, home) = collected(small_world());
+    report(&home, &[]).mentions("no earlier snapshot");
+    let collect_with = |more: Vec<Asset>, without: usize| {
+        let mut assets = [small_world(), more].concat();
+        assets.remove(without);
+        world.set(assets);
+        run(&home, &["collect", "acme"]);
+        report(&home, &[])
+    };
+    let ssh = || service("192.0.2.1", 22, "ssh");
+    collect_with(vec![ssh()], 3)
+        .mentions("Better than on")
+        .mentions("1 fewer high finding.");
+    let mysql = || service("192.0.2.2", 3306, "mysql");
+    collect_with(vec![mysql()], 5)
+        .mentions("Worse than on")
+        .mentions("2 more high findings")
+        .mentions("192.0.2.2:3306 · New")
+        .mentions("| Low | SSH | 0 | −1 |");
+    collect_with(vec![service("192.0.2.2", 23, "telnet")], 5)
+        .mentions("No better and no worse")
+        .mentions("1 new, 1 gone");
+    report(&home, &["--since", "7d"]).mentions("1 more high finding");
+    home.run(&["inventory", "report", "acme", "--since", "soon"])
+        .exits(1);
+
+    run(&home, &["collect", "acme", "--add", "example.org"]);
+    report(&home, &[])
+        .mentions("the targets or the policy have changed")
+        .omits("Worse than");
+    home.run(&["inventory", "collect", "acme", "--limit", "1"]);
+    report(&home, &[])
+        .mentions("a snapshot is incomplete")
+        .omits("Better than");
+}
+
+#[test]
+fn a_check_that_the_earlier_snapshot_could_not_run_makes_nothing_worse() {
+    let rows =
+        "host,ip,port,protocol,title,server,header,banner\n,192.0.2.1,21,ftp,,,,230 Welcome\n";
+    let home = Home::new(&Fofa::with_assets(0))
+        .file(
+            "cwd/old.csv",
+            "host,ip,port,protocol,title\n,192.0.2.1,21,ftp,\n",
+        )
+        .file("cwd/new.csv", rows);
+    run(&home, &["import", "acme", "old.csv"]);
+    run(&home, &["import", "acme", "new.csv"]);
+    report(&home, &[])
+        .mentions("Data that needs no password")
+        .mentions("not comparable")
+        .mentions("The differences leave out 1 check")
+        .omits("Worse than");
 }

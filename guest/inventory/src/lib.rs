@@ -17,6 +17,7 @@ mod filter;
 mod findings;
 mod gap;
 mod history;
+mod language;
 mod listing;
 mod manifest;
 mod networks;

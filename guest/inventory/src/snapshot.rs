@@ -38,6 +38,34 @@ pub enum Evidence {
 }
 
 impl Evidence {
+    pub const ALL: [Self; 10] = [
+        Self::Target,
+        Self::Query,
+        Self::Address,
+        Self::Certificate,
+        Self::SharedAddress,
+        Self::StaleAddress,
+        Self::FormerAddress,
+        Self::Icp,
+        Self::Icon,
+        Self::CandidateQuery,
+    ];
+
+    pub fn chinese_text(self) -> &'static str {
+        match self {
+            Self::Target => "与目标匹配",
+            Self::Query => "与查询语句匹配",
+            Self::Address => "所在地址上只有我方域名",
+            Self::Certificate => "其证书包含目标域名",
+            Self::SharedAddress => "所在地址也被其他组织的域名使用",
+            Self::StaleAddress => "我方域名已超过 90 天未在该地址出现",
+            Self::FormerAddress => "我方域名已不再指向该地址",
+            Self::Icp => "与我方站点的 ICP 备案号相同",
+            Self::Icon => "与我方站点的图标相同",
+            Self::CandidateQuery => "与候选查询语句匹配",
+        }
+    }
+
     pub fn text(self) -> &'static str {
         match self {
             Self::Target => "matches the target",

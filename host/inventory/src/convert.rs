@@ -113,7 +113,6 @@ pub fn finding(found: store::Finding) -> saved::Finding {
         check: found.check,
         subject: found.subject,
         rank: found.rank,
-        assets: found.assets,
         values: found.values,
     }
 }

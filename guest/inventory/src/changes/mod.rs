@@ -9,10 +9,11 @@ mod tally;
 use fofa_arguments::ArgumentError;
 use serde_json::Value;
 
-pub use news::{COLUMNS, Entry, Kind};
+pub use news::{COLUMNS, Kind};
 pub use tally::{Changes, Counts, Wanted};
 
 use crate::date::{self, DAY};
+use crate::language::Language;
 use crate::listing::{Listing, cells};
 use crate::request::Request;
 use crate::snapshot::Snapshot;
@@ -116,10 +117,7 @@ pub fn lacking_field(older: &Snapshot, within: &[Term]) -> Result<Option<String>
 }
 
 pub fn answer(request: &Request) -> Result<Answer> {
-    let since = request.arguments.text("since")?;
-    let since = since
-        .map(|text| read_since(text.trim(), request.context.now))
-        .transpose()?;
+    let since = since(request)?;
     let window = request.window()?;
     let newer = Snapshot::latest(&request.name()?, request)?;
     let within = filter::of_request(request, &newer)?;
@@ -130,7 +128,7 @@ pub fn answer(request: &Request) -> Result<Answer> {
         warnings: newer.warnings(),
     };
     listing.summary["since"] = Value::Null;
-    if since.is_some_and(|since| newer.record.taken_at / DAY < since / DAY) {
+    if is_before(&newer, since) {
         let warning =
             "The newest snapshot is older than `since`, so nothing was compared. Collect again.";
         listing.warnings.push(warning.to_owned());
@@ -152,7 +150,10 @@ pub fn answer(request: &Request) -> Result<Answer> {
     let changes = compare(&newer, &older, &within, wanted)?;
     let total = changes.total;
     let shown = changes.entries.iter().skip(window.offset as usize);
-    listing.rows = shown.map(Entry::row).map(cells).collect();
+    listing.rows = shown
+        .map(|entry| entry.row(Language::English))
+        .map(cells)
+        .collect();
     listing.summary["facts"] = request.rules.fact_dates();
     listing.summary["since"] = date::timestamp(older.record.taken_at).into();
     for (key, count) in changes.counts.to_json().as_object().into_iter().flatten() {
@@ -205,6 +206,18 @@ fn uncertainties(newer: &Snapshot, older: &Snapshot, counts: &Counts) -> Vec<Str
         }),
     ];
     warnings.into_iter().flatten().collect()
+}
+
+/// The request's `since`, in Unix time.
+pub fn since(request: &Request) -> Result<Option<u64>> {
+    let text = request.arguments.text("since")?;
+    let since = text.map(|text| read_since(text.trim(), request.context.now));
+    since.transpose()
+}
+
+/// Whether no snapshot was made in the time that `since` asks about.
+pub fn is_before(newest: &Snapshot, since: Option<u64>) -> bool {
+    since.is_some_and(|since| newest.record.taken_at / DAY < since / DAY)
 }
 
 /// Days count whole, so that a weekly collect that ran a minute late is still `7d` old.

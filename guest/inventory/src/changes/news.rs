@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use crate::checks::Severity;
 use crate::classify;
 use crate::filter::{self, Filter};
+use crate::language::Language;
 use crate::networks;
 use crate::snapshot::Snapshot;
 use crate::wit::Result;
@@ -96,7 +97,9 @@ pub struct Entry {
     pub ownership: String,
     /// The severity of the gravest finding that the asset has, and did not have before.
     pub severity: Option<Severity>,
-    pub details: String,
+    pub differences: Vec<Difference>,
+    /// What the row stands for, if that is more than one asset. It is in English and in Chinese.
+    pub fold: Option<[String; 2]>,
     /// The asset was never more than a candidate.
     pub is_candidate: bool,
     /// The pattern of the wildcard that the asset belongs to, if it does.
@@ -105,19 +108,24 @@ pub struct Entry {
 
 impl Entry {
     /// The cells of [`COLUMNS`].
-    pub fn row(&self) -> Vec<String> {
+    pub fn row(&self, language: Language) -> Vec<String> {
         let severity = self.severity.map_or("", Severity::name);
-        let cells = [
-            self.kind.name(),
-            &self.host,
-            &self.port,
-            &self.protocol,
-            &self.title,
-            &self.ownership,
-            severity,
-            &self.details,
-        ];
-        cells.map(String::from).into()
+        let fold = self.fold.clone().map(|texts| language.of(texts));
+        let differences = self
+            .differences
+            .iter()
+            .map(|found| describe(found, language));
+        let details = Vec::from_iter(fold.into_iter().chain(differences));
+        vec![
+            language.term(self.kind.name()),
+            self.host.clone(),
+            self.port.clone(),
+            self.protocol.clone(),
+            self.title.clone(),
+            language.term(&self.ownership),
+            language.term(severity),
+            details.join(&language.pick("; ", "；")),
+        ]
     }
 }
 
@@ -204,11 +212,12 @@ impl Reader {
             title: cell("title"),
             ownership: cell("ownership"),
             wildcard: cell(classify::WILDCARD),
-            details: details(&change.differences),
+            fold: None,
             severity,
             is_candidate,
             host: change.name,
             port: change.port,
+            differences: change.differences,
         })
     }
 }
@@ -254,18 +263,17 @@ fn meaning(values: &[String]) -> BTreeSet<String> {
     known.map(|item| item.to_lowercase()).collect()
 }
 
-fn details(differences: &[Difference]) -> String {
+fn describe(found: &Difference, language: Language) -> String {
     let list = |values: &[String]| match values {
-        [] => "(none)".to_owned(),
+        [] => language.pick("(none)", "（无）"),
+        [owner] if found.field == "ownership" => language.term(owner),
         values => values.join(", "),
     };
-    let lines = differences.iter().map(|found| {
-        format!(
-            "{}: {} → {}",
-            found.field,
-            list(&found.before),
-            list(&found.after)
-        )
-    });
-    lines.collect::<Vec<_>>().join("; ")
+    let field = language.term(&found.field);
+    let colon = language.pick(": ", "：");
+    format!(
+        "{field}{colon}{} → {}",
+        list(&found.before),
+        list(&found.after)
+    )
 }

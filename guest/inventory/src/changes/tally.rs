@@ -144,14 +144,20 @@ impl Tally {
     fn list_wildcard(&mut self, pattern: &str, folds: BTreeMap<Kind, Fold>, is_lasting: bool) {
         let pattern = pattern.split(' ').next().unwrap_or(pattern);
         let (host, port) = pattern.rsplit_once(':').unwrap_or((pattern, ""));
-        let (what, members) = match port {
-            "*" => ("answers on every port", "port(s)"),
-            _ => ("wildcard DNS", "name(s)"),
+        let ([what, members], [what_in_chinese, members_in_chinese]) = match port {
+            "*" => (
+                ["answers on every port", "port(s)"],
+                ["所有端口均有响应", "个端口"],
+            ),
+            _ => (["wildcard DNS", "name(s)"], ["泛解析", "个域名"]),
         };
-        let row = |entry: Entry, details: String| Entry {
+        let row = |entry: Entry, english: String, chinese: String| Entry {
             host: host.trim_matches(['[', ']']).to_owned(),
             port: port.to_owned(),
-            details: format!("{what}: {details}"),
+            fold: Some([
+                format!("{what}: {english}"),
+                format!("{what_in_chinese}：{chinese}"),
+            ]),
             ..entry
         };
         let mut churn = None;
@@ -162,11 +168,12 @@ impl Tally {
                 Kind::New | Kind::MaybeNew if is_lasting => came += assets,
                 Kind::Gone | Kind::MaybeGone if is_lasting => went += assets,
                 _ => {
-                    let details = match riskiest.details.as_str() {
-                        "" => format!("{assets} {members}"),
-                        details => format!("{assets} {members}; {details}"),
-                    };
-                    self.list(row(riskiest, details));
+                    let english = format!("{assets} {members}");
+                    self.list(row(
+                        riskiest,
+                        english,
+                        format!("{assets} {members_in_chinese}"),
+                    ));
                     continue;
                 }
             }
@@ -176,7 +183,11 @@ impl Tally {
             self.list(Entry {
                 kind: Kind::Wildcard,
                 severity: None,
-                ..row(entry, format!("{came} {members} came and {went} went"))
+                ..row(
+                    entry,
+                    format!("{came} {members} came and {went} went"),
+                    format!("新增 {came} {members_in_chinese}，消失 {went} 个"),
+                )
             });
         }
     }

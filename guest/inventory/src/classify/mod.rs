@@ -41,7 +41,7 @@ pub const CHECK: &str = "check";
 pub const SEVERITY: &str = "severity";
 
 /// [`SHARED`], and the [`finding_tag`] of each of the asset's findings, between commas.
-const TAGS: &str = "@tags";
+pub const TAGS: &str = "@tags";
 
 /// A pattern for assets that come and go as one: `*.example.com:443` or `192.0.2.1:*`. After a space
 /// follows what they expose, so that a wildcard which gains a finding is another wildcard.

@@ -23,8 +23,6 @@ pub struct Fix<'a> {
     /// Some further names of the service, and some of its addresses.
     pub names: Vec<String>,
     pub addresses: Vec<String>,
-    /// The number of saved assets that it stands for.
-    pub asset_count: u64,
     pub rank: Rank,
     /// The evidence, in English and in Chinese.
     pub reason: [String; 2],
@@ -86,7 +84,6 @@ pub fn list<'a>(
             check,
             names: further_names(&found.subject, evidence.of("name")),
             addresses: first("ip", MAX_ADDRESSES),
-            asset_count: found.assets,
             rank,
             reason: reason::of(check, rank, &evidence, snapshot)?,
             software: software.join(", "),

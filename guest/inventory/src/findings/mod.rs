@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use fofa_arguments::ArgumentError;
 use serde_json::{Value, json};
 
-pub use audit::{Audit, Finding, audit};
+pub use audit::{Audit, Finding, Tally, audit};
 
 use crate::checks::Severity;
 use crate::listing::Listing;

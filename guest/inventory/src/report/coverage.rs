@@ -1,9 +1,11 @@
 //! What a report does and does not cover, so that nobody takes a gap for a clean bill.
 
-use super::language::{Language, number};
-use super::sections::Facts;
+use super::Facts;
+use super::trend::Likeness;
 use crate::changes::Kind;
 use crate::date;
+use crate::findings::Finding;
+use crate::language::{Language, number};
 use crate::wit::document::Grid;
 
 /// A list of more targets than this would bury the rest of the section.
@@ -22,6 +24,14 @@ pub fn gaps(facts: &Facts) -> Vec<String> {
     let dropped = snapshot.contents.dropped_rows;
     let damaged = snapshot.status.damaged_files.iter();
     let damaged = damaged.filter(|file| file.snapshot.is_some()).count();
+    let is_uncompared = |finding: &&Finding| {
+        let compared = facts
+            .compared
+            .iter()
+            .find(|it| it.likeness != Likeness::Incomplete);
+        compared.is_some_and(|it| it.of_check(finding.check).is_none())
+    };
+    let uncompared = facts.audit.findings.iter().filter(is_uncompared).count();
     let gaps = [
         failed_collect.map(|failed| {
             let day = date::day(failed.began_at);
@@ -69,6 +79,12 @@ pub fn gaps(facts: &Facts) -> Vec<String> {
                 format!("有 {unchecked} 项检查未能完整执行，详见“覆盖范围”。"),
             )
         }),
+        (uncompared > 0).then(|| {
+            language.pick(
+                format!("The differences leave out {uncompared} check(s), since the earlier snapshot has other fields."),
+                format!("有 {uncompared} 项检查未计入差异，因为较早快照保存的字段不同。"),
+            )
+        }),
         (barred > 0).then(|| {
             language.pick(
                 format!("The policy in force leaves out {barred} of the saved assets."),
@@ -88,13 +104,14 @@ pub fn gaps(facts: &Facts) -> Vec<String> {
 /// What was compared, and how it came out.
 pub fn comparison(facts: &Facts) -> String {
     let language = facts.language;
-    let Some((since, changes)) = &facts.compared else {
+    let Some(compared) = &facts.compared else {
         return language.pick(
             "Nothing was compared: there is no earlier snapshot like this one.",
             "没有可供比较的更早快照，因此未作比较。",
         );
     };
-    let counts = &changes.counts;
+    let since = &compared.day;
+    let counts = &compared.changes.counts;
     let [new, gone, changed] =
         [Kind::New, Kind::Gone, Kind::Changed].map(|kind| number(counts.ours(kind)));
     let mut text = language.pick(
@@ -145,6 +162,11 @@ pub fn grid(facts: &Facts) -> Grid {
         }
         None => add("Collected", "采集时间", time(snapshot.record.taken_at)),
     }
+    let dated = snapshot.rules.facts();
+    let exploits = format!("CISA KEV, {}", dated.exploits_as_of);
+    add("Facts on exploited flaws", "在野利用数据", exploits);
+    let releases = format!("endoflife.date, {}", dated.releases_as_of);
+    add("Facts on ends of support", "停止支持数据", releases);
     if snapshot.contents.has_other_scope && !snapshot.record.is_imported {
         let value = language.pick(
             "Not shown, since the policy has changed",
@@ -212,7 +234,11 @@ pub fn grid(facts: &Facts) -> Grid {
     }
     for skipped in &notes.skipped {
         let step = language.term(skipped.step.name());
-        add("Skipped", "已跳过", format!("{step}: {}", skipped.reason));
+        add(
+            "Skipped",
+            "已跳过",
+            format!("{step}: {}", language.term(&skipped.reason)),
+        );
     }
     for unchecked in &facts.audit.not_checked {
         let title = language.title(unchecked.check);

@@ -1,36 +1,39 @@
 //! `inventory_report`: what a report says. The host lays it out and writes the file.
 
+mod cards;
 mod coverage;
-mod language;
 mod sections;
+mod sheets;
+mod table;
+mod trend;
 
 use fofa_arguments::ArgumentError;
 
-use crate::changes::Wanted;
 use crate::checks::Severity;
 use crate::filter::{self, Filter, all_of};
-use crate::request::{MAX_UNCLIPPED_SIZE, Request};
+use crate::findings::Audit;
+use crate::language::Language;
+use crate::request::Request;
 use crate::snapshot::Snapshot;
-use crate::wit::document::{Report, TableWords};
-use crate::wit::{Refusal, Result, Term};
+use crate::wit::document::Report;
+use crate::wit::{self, Refusal, Result, Term};
 use crate::{changes, date, derived, findings};
-use language::Language;
-use sections::Facts;
+use trend::Comparison;
 
-/// A page has room for these columns. A workbook or a list has them all.
-const PAGE_FIELDS: &[&str] = &[
-    "host",
-    "ip",
-    "port",
-    "protocol",
-    "title",
-    "country",
-    "ownership",
-    "evidence",
-];
-
-/// A card names this many assets. The table has the rest.
+/// A workbook's row for a check names this many of its assets.
 const EXAMPLES: u32 = 6;
+
+/// All that a report's sections and sheets are made of.
+struct Facts<'a> {
+    snapshot: &'a Snapshot,
+    language: Language,
+    /// The report's `where`, as text and as a filter.
+    condition: Option<String>,
+    within: &'a [Term],
+    ownership: Vec<(String, u64)>,
+    audit: Audit<'a>,
+    compared: Option<Comparison>,
+}
 
 /// The host has settled `format`, from the argument or the file's name.
 pub fn compose(request: &Request) -> Result<Report> {
@@ -41,6 +44,7 @@ pub fn compose(request: &Request) -> Result<Report> {
         None => Language::English,
     };
     let format = request.word("format")?.unwrap_or_default();
+    let since = changes::since(request)?;
     let snapshot = Snapshot::latest(&request.name()?, request)?;
     let mut within = filter::of_request(request, &snapshot)?;
     let mut warnings = snapshot.warnings();
@@ -49,13 +53,23 @@ pub fn compose(request: &Request) -> Result<Report> {
     let asked = request.words("fields")?;
     let saved_fields = snapshot.contents.fields.iter().map(String::as_str);
     let every_field = Vec::from_iter(saved_fields.chain(derived::COLUMNS));
+    let is_page = format == "html";
     let fields = match format.as_str() {
-        "html" => snapshot.fields(asked, PAGE_FIELDS)?,
+        "html" => snapshot.fields(asked, table::PAGE_FIELDS)?,
         "txt" => {
             within = without_candidates(within);
+            if asked.is_empty() {
+                within = all_of([within, web_addresses()]);
+            }
             vec![listed_field(&snapshot, asked)?]
         }
         _ => snapshot.fields(asked, &every_field)?,
+    };
+    let table_words = table::words(&fields, &snapshot, language);
+    let fields = if is_page {
+        table::with_linked_fields(fields, &snapshot)
+    } else {
+        fields
     };
 
     let name = &snapshot.inventory;
@@ -69,14 +83,14 @@ pub fn compose(request: &Request) -> Result<Report> {
         sections: Vec::new(),
         sheets: Vec::new(),
         assets: snapshot.select(within.clone(), fields),
-        table_words: table_words(language),
+        table_words,
         warnings,
     };
     if ["html", "md", "xlsx"].contains(&format.as_str()) {
-        let facts = gather(request, &snapshot, &within, language)?;
+        let facts = gather(request, &snapshot, &within, since, language)?;
         match format.as_str() {
-            "xlsx" => report.sheets = facts.sheets(),
-            _ => report.sections = facts.sections(),
+            "xlsx" => report.sheets = facts.sheets(&mut report.warnings)?,
+            _ => report.sections = facts.sections()?,
         }
     }
     Ok(report)
@@ -110,18 +124,20 @@ fn gather<'a>(
     request: &Request,
     snapshot: &'a Snapshot,
     within: &'a [Term],
+    since: Option<u64>,
     language: Language,
 ) -> Result<Facts<'a>> {
-    let compared = match changes::baseline(snapshot, None)? {
+    let audit = findings::audit(snapshot, within, Severity::Low, EXAMPLES)?;
+    let older =
+        changes::baseline(snapshot, since)?.filter(|_| !changes::is_before(snapshot, since));
+    let compared = match older {
         Some(older) if changes::lacking_field(&older, within)?.is_none() => {
-            let wanted = Wanted::first(MAX_UNCLIPPED_SIZE as usize);
-            let changes = changes::compare(snapshot, &older, within, wanted)?;
-            Some((date::day(older.record.taken_at), changes))
+            Some(Comparison::of(snapshot, &audit, &older, within)?)
         }
         _ => None,
     };
     Ok(Facts {
-        audit: findings::audit(snapshot, within, Severity::Low, EXAMPLES)?,
+        audit,
         ownership: snapshot.counts_by("ownership", within, 3),
         condition: request.arguments.text("where")?,
         snapshot,
@@ -140,7 +156,7 @@ fn without_candidates(within: Filter) -> Filter {
     });
     match is_asked {
         true => within,
-        false => all_of([filter::not(filter::candidates()), within]),
+        false => ours(&within),
     }
 }
 
@@ -155,15 +171,13 @@ fn listed_field(snapshot: &Snapshot, mut asked: Vec<String>) -> Result<String> {
     Ok(field)
 }
 
-fn table_words(language: Language) -> TableWords {
-    TableWords {
-        heading: language.pick("Assets", "资产"),
-        filter: language.pick("Filter, such as: rdp linked", "筛选，例如：rdp linked"),
-        previous: language.pick("Previous", "上一页"),
-        next: language.pick("Next", "下一页"),
-        position: language.pick(
-            "{first}–{last} of {total}",
-            "第 {first}–{last} 条，共 {total} 条",
-        ),
-    }
+/// The assets among `within` that are confirmed or linked.
+fn ours(within: &[Term]) -> Filter {
+    all_of([filter::not(filter::candidates()), within.to_vec()])
+}
+
+/// The `url` of any other service is only a name and a port, which a tool for web sites would stumble on.
+fn web_addresses() -> Filter {
+    let of_scheme = |pattern| filter::test("url", wit::Comparison::Wildcard, pattern);
+    filter::any_of(["http://*", "https://*"].map(of_scheme))
 }

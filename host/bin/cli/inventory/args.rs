@@ -167,6 +167,9 @@ pub struct ReportArgs {
     /// The assets' columns; for txt, the one field to list
     #[arg(long, short, value_name = "A,B")]
     pub fields: Option<String>,
+    /// Compare with the snapshot of this long ago, such as 7d, or of a date [default: the one before]
+    #[arg(long)]
+    pub since: Option<String>,
     /// en or zh
     #[arg(long)]
     pub lang: Option<String>,

@@ -274,6 +274,7 @@ async fn report(global: &Global, args: ReportArgs) -> Result<Exit> {
     }
     let arguments = json!({
         "name": args.name, "where": args.condition, "fields": args.fields, "lang": args.lang,
+        "since": args.since,
         "file": path.as_ref().map(|path| path.to_string_lossy()),
     });
     let destination = Destination {

@@ -97,8 +97,8 @@ fn field(heading: &str) -> String {
     known.map_or_else(|| heading.to_lowercase(), |(field, _)| (*field).to_owned())
 }
 
-/// Rates a row as the header of a table of assets. In a report's workbook, the sheet of changes has
-/// hosts and ports too, and must not pass for that of the assets.
+/// Rates a row as the header of a table of assets. In a report's workbook, the sheets of changes and of
+/// findings have hosts and ports too, and must not pass for that of the assets.
 pub fn rate_header(headings: &[String]) -> usize {
     let fields: Vec<_> = headings.iter().map(|heading| field(heading)).collect();
     let count = |names: &[&str]| {
@@ -106,7 +106,8 @@ pub fn rate_header(headings: &[String]) -> usize {
         names.iter().filter(present).count()
     };
     let lists_changes = count(&["change", "details"]) == 2 || count(&["变化", "详情"]) == 2;
-    if count(&NAMING) == 0 || lists_changes {
+    let lists_findings = count(&["finding", "advice"]) == 2 || count(&["发现", "建议"]) == 2;
+    if count(&NAMING) == 0 || lists_changes || lists_findings {
         return 0;
     }
     count(&NAMING) + count(&DESCRIBING) + count(&LABEL_FIELDS)

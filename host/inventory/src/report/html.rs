@@ -6,11 +6,14 @@ use std::io::Write;
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fofa_base::text;
-use fofa_sandbox::inventory::document::{Block, Card, Chart, Grid, Report, Tone};
+use fofa_sandbox::inventory::document::{
+    Block, Card, Chart, Figure, Grid, Link, Report, Tone, Trend,
+};
 use fofa_screen::hidden;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde_json::json;
 use sha2::{Digest, Sha256};
+use url::form_urlencoded;
 
 use super::Assets;
 
@@ -62,7 +65,6 @@ pub fn write(out: &mut impl Write, report: &Report, assets: &Assets, is_demo: bo
 
 /// All that the page shows before its script fills the table of assets.
 fn content(report: &Report, columns: &[String], is_demo: bool) -> Markup {
-    let words = &report.table_words;
     html! {
         header {
             h1 { (report.title) }
@@ -72,7 +74,7 @@ fn content(report: &Report, columns: &[String], is_demo: bool) -> Markup {
                 @for (n, section) in report.sections.iter().enumerate() {
                     a href={ "#s" (n) } { (section.heading) }
                 }
-                a href="#assets" { (words.heading) }
+                a href="#assets" { (report.table_words.heading) }
             }
         }
         main {
@@ -82,21 +84,37 @@ fn content(report: &Report, columns: &[String], is_demo: bool) -> Markup {
                     @for content in &section.blocks { (block(content)) "\n" }
                 }
             }
-            section id="assets" {
-                h2 { (words.heading) }
-                div.controls {
-                    input type="search" placeholder=(words.filter) aria-label=(words.filter);
-                    output data-template=(words.position) {}
-                    button type="button" id="previous" { (words.previous) }
-                    button type="button" id="next" { (words.next) }
+            (asset_table(report, columns))
+        }
+    }
+}
+
+/// The table's headings and controls. The script finds the fields and the translations in attributes.
+fn asset_table(report: &Report, fields: &[String]) -> Markup {
+    let words = &report.table_words;
+    let shown = || fields.iter().zip(&words.headings);
+    let translations = words.translations.iter();
+    let translations = Vec::from_iter(translations.map(|it| [&it.field, &it.value, &it.shown]));
+    html! {
+        section id="assets" data-fields=(json!(fields)) data-translations=(json!(translations)) {
+            h2 { (words.heading) }
+            p.note.help { (words.help) }
+            div.controls {
+                select aria-label=(words.any_column) {
+                    option value="" { (words.any_column) }
+                    @for (field, heading) in shown() { option value=(field) { (heading) } }
                 }
-                div.scroll {
-                    table {
-                        thead { tr {
-                            @for name in columns { th scope="col" { button type="button" { (name) } } }
-                        } }
-                        tbody {}
-                    }
+                input type="search" placeholder=(words.filter) aria-label=(words.filter);
+                output data-template=(words.position) {}
+                button type="button" id="previous" { (words.previous) }
+                button type="button" id="next" { (words.next) }
+            }
+            div.scroll {
+                table {
+                    thead { tr {
+                        @for (_, heading) in shown() { th scope="col" { button type="button" { (heading) } } }
+                    } }
+                    tbody {}
                 }
             }
         }
@@ -106,19 +124,68 @@ fn content(report: &Report, columns: &[String], is_demo: bool) -> Markup {
 fn block(block: &Block) -> Markup {
     html! {
         @match block {
-            Block::Lead(text) => { p.lead { (text) } }
+            Block::Lead((trend, text)) => { p.lead.(trend_class(*trend)) { (text) } }
             Block::Paragraph(text) => { p.note { (text) } }
             Block::Notice(text) => { p.notice { (text) } }
             Block::Figures(figures) => {
                 dl.figures {
                     @for figure in figures {
-                        div class=(class(figure.tone)) { dt { (figure.label) } dd { (figure.value) } }
+                        div class=(class(figure.tone)) {
+                            dt { (link(&figure.label)) }
+                            dd { (value(figure)) }
+                            dd { (difference(figure)) }
+                        }
                     }
                 }
             }
+            Block::FigureTable((header, figures)) => { (figure_table(header, figures)) }
             Block::Charts(charts) => { div.charts { @for content in charts { (chart(content)) } } }
-            Block::Card(content) => { (card(content)) }
+            Block::Cards(cards) => { ol.cards { @for content in cards { li { (card(content)) } "\n" } } }
             Block::Grid(content) => { (grid(content)) }
+        }
+    }
+}
+
+/// The filter goes into the fragment, so a link can lead only to the page's own table.
+fn link(link: &Link) -> Markup {
+    let filter: String = form_urlencoded::byte_serialize(link.filter.as_bytes()).collect();
+    html! {
+        @if filter.is_empty() { (link.text) } @else { a href={ "#filter=" (filter) } { (link.text) } }
+    }
+}
+
+fn value(figure: &Figure) -> Markup {
+    html! {
+        @if !figure.qualifier.is_empty() { small { (figure.qualifier) } " " }
+        b.value { (figure.value) }
+        @if !figure.aside.is_empty() { " " small.aside { (figure.aside) } }
+    }
+}
+
+fn difference(figure: &Figure) -> Markup {
+    html! {
+        @if !figure.difference.is_empty() { b.difference.(trend_class(figure.trend)) { (figure.difference) } " " }
+        @if !figure.difference_note.is_empty() { small { (figure.difference_note) } }
+    }
+}
+
+fn figure_table(header: &[String], figures: &[Figure]) -> Markup {
+    html! {
+        div.scroll {
+            table.checks {
+                thead { tr { @for name in header { th scope="col" { (name) } } } }
+                tbody {
+                    @for figure in figures {
+                        tr class=(class(figure.tone)) {
+                            td { span.badge { (figure.badge) } }
+                            td { (link(&figure.label)) @if !figure.note.is_empty() { small { (figure.note) } } }
+                            td { (value(figure)) }
+                            td { (difference(figure)) }
+                        }
+                        "\n"
+                    }
+                }
+            }
         }
     }
 }
@@ -136,6 +203,7 @@ fn chart(chart: &Chart) -> Markup {
                     b { (count) }
                 }
             }
+            @if !chart.footnote.is_empty() { small { (chart.footnote) } }
         }
     }
 }
@@ -148,11 +216,18 @@ fn card(card: &Card) -> Markup {
                 span.title { (card.title) }
                 span.amount { (card.amount) }
             }
-            p.advice { (card.text) }
+            @if !card.evidence.is_empty() { p.evidence { (card.evidence) } }
             ul {
-                @for example in &card.examples { li.example { (example) } }
-                li.footnote { (card.footnote) }
+                @for item in &card.items {
+                    li {
+                        code { (link(&item.asset)) }
+                        @if !item.flag.is_empty() { " " span.flag { (item.flag) } }
+                        @for address in &item.addresses { " " code.address { (link(address)) } }
+                        @if !item.text.is_empty() { " " small { (item.text) } }
+                    }
+                }
             }
+            footer { p.advice { (card.advice) } (link(&card.all)) }
         }
     }
 }
@@ -160,7 +235,7 @@ fn card(card: &Card) -> Markup {
 fn grid(grid: &Grid) -> Markup {
     html! {
         div.scroll {
-            table {
+            table.grid {
                 thead { tr { @for name in &grid.header { th scope="col" { (name) } } } }
                 tbody { @for row in &grid.rows { tr { @for cell in row { td { (cell) } } } "\n" } }
             }
@@ -174,5 +249,13 @@ fn class(tone: Tone) -> &'static str {
         Tone::Low => "low",
         Tone::Medium => "medium",
         Tone::High => "high",
+    }
+}
+
+fn trend_class(trend: Trend) -> &'static str {
+    match trend {
+        Trend::Neutral => "steady",
+        Trend::Better => "better",
+        Trend::Worse => "worse",
     }
 }

@@ -1,6 +1,6 @@
 //! A report as Markdown, without the table of assets.
 
-use fofa_sandbox::inventory::document::{Block, Grid, Report};
+use fofa_sandbox::inventory::document::{Block, Card, Figure, Grid, Report};
 use fofa_screen::hidden;
 
 /// Each of these starts emphasis, code, a link, a tag, an entity, a cell, a formula or a mention.
@@ -22,48 +22,88 @@ pub fn render(report: &Report, is_demo: bool) -> String {
 
 fn block(block: &Block) -> String {
     match block {
-        Block::Lead(text) => format!("**{}**", escape(text)),
+        Block::Lead((_, text)) => format!("**{}**", escape(text)),
         Block::Paragraph(text) => escape(text),
         Block::Notice(text) => format!("> {}", escape(text)),
         Block::Figures(figures) => table(&Grid {
-            header: figures.iter().map(|figure| figure.label.clone()).collect(),
-            rows: vec![figures.iter().map(|figure| figure.value.clone()).collect()],
+            header: figures.iter().map(|it| it.label.text.clone()).collect(),
+            rows: [value, difference]
+                .map(|cell| Vec::from_iter(figures.iter().map(cell)))
+                .into_iter()
+                .filter(|row| row.iter().any(|cell| !cell.is_empty()))
+                .collect(),
         }),
+        Block::FigureTable((header, figures)) => {
+            let row = |it: &Figure| {
+                let label = with_aside(&it.label.text, &it.note);
+                vec![it.badge.clone(), label, value(it), difference(it)]
+            };
+            table(&Grid {
+                header: header.clone(),
+                rows: figures.iter().map(row).collect(),
+            })
+        }
         Block::Charts(charts) => {
             let lines = charts.iter().map(|chart| {
                 let bars = chart
                     .bars
                     .iter()
                     .map(|(label, count)| format!("{} ({count})", escape(label)));
-                format!(
-                    "- {}: {}",
+                let bars = Vec::from_iter(bars).join(", ");
+                let line = format!(
+                    "- {}: {bars}. {}",
                     escape(&chart.title),
-                    bars.collect::<Vec<_>>().join(", ")
-                )
+                    escape(&chart.footnote)
+                );
+                line.trim_end().to_owned()
             });
             lines.collect::<Vec<_>>().join("\n")
         }
-        Block::Card(card) => {
-            let [badge, title, amount] =
-                [&card.badge, &card.title, &card.amount].map(|text| escape(text));
-            let examples = card
-                .examples
-                .iter()
-                .map(|example| format!("- {}", escape(example)));
-            let parts = [
-                format!("### {badge}: {title} ({amount})"),
-                escape(&card.text),
-                examples.collect::<Vec<_>>().join("\n"),
-                escape(&card.footnote),
-            ];
-            parts
-                .into_iter()
-                .filter(|part| !part.is_empty())
-                .collect::<Vec<_>>()
-                .join("\n\n")
-        }
+        Block::Cards(cards) => Vec::from_iter((1..).zip(cards).map(card)).join("\n\n"),
         Block::Grid(grid) => table(grid),
     }
+}
+
+fn value(figure: &Figure) -> String {
+    with_aside(
+        format!("{} {}", figure.qualifier, figure.value).trim(),
+        &figure.aside,
+    )
+}
+
+fn difference(figure: &Figure) -> String {
+    with_aside(&figure.difference, &figure.difference_note)
+}
+
+fn with_aside(text: &str, aside: &str) -> String {
+    if text.is_empty() || aside.is_empty() {
+        [text, aside].concat()
+    } else {
+        format!("{text} ({aside})")
+    }
+}
+
+fn card((number, card): (u32, &Card)) -> String {
+    let [badge, title, amount] = [&card.badge, &card.title, &card.amount].map(|text| escape(text));
+    let items = card.items.iter().map(|item| {
+        let addresses = item.addresses.iter().map(|address| &address.text);
+        let parts = [&item.asset.text, &item.flag]
+            .into_iter()
+            .chain(addresses)
+            .chain([&item.text]);
+        let parts = parts
+            .filter(|part| !part.is_empty())
+            .map(|part| escape(part));
+        format!("- {}", Vec::from_iter(parts).join(" · "))
+    });
+    let mut parts = vec![
+        format!("### {number}. {badge}: {title} ({amount})"),
+        escape(&card.evidence),
+        Vec::from_iter(items).join("\n"),
+        escape(&card.advice),
+    ];
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n\n")
 }
 
 fn table(grid: &Grid) -> String {

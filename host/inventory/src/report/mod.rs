@@ -4,6 +4,7 @@
 mod destination;
 mod html;
 mod markdown;
+mod workbook;
 
 use std::io::Write;
 
@@ -13,7 +14,7 @@ use fofa_base::{Answer, Call, ErrorKind, Failure, text};
 use fofa_sandbox::inventory::document::Report;
 use fofa_sandbox::inventory::fault;
 use fofa_store::inventory::{Selection, Snapshot, Window};
-use fofa_table::{Format, MAX_SHEET_ROWS, Workbook};
+use fofa_table::{Format, MAX_SHEET_ROWS};
 use serde_json::json;
 
 pub use destination::{Destination, ReportFormat};
@@ -123,17 +124,7 @@ fn render(
         }
         ReportFormat::Rows(Format::Xlsx) => {
             assets.refuse_more_than(MAX_SHEET_ROWS, "A sheet")?;
-            let mut workbook = Workbook::new(out.file()?);
-            for (name, grid) in &report.sheets {
-                workbook.sheet(name, &grid.header, |add| {
-                    grid.rows.iter().try_for_each(|row| add(row))
-                })?;
-            }
-            let count = workbook.sheet(&report.table_words.heading, columns, |add| {
-                assets.each(|row| add(&row))
-            })?;
-            workbook.finish()?;
-            Ok(count)
+            workbook::write(out, report, assets)
         }
         ReportFormat::Rows(format @ Format::Txt) => {
             let mut count = 0;

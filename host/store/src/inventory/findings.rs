@@ -1,8 +1,6 @@
 //! Listing and counting the findings that a guest has derived. Their rows are sorted by check and
 //! subject, so one pass does either.
 
-use std::collections::HashSet;
-
 use anyhow::{Result, ensure};
 use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
@@ -21,7 +19,6 @@ pub struct Finding {
     pub check: String,
     pub subject: String,
     pub rank: u32,
-    pub assets: u64,
     pub values: Vec<Vec<String>>,
 }
 
@@ -67,9 +64,9 @@ impl Snapshot {
             "{distinct} ORDER BY least, subject, check_id LIMIT {limit} OFFSET {offset}"
         ))?;
         let mut select_rows = connection.prepare(&format!(
-            "SELECT rows.asset{} FROM {FINDINGS}{} WHERE {} AND check_id = ? AND subject = ?",
+            "SELECT 0{} FROM {FINDINGS}{} WHERE {} AND check_id = ? AND subject = ?",
             sql.fields,
-            sql.tables.with_rows().joined_to("found.row"),
+            sql.tables.joined_to("found.row"),
             sql.condition
         ))?;
         let mut bytes = 0;
@@ -79,10 +76,8 @@ impl Snapshot {
             let identity = [&check, &subject].map(|text| Value::Text(text.clone()));
             let parameters = sql.parameters.iter().chain(&identity);
             let mut rows = select_rows.query(params_from_iter(parameters))?;
-            let mut assets = HashSet::<i64>::new();
             let mut values = Values::up_to(MAX_VALUES, &mergings);
             while let Some(row) = rows.next()? {
-                assets.insert(row.get(0)?);
                 values.add(&texts(row, 1, mergings.len())?);
             }
             let texts = values.fields.iter().flatten().chain([&check, &subject]);
@@ -91,7 +86,6 @@ impl Snapshot {
                 check,
                 subject,
                 rank: found.get(2)?,
-                assets: assets.len() as u64,
                 values: values.fields.into_iter().map(Vec::from_iter).collect(),
             })
         };

@@ -34,6 +34,41 @@ const TERMS: &[(&str, &str)] = &[
     ("certificate", "证书"),
     ("icp", "ICP 备案"),
     ("icon", "图标"),
+    ("ip", "IP 地址"),
+    ("software", "软件"),
+    ("check", "风险"),
+    ("last_seen", "最近发现"),
+    ("evidence", "依据"),
+    ("target", "目标"),
+    ("country", "国家或地区"),
+    ("org", "网络运营方"),
+    ("domain", "主域名"),
+    ("url", "网址"),
+    ("server", "服务器"),
+    ("status_code", "状态码"),
+    ("product", "产品"),
+    ("header", "响应头"),
+    ("city", "城市"),
+    ("os", "操作系统"),
+    ("cert.subject.cn", "证书名称"),
+    ("cert.subject.org", "证书组织"),
+    ("cert.domain", "证书域名"),
+    ("cert.not_after", "证书到期时间"),
+    ("cert.is_valid", "证书是否有效"),
+    ("tls.version", "TLS 版本"),
+    ("lastupdatetime", "更新时间"),
+    ("imported from a file", "从文件导入"),
+    (
+        "the account's FOFA plan does not include it",
+        "账号的 FOFA 套餐不含此功能",
+    ),
+    ("the policy bars its field", "策略禁用了所需字段"),
+    ("the policy bars its fields", "策略禁用了所需字段"),
+    ("the policy bars the field ip", "策略禁用了字段 ip"),
+    (
+        "in part, outside the operator's scope",
+        "部分超出管理员设定的范围",
+    ),
 ];
 
 impl Language {
@@ -57,6 +92,21 @@ impl Language {
         }
     }
 
+    /// One of a text in English and the same in Chinese.
+    pub fn of(self, [english, chinese]: [String; 2]) -> String {
+        self.pick(english, chinese)
+    }
+
+    /// A count with its noun, such as "3 findings".
+    pub fn counted(self, count: u64, noun: &str, in_chinese: &str) -> String {
+        let plural = if count == 1 { "" } else { "s" };
+        let count = number(count);
+        self.pick(
+            format!("{count} {noun}{plural}"),
+            format!("{count} {in_chinese}"),
+        )
+    }
+
     pub fn term(self, word: &str) -> String {
         let found = TERMS.iter().find(|(english, _)| *english == word);
         self.pick(word, found.map_or(word, |(_, chinese)| chinese))
@@ -67,19 +117,16 @@ impl Language {
     }
 
     pub fn assets(self, count: u64) -> String {
-        let (number, plural) = (number(count), if count == 1 { "" } else { "s" });
-        self.pick(
-            format!("{number} asset{plural}"),
-            format!("{number} 个资产"),
-        )
+        self.counted(count, "asset", "个资产")
     }
 
     pub fn severity(self, severity: Severity) -> String {
-        match severity {
-            Severity::High => self.pick("High", "高"),
-            Severity::Medium => self.pick("Medium", "中"),
-            Severity::Low => self.pick("Low", "低"),
-        }
+        let english = match severity {
+            Severity::High => "High",
+            Severity::Medium => "Medium",
+            Severity::Low => "Low",
+        };
+        self.pick(english, severity.chinese_name())
     }
 
     pub fn title(self, check: &Check) -> String {
