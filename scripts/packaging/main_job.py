@@ -123,6 +123,9 @@ def keep_an_inventory(installed: Installed) -> None:
 
     assert inventory("collect", "example.com")["summary"]["complete"]
     assert "remote-desktop" in {finding["check"] for finding in inventory("findings")["data"]}
+    fixes = inventory("findings", "--top", "10")["data"]
+    assert len(fixes) == 10 and all(fix["reason"] for fix in fixes), fixes
+    assert "known-exploited" in {fix["check"] for fix in fixes}, fixes
     installed.variables["FOFA_DEMO_DAY"] = "7"
     inventory("collect")
     assert inventory("changes")["data"]
