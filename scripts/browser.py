@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import BrowserContext, Page, sync_playwright
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 WIDE, NARROW = 1280, 390
@@ -23,16 +23,22 @@ HOSTILE_TEXTS = [
 
 
 @contextmanager
-def page(*, bypass_csp: bool = False) -> Iterator[Page]:
+def window(*, bypass_csp: bool = False) -> Iterator[BrowserContext]:
     executable = next(filter(None, map(shutil.which, NAMES)), None)
     assert executable, f"none of {', '.join(NAMES)} is on the path"
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=executable) as browser,
     ):
-        yield browser.new_page(
+        yield browser.new_context(
             viewport={"width": WIDE, "height": 900}, bypass_csp=bypass_csp, ignore_https_errors=True
         )
+
+
+@contextmanager
+def page(*, bypass_csp: bool = False) -> Iterator[Page]:
+    with window(bypass_csp=bypass_csp) as opened:
+        yield opened.new_page()
 
 
 def check_inert(page: Page) -> None:

@@ -1,86 +1,77 @@
 """Opens inventories' reports in headless Chromium, and uses them as a reader would.
 
-Usage: python scripts/report_page.py PATH_TO_FOFA_MCP [FOLDER_FOR_SCREENSHOTS]
+Usage: python scripts/report_page.py PATH_TO_FOFA_MCP
 """
 
-import csv
-import os
-import subprocess
 import sys
 import tempfile
+from ipaddress import IPv6Address
 from pathlib import Path
 
 import browser
-from playwright.sync_api import Page, expect
+from playwright.sync_api import BrowserContext, expect
+from report_checks import files, layout, office, summary, table
+from report_checks.home import Asset, Home
+from report_checks.reader import reading
 
-PAGE_ROWS = 50
-MANY_ASSETS = 50_000
-
-
-class Home:
-    def __init__(self, executable: str, folder: Path) -> None:
-        self.executable, self.folder = executable, folder
-
-    def run(self, *arguments: str, day: int = 0) -> None:
-        environment = {"PATH": os.environ["PATH"], "FOFA_HOME": str(self.folder)}
-        environment |= {"FOFA_DEMO_DAY": str(day), "FOFA_GUEST_TIMEOUT_SEC": "60"}
-        command = [self.executable, "--demo", "inventory", *arguments]
-        ended = subprocess.run(
-            command, check=False, env=environment, capture_output=True, text=True
-        )
-        assert ended.returncode == 0, ended.stderr
-
-    def load(self, name: str, rows: list[list[str]]) -> None:
-        file = self.folder / "rows.csv"
-        with file.open("w", encoding="utf-8", newline="") as lines:
-            csv.writer(lines).writerows([["host", "port", "title", "org"], *rows])
-        self.run("import", name, str(file))
-
-    def report(self, name: str, language: str = "en", day: int = 0) -> str:
-        file = self.folder / "report.html"
-        self.run("report", name, "-o", str(file), "--force", "--lang", language, day=day)
-        return file.as_uri()
+# Enough for figures of five digits.
+MANY_ASSETS = 12_000
 
 
-def open_alone(page: Page, url: str) -> list[str]:
-    """Gives a list that any other request, and any complaint of the browser's, is added to."""
-    events: list[str] = []
-    page.on("request", lambda sent: events.append(sent.url) if sent.url != url else None)
-    page.on("console", lambda message: events.append(message.text))
-    page.on("pageerror", lambda error: events.append(error.message))
-    page.goto(url)
-    return events
-
-
-def column(page: Page, name: str) -> list[str]:
-    place = page.locator("#assets th").all_text_contents().index(name) + 1
-    return page.locator(f"#assets td:nth-child({place})").all_text_contents()
-
-
-def check_demo(home: Home, screenshots: Path | None) -> None:
+def check_demo(home: Home, window: BrowserContext) -> None:
     home.run("collect", "acme", "example.com")
     home.run("collect", "acme", day=7)
-    with browser.page() as page:
-        for language, finding in [("en", "Remote desktop"), ("zh", "远程桌面")]:
-            events = open_alone(page, home.report("acme", language, day=7))
-            expect(page.locator("article", has_text=finding)).to_be_visible()
-            for width in (browser.NARROW, browser.WIDE):
-                browser.check_fits(page, width)
-                if screenshots:
-                    page.screenshot(path=screenshots / f"{language}-{width}.png", full_page=True)
+    top = home.run("findings", "acme", "--top", "1", "--json", day=7)
+    findings = home.run("findings", "acme", "--json", day=7)
+    with reading(window, home.report("acme", "en.html", day=7)) as reader:
+        summary.check_fix_list_first(reader, top)
+        summary.check_candidates_beside_counts(reader, findings)
+        table.check_every_link(reader)
+        layout.check_fits(reader)
+    with reading(window, home.report("acme", "zh.html", "--lang", "zh", day=7)) as reader:
+        summary.check_chinese(reader)
+        layout.check_fits(reader)
 
-            first_page = column(page, "host")
-            page.locator("#next").click()
-            assert len(first_page) == PAGE_ROWS and column(page, "host") != first_page
-            for is_descending in (False, True):
-                page.locator("#assets th", has_text="port").click()
-                ports = [int(port) for port in column(page, "port")]
-                assert ports == sorted(ports, reverse=is_descending), ports
-            assert ports[0] > 9999, "ports sort as text"
-            page.locator("#assets input").fill("RDP linked")
-            assert set(column(page, "protocol")) == {"rdp"}
-            assert set(column(page, "ownership")) == {"linked"}
-            assert not events, events
+
+def check_office(home: Home, window: BrowserContext) -> None:
+    office.load(home)
+    report = home.report(office.NAME, "office.html")
+    with reading(window, report) as reader:
+        summary.check_differences(reader)
+        summary.check_charts(reader)
+        layout.check_print(reader)
+        layout.check_fits(reader)
+        table.check_finding_to_assets(reader)
+        table.check_address_to_names(reader)
+        table.check_filter(reader)
+        table.check_every_link(reader)
+        table.check_chosen_column_survives(reader)
+        table.check_order(reader)
+    since = home.report(office.NAME, "since.html", "--since", "2025-03-04")
+    with reading(window, since) as reader:
+        summary.check_differences_since_first_week(reader)
+    files.check_findings_sheet(home)
+    files.check_lists(home)
+
+
+def check_many_assets(home: Home, window: BrowserContext) -> None:
+    first = IPv6Address("2001:db8::1")
+    assets = [
+        Asset(f"h{n}.example.com", str(first + n), 22, "ssh", f"Page {n}")
+        for n in range(MANY_ASSETS)
+    ]
+    home.load("many", assets[:1])
+    home.load("many", assets)
+    with reading(window, home.report("many", "many.html")) as reader:
+        low = summary.figure(reader, "Low").locator(".value, .difference")
+        expect(low).to_have_text([f"{MANY_ASSETS:,}", f"+{MANY_ASSETS - 1:,}"])
+        layout.check_fits(reader)
+        assert reader.total() == MANY_ASSETS
+        reader.sort_by("title")
+        reader.sort_by("title")
+        assert reader.column("title")[0] == f"Page {MANY_ASSETS - 1}"
+        reader.find("h3141.")
+        assert reader.column("title") == ["Page 3141"]
 
 
 def check_hostile_titles(home: Home) -> None:
@@ -88,39 +79,41 @@ def check_hostile_titles(home: Home) -> None:
     # Two snapshots, so that the titles stand among the changes too.
     for shift in (1, 0):
         shifted = enumerate(titles[shift:] + titles[:shift])
-        home.load(name, [[f"h{n}.example.com", "443", title, title] for n, title in shifted])
+        assets = [
+            Asset(f"h{n}.example.com", f"192.0.2.{n}", 443, "https", title, org=title)
+            for n, title in shifted
+        ]
+        # A card quotes the title of a directory listing.
+        listing = f"Index of /{titles[1]}"
+        home.load(name, [*assets, Asset("list.example.com", "192.0.2.99", 80, "http", listing)])
+    report = home.report(name, "hostile.html")
     # The escaping must hold by itself, so the second pass has no content security policy.
     for bypass_csp in (False, True):
-        with browser.page(bypass_csp=bypass_csp) as page:
-            events = open_alone(page, home.report(name))
-            assert column(page, "title") == titles, column(page, "title")
-            expect(page.locator("h1")).to_contain_text(name)
-            browser.check_inert(page)
-            assert not events, events
+        with browser.window(bypass_csp=bypass_csp) as window, reading(window, report) as reader:
+            assert reader.column("title") == [listing, *titles], reader.column("title")
+            expect(reader.page.locator("h1")).to_contain_text(name)
+            expect(reader.page.locator("article")).to_contain_text(listing)
+            expect(reader.section("Changes")).to_contain_text(titles[0])
+            # A link from someone else can put any text into the filter.
+            reader.filter.fill(titles[2])
+            reader.page.reload()
+            expect(reader.filter).to_have_value(titles[2])
+            reader.filter.clear()
+            browser.check_inert(reader.page)
 
 
-def check_many_assets(home: Home) -> None:
-    rows = [[f"h{n}.example.com", "443", f"Page {n}", "Example"] for n in range(MANY_ASSETS)]
-    home.load("many", rows)
-    with browser.page() as page:
-        open_alone(page, home.report("many"))
-        expect(page.locator("#assets output")).to_have_text(f"1–{PAGE_ROWS} of {MANY_ASSETS:,}")
-        page.locator("#assets th", has_text="title").dblclick()
-        assert column(page, "title")[0] == f"Page {MANY_ASSETS - 1}"
-        page.locator("#assets input").fill("h31415.")
-        assert column(page, "title") == ["Page 31415"]
-
-
-def main(executable: str, screenshots: str | None = None) -> None:
+def main(executable: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = Home(executable, Path(folder))
-        check_demo(home, Path(screenshots) if screenshots else None)
+        with browser.window() as window:
+            check_demo(home, window)
+            check_office(home, window)
+            check_many_assets(home, window)
         check_hostile_titles(home)
-        check_many_assets(home)
-    print("The report filters and sorts, makes no request, and runs no title")
+    print("The report leads with what to fix, filters, sorts and prints, and runs no title")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) != 2:
         sys.exit(__doc__)
-    main(*sys.argv[1:])
+    main(sys.argv[1])

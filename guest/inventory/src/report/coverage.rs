@@ -197,6 +197,9 @@ pub fn grid(facts: &Facts) -> Grid {
     add("Followed by", "关联方式", language.list(followed));
     for (kind, count) in &facts.ownership {
         let (english, chinese) = match kind.as_str() {
+            "confirmed" if snapshot.record.is_imported => {
+                ("they are in the file", "来自导入的文件")
+            }
             "confirmed" => ("they match a target or the query", "与目标或查询语句匹配"),
             "linked" => (
                 "they are on an address with only our names, or their certificate names us",

@@ -148,7 +148,7 @@ impl Facts<'_> {
         header.extend(fields.iter().map(|field| language.term(field)));
         let selected = [TAGS].into_iter().chain(fields).map(String::from).collect();
         ItemSheet {
-            name: language.pick("Findings by asset", "各资产的风险"),
+            name: language.pick("By asset", "各资产的风险"),
             header,
             assets: self.snapshot.select(self.within.to_vec(), selected),
             items,

@@ -7,7 +7,7 @@ use crate::checks::{Check, Severity};
 use crate::classify::Rank;
 use crate::date;
 use crate::findings::{self, Audit};
-use crate::language::Language;
+use crate::language::{Language, number};
 use crate::request::MAX_UNCLIPPED_SIZE;
 use crate::snapshot::Snapshot;
 use crate::wit::document::Trend;
@@ -44,7 +44,7 @@ impl Difference {
 
     /// Such as "+3", with a true minus sign.
     pub fn text(self, language: Language) -> String {
-        let size = crate::language::number(self.net.unsigned_abs());
+        let size = number(self.net.unsigned_abs());
         match self.net {
             0 => language.pick("no change", "持平"),
             1.. => format!("+{size}"),
@@ -59,6 +59,7 @@ impl Difference {
         if new == 0 || gone == 0 {
             return String::new();
         }
+        let [new, gone] = [new, gone].map(number);
         language.pick(
             format!("{new} new, {gone} gone"),
             format!("新增 {new}，消失 {gone}"),
@@ -198,8 +199,8 @@ impl Comparison {
 
     fn sentence(&self, severity: Severity, difference: Difference, language: Language) -> String {
         let day = &self.day;
-        let size = difference.net.unsigned_abs();
-        let plural = if size == 1 { "" } else { "s" };
+        let size = number(difference.net.unsigned_abs());
+        let plural = if difference.net.abs() == 1 { "" } else { "s" };
         let (name, name_in_chinese) = (severity.name(), severity.chinese_name());
         let (english, chinese) = match difference.net {
             0 => (

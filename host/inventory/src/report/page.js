@@ -201,12 +201,13 @@ function fill(cell, asset, field) {
   cell.dataset.field = field;
   if (field === "severity") cell.className = ORDERS.get(field)?.includes(cellOf(asset, field)) ? cellOf(asset, field) : "";
   if (field === "host") {
-    // A name may wrap, but an address and a port may not.
+    // A name may wrap, best after a dot, but an address and a port may not.
     const host = cellOf(asset, field);
     const isAddress = addressOf(cellOf(asset, "name")) !== undefined;
     const unbroken = isAddress ? host : (/:\d+$/.exec(host)?.[0] ?? "");
     const rest = Object.assign(document.createElement("span"), { textContent: unbroken });
-    cell.append(host.slice(0, host.length - unbroken.length), rest);
+    const labels = host.slice(0, host.length - unbroken.length).split(/(?<=\.)/);
+    cell.append(...labels.flatMap((label) => [document.createElement("wbr"), label]), rest);
     return;
   }
   itemsOf(asset, field).forEach((item, place) => {
@@ -287,6 +288,8 @@ window.addEventListener("beforeprint", () => {
 });
 window.addEventListener("afterprint", () => show());
 
+// The gravest come first, so that they are on the first page and among those printed.
 sortAssets("host", 1);
+sortAssets("severity", 1);
 readFragment();
 if (filter.value) section.scrollIntoView();

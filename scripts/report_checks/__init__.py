@@ -1,0 +1,1 @@
+"""The checks that report_page.py runs, and what they share."""
