@@ -32,7 +32,7 @@ class Reader:
         return self.total()
 
     def sort_by(self, heading: str) -> None:
-        self.page.locator("#assets").get_by_role("button", name=heading, exact=True).click()
+        self.page.locator("#assets th").get_by_text(heading, exact=True).click()
 
 
 @contextmanager
