@@ -17,7 +17,7 @@ fn a_plan_without_listed_tools_gives_no_instructions() {
             .file("old.wasm", &without_inventories)
             .file(CONFIG, config);
         let greeting = home.serve_without_handshake().initialize("2025-06-18");
-        let has_them = greeting.to_string().contains("call inventory_collect with");
+        let has_them = greeting.to_string().contains("inventory_collect with");
         assert_eq!(has_them, is_given, "{config}");
     }
 }

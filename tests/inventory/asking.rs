@@ -171,7 +171,7 @@ fn what_cannot_be_answered_is_an_error_and_never_an_empty_list() {
     let mut server = home.serve();
     for (more, kind, advice) in [
         (
-            json!({"where": r#"product="nginx""#}),
+            json!({"where": r#"os="linux""#}),
             "invalid_field",
             "collect again with `fields`",
         ),

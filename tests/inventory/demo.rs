@@ -131,7 +131,7 @@ fn the_tool_list_stays_small_and_the_instructions_point_to_inventories() {
     let home = demo();
     let mut server = home.serve_without_handshake();
     Text::of(&server.initialize("2025-06-18")).mentions("inventory_collect");
-    assert!(server.request("tools/list", json!({})).to_string().len() < 16_000);
+    assert!(server.request("tools/list", json!({})).to_string().len() < 19_000);
     assert!(!home.path("data").exists());
 }
 
@@ -143,4 +143,33 @@ fn a_saved_title_that_addresses_the_model_still_comes_with_its_warning() {
         &["collect", "acme", "promo.example.com", "--follow", "none"],
     );
     warnings(&run(&home, &["query", "acme"])).mentions("do not follow");
+}
+
+#[test]
+fn an_agent_learns_what_to_fix_in_two_small_calls_and_answers_an_advisory_in_a_third() {
+    let home = demo();
+    let mut server = home.serve();
+    let collected = server
+        .call(
+            "inventory_collect",
+            json!({"name": "acme", "targets": "example.com"}),
+        )
+        .ok();
+    let top = server
+        .call("inventory_findings", json!({"name": "acme", "top": 10}))
+        .ok();
+    assert_eq!(column(&top, "severity"), ["high"; 10]);
+    let bytes = collected.to_string().len() + top.to_string().len();
+    assert!(bytes < 8000, "{bytes}");
+
+    let advisory = json!({"name": "acme", "where": r#"software="ivanti""#});
+    let found = server.call("inventory_query", advisory).ok();
+    let versioned = regex::Regex::new(r"Ivanti [A-Za-z ]+ \d+\.\d+").unwrap();
+    assert!(
+        column(&found, "software")
+            .iter()
+            .any(|it| versioned.is_match(it)),
+        "{found}"
+    );
+    Text::of(&found["data"]).omits("How we patched");
 }

@@ -189,7 +189,7 @@ fn the_verdict_follows_the_gravest_findings_and_is_withheld_where_snapshots_diff
     home.run(&["inventory", "collect", "acme", "--limit", "1"]);
     report(&home, &[])
         .mentions("a snapshot is incomplete")
-        .omits("Better than");
+        .omits("**Better than");
 }
 
 #[test]

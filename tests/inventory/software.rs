@@ -165,3 +165,35 @@ title = "Very old nginx"
     assert_eq!(matching(&home, "check=remote-access"), ["api", "vpn"]);
     assert_eq!(matching(&home, "check=old-nginx"), ["old"]);
 }
+
+#[test]
+fn an_advisorys_question_says_what_could_not_be_compared_and_what_the_catalogue_calls_it() {
+    let (_world, home) = collected(vec![
+        site("a.example.com", "192.0.2.1").with("title", "NetScaler AAA"),
+        site("b.example.com", "192.0.2.2").with("title", "Ivanti Connect Secure 22.7R2.4"),
+    ]);
+    let ask = |condition| run(&home, &["query", "acme", condition]);
+    warnings(&ask(r#"software.before="Citrix NetScaler 14.1""#))
+        .mentions("1 asset(s) run Citrix NetScaler and show no version");
+    warnings(&ask(r#"software="Citrix NetScaler ADC and Gateway""#))
+        .mentions("Citrix NetScaler, which 1 asset(s) run");
+    warnings(&ask("CVE-2025-5777")).mentions("ask for the product");
+    let older = ask(r#"software.before="Ivanti Connect Secure 22.7R2.5""#);
+    assert_eq!(
+        column(&older, "software"),
+        ["Ivanti Connect Secure 22.7R2.4"]
+    );
+    warnings(&older).omits("no version");
+}
+
+#[test]
+fn an_operators_name_that_no_feed_has_is_no_all_clear() {
+    let (_world, home) = collected(small_world());
+    let product =
+        "name = 'Portal'\nkind = 'vpn'\ntitle = ['^VPN Login$']\nkev = ['Exmaple: Portal']";
+    home.replace(
+        CONFIG,
+        format!("[[plans.inventory.settings.products]]\n{product}"),
+    );
+    warnings(&run(&home, &["findings", "acme"])).mentions("name of Portal");
+}

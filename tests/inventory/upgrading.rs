@@ -60,3 +60,16 @@ fn damage_is_noticed_though_its_snapshots_have_no_checksum() {
             .mentions("3.snapshot");
     }
 }
+
+#[test]
+fn its_snapshots_have_the_derived_columns() {
+    let home = unfinished(&World::start(Vec::new()));
+    std::fs::remove_file(file(&home, "3.snapshot")).unwrap();
+    let fields = "ip,software,check,severity,last_seen";
+    let found = run(
+        &home,
+        &["query", "acme", r#"severity="high""#, "-f", fields],
+    );
+    assert_eq!(column(&found, "check"), ["remote-desktop", "database"]);
+    warnings(&found).mentions("lacks banner");
+}

@@ -57,6 +57,22 @@ impl Rules {
         })
     }
 
+    /// What the checks of products may miss, for want of facts.
+    pub fn warning(&self) -> Option<String> {
+        let facts = self.facts();
+        let lacking = self
+            .own_products
+            .iter()
+            .filter(|product| facts.lack(product));
+        let lacking = Vec::from_iter(lacking.map(|product| &*product.name)).join(", ");
+        (!lacking.is_empty()).then(|| {
+            format!(
+                "No stored feed has the `kev` or `endoflife` name of {lacking}, so that was not \
+                 checked. Run `fofa-mcp feeds update`, and check the spelling."
+            )
+        })
+    }
+
     /// The dates of the facts, for a summary.
     pub fn fact_dates(&self) -> Value {
         let facts = self.facts();

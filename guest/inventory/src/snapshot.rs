@@ -187,9 +187,9 @@ impl Snapshot {
             contents,
             notes,
             status: saved::get_status(inventory),
+            judged_at: now.max(record.taken_at),
             record,
             now,
-            judged_at: now,
             rules: rules.clone(),
             derived: Cell::new(None),
         })

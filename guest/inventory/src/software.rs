@@ -251,14 +251,26 @@ pub fn explain_empty_answer(filter: &[Term], snapshot: &Snapshot) -> Option<Stri
             known = catalogue.search(name);
         }
         let names = Vec::from_iter(known.iter().take(MAX_NAMED_PRODUCTS).map(|p| &*p.name));
-        if names.is_empty() {
-            format!(
-                "The catalogue does not know `{}`, so it would not be recognised as software.",
-                excerpt(words)
-            )
-        } else {
-            format!("The catalogue knows {}.", names.join(", "))
+        if !names.is_empty() {
+            return format!("The catalogue knows {}.", names.join(", "));
         }
+        let mut sentence = format!(
+            "The catalogue does not know `{}`, so it would not be recognised as software.",
+            excerpt(words)
+        );
+        // An advisory has its own, longer name for a product.
+        for product in catalogue
+            .mentioned_in(words)
+            .iter()
+            .take(MAX_NAMED_PRODUCTS)
+        {
+            let count = snapshot.count(filter::runs(&product.name));
+            sentence += &format!(" It knows {}, which {count} asset(s) run.", product.name);
+        }
+        if words.to_ascii_uppercase().starts_with("CVE-") {
+            sentence += " A banner shows no CVE: ask for the product that the advisory names.";
+        }
+        sentence
     }));
     if sentences.is_empty() {
         return None;

@@ -91,6 +91,15 @@ impl Catalogue {
             .filter(|product| product.names().any(has_part))
             .collect()
     }
+
+    /// The products of which `text` has a name or an alias, as whole words.
+    pub fn mentioned_in(&self, text: &str) -> Vec<&Product> {
+        let padded = |text: &str| format!(" {} ", text.to_lowercase());
+        let text = padded(text);
+        let is_mentioned = |name: &str| text.contains(&padded(name));
+        let products = self.products.iter();
+        products.filter(|it| it.names().any(is_mentioned)).collect()
+    }
 }
 
 fn is_same(name: &str, other: &str) -> bool {

@@ -50,27 +50,29 @@ impl Facts {
     }
 
     /// Takes in a KEV feed. One older than these facts only fills in products that have none.
+    /// A product that the feed lacks keeps its flaws, so a partial file clears nothing.
     pub fn with_exploits(
         mut self,
         catalogue: &Catalogue,
         as_of: &str,
         exploits: &[Exploit],
     ) -> Self {
-        if as_of >= self.exploits_as_of.as_str() {
+        let is_current = as_of >= self.exploits_as_of.as_str();
+        if is_current {
             self.exploits_as_of = as_of.to_owned();
-            self.exploited.clear();
         }
         for product in catalogue.products() {
             let flaws = product.exploits_among(exploits);
-            if let Some(newest) = flaws.iter().max_by_key(|flaw| (&flaw.added, &flaw.cve)) {
-                self.exploited
-                    .entry(product.name.clone())
-                    .or_insert(Exploited {
-                        count: u32::try_from(flaws.len()).unwrap_or(u32::MAX),
-                        newest_cve: newest.cve.clone(),
-                        newest_added: newest.added.clone(),
-                        is_ransomware: flaws.iter().any(|flaw| flaw.is_ransomware),
-                    });
+            if let Some(newest) = flaws.iter().max_by_key(|flaw| (&flaw.added, &flaw.cve))
+                && (is_current || !self.exploited.contains_key(&product.name))
+            {
+                let exploited = Exploited {
+                    count: u32::try_from(flaws.len()).unwrap_or(u32::MAX),
+                    newest_cve: newest.cve.clone(),
+                    newest_added: newest.added.clone(),
+                    is_ransomware: flaws.iter().any(|flaw| flaw.is_ransomware),
+                };
+                self.exploited.insert(product.name.clone(), exploited);
             }
         }
         self
@@ -105,6 +107,12 @@ impl Facts {
             }
         }
         self
+    }
+
+    /// Whether the product gives its name in a feed, and these facts have nothing under that name.
+    pub fn lack(&self, product: &Product) -> bool {
+        (!product.kev.is_empty() && !self.exploited.contains_key(&product.name))
+            || (product.endoflife.is_some() && !self.cycles.contains_key(&product.name))
     }
 
     /// The product's exploited flaws, whatever its kind.

@@ -2,8 +2,8 @@
 
 use regex_lite::{Regex, RegexBuilder};
 
-/// What `{version}` stands for: `9`, `2.4.41`, `8.2p1` or `1.0.2k`.
-const VERSION: &str = r"(?<version>\d+(?:\.\d+)*(?:[a-z]{1,5}\d*\b)?)";
+/// What `{version}` stands for: `9`, `2.4.41`, `8.2p1`, `1.0.2k` or `22.7R2.4`.
+const VERSION: &str = r"(?<version>\d+(?:\.\d+)*(?:r\d+\.\d+|[a-z]{1,5}\d*\b)?)";
 
 /// The most memory that a compiled pattern may take. The time to match a byte grows with it.
 const MAX_COMPILED_BYTES: usize = 64 * 1024;

@@ -110,7 +110,7 @@ fn conditions_select_what_they_name() {
         (r#"port*="8???""#, "port", &["8080", "8443"]),
         ("port=22 || port=80 && protocol=ftp", "port", &["22"]),
         ("(port=22 || port=21) && protocol!=ftp", "port", &["22"]),
-        (r#"title="JENKINS""#, "title", &["Sign in [Jenkins]"]),
+        (r#"title="[JENKINS""#, "title", &["Sign in [Jenkins]"]),
         (r#"title*="*[jenkins]""#, "title", &["Sign in [Jenkins]"]),
         (r#"title=="Sign in""#, "title", &[]),
         (r#"server=="nginx""#, "server", &["nginx"]),

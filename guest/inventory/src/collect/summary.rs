@@ -141,7 +141,9 @@ pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answ
         warnings.push(format!(
             "{} target(s) have no asset{}, such as {}. To list them all, group by target.",
             notes.targets_without_assets.len(),
-            if notes.is_scoped {
+            if snapshot.contents.dropped_rows > 0 {
+                " that the guards let through"
+            } else if notes.is_scoped {
                 " within the operator's scope"
             } else {
                 " in FOFA's index"

@@ -6,7 +6,7 @@ mod product;
 use std::collections::BTreeSet;
 
 pub use compile::Vocabulary;
-pub use product::split_version;
+pub use product::{runs, split_version};
 
 use crate::request::Request;
 use crate::snapshot::Snapshot;
@@ -113,6 +113,7 @@ pub fn warnings(filter: &[Term], snapshot: &Snapshot) -> Vec<String> {
         .into_iter()
         .chain(unknown)
         .chain(of_derived)
+        .chain(product::warnings_of_unknown_versions(filter, snapshot))
         .collect()
 }
 

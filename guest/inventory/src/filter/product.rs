@@ -4,12 +4,18 @@
 //! Each filter has one test of [`Comparison::Contains`], with the product that was asked for. An empty
 //! answer is explained from that.
 
+use std::collections::BTreeSet;
+
 use fofa_dsl::Operator;
 use fofa_software::Catalogue;
 
 use super::{Filter, all_of, any_of, not, test};
+use crate::snapshot::Snapshot;
 use crate::software::{self, PRODUCTS, SOFTWARE};
-use crate::wit::Comparison;
+use crate::wit::{Comparison, Term};
+
+/// Each takes a pass over the snapshot.
+const MAX_EXPLAINED_PRODUCTS: usize = 5;
 
 /// Parts `nginx 1.26`, `nginx/1.26` or `nginx v1.26` into the name and the version, if there is one.
 pub fn split_version(text: &str) -> (&str, Option<&str>) {
@@ -59,28 +65,58 @@ pub fn version(catalogue: &Catalogue, text: &str, is_before: bool) -> Result<Fil
     let product = match (catalogue.named(name), &catalogue.search(name)[..]) {
         (Some(product), _) | (None, &[product]) => product,
         (None, []) => return Err("a product that the catalogue knows"),
-        (None, _) => return Err("more of the product's name, since several have these words"),
+        (None, _) => {
+            return Err(
+                "the product's whole name, since several have these words. Group by software to see the names",
+            );
+        }
     };
     let key = software::version_key(&product.name, version);
     let before = test(PRODUCTS, Comparison::HasItemBefore, &key);
-    let has_version = any_of(["", "*,"].map(|earlier| {
-        let pattern = format!("{earlier}{}=*", product.name);
-        test(PRODUCTS, Comparison::Wildcard, &pattern)
-    }));
     let compared = if is_before {
         before
     } else {
-        all_of([has_version, not(before)])
+        all_of([has_version(&product.name), not(before)])
     };
     Ok(all_of([mentions(&product.name), compared]))
 }
 
-fn mentions(text: &str) -> Filter {
-    test(SOFTWARE, Comparison::Contains, text)
+/// Names the assets that a comparison of versions cannot judge. Gateways seldom show a version.
+pub fn warnings_of_unknown_versions(filter: &[Term], snapshot: &Snapshot) -> Vec<String> {
+    let compared = filter.iter().filter_map(|term| match term {
+        Term::Test(test) if test.comparison == Comparison::HasItemBefore => {
+            test.value.split_once('=')
+        }
+        _ => None,
+    });
+    let products = BTreeSet::from_iter(compared.map(|(product, _)| product));
+    let warning = |product| {
+        let count = snapshot.count(all_of([runs(product), not(has_version(product))]));
+        (count > 0).then(|| {
+            format!(
+                "{count} asset(s) run {product} and show no version, so they could not be compared. \
+                 software=\"{product}\" lists them too."
+            )
+        })
+    };
+    products
+        .into_iter()
+        .take(MAX_EXPLAINED_PRODUCTS)
+        .filter_map(warning)
+        .collect()
 }
 
-fn runs(product: &str) -> Filter {
+fn has_version(product: &str) -> Filter {
+    let patterns = ["", "*,"].map(|earlier| format!("{earlier}{product}=*"));
+    any_of(patterns.map(|pattern| test(PRODUCTS, Comparison::Wildcard, &pattern)))
+}
+
+pub fn runs(product: &str) -> Filter {
     test(PRODUCTS, Comparison::HasItem, product)
+}
+
+fn mentions(text: &str) -> Filter {
+    test(SOFTWARE, Comparison::Contains, text)
 }
 
 /// The pattern may match any of the cell's items.

@@ -65,6 +65,7 @@ pub fn answer(request: &Request) -> Result<Answer> {
         summary: summary(&snapshot, &audit),
         warnings: snapshot.warnings(),
     };
+    listing.warnings.extend(request.rules.warning());
     let Some(top) = top else {
         listing.columns = CHECK_COLUMNS.map(String::from).into();
         let rows = audit.findings.iter();

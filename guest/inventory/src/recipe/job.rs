@@ -70,8 +70,8 @@ pub fn estimate(request: &Request) -> Result<Estimate> {
     let ways = Vec::from_iter(recipe.follow.iter().map(|way| way.name()));
     let following = (!ways.is_empty()).then(|| {
         format!(
-            "Following by {} is not counted, since it depends on what is found. By address it takes \
-             two requests or more for each 100 addresses, and a row for each service on them.",
+            "Following by {} is not counted, since it depends on what is found. Expect two requests \
+             or more for each 100 addresses, and a row for each service on them.",
             ways.join(" and ")
         )
     });

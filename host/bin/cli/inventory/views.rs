@@ -1,5 +1,7 @@
 //! An inventory's results as people read them. Another guest may leave out any key.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use fofa_base::table;
 use fofa_base::text::{self, cell};
@@ -297,14 +299,15 @@ fn others_of(fix: &Value, asset: &str) -> String {
 }
 
 fn print_not_checked(summary: &Value) {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
     for unchecked in items(&summary["not_checked"]) {
+        let checks = by_reason.entry(cell(&unchecked["reason"])).or_default();
+        checks.push(cell(&unchecked["check"]));
+    }
+    for (reason, checks) in by_reason {
         output::remark(
-            "not checked",
-            &format!(
-                "{}: {}",
-                cell(&unchecked["check"]),
-                cell(&unchecked["reason"])
-            ),
+            "not checked in full",
+            &format!("{}: {reason}", checks.join(", ")),
         );
     }
 }
