@@ -80,3 +80,57 @@ fn a_topic_adds_its_guards_and_each_shows_in_health_policy_show_and_the_audit() 
         );
     }
 }
+
+#[test]
+fn reloading_stops_only_once_a_topics_guard_has_loaded() {
+    let config = |path: &str| {
+        let guards = json!([{"path": path, "settings": {"drop_text": "h0."}}]);
+        toml::to_string(
+            &json!({"policy": {"reload": false}, "topics": {"default": {"guards": guards}}}),
+        )
+        .unwrap()
+    };
+    let home = Home::new(&Fofa::with_assets(2))
+        .file("cut.wasm", "half a build")
+        .file(CONFIG, "[topics.default]");
+    let mut server = home.serve();
+    home.replace(CONFIG, config("cut.wasm"));
+    Text::of(&server.health()["policy"]["reload_error"]).mentions("cut.wasm");
+    home.replace(CONFIG, config(HOSTILE_GUARD));
+    assert_eq!(hosts(&server.search(json!({})).ok()), [host_name(1)]);
+    assert_eq!(server.health()["policy"]["reload"], false);
+}
+
+#[test]
+fn a_field_that_no_search_can_give_a_guard_is_a_problem_in_health_and_policy_check() {
+    let section = merged(guard(json!({})), json!({"fields": ["titel"]}));
+    let home =
+        Home::new(&Fofa::with_assets(1)).file(CONFIG, policy_config(json!({"guards": [section]})));
+    home.run(&["health"])
+        .stdout
+        .mentions("PROBLEM")
+        .mentions("titel");
+    home.run(&["policy", "check", HOSTILE_GUARD])
+        .exits(1)
+        .stdout
+        .mentions("titel");
+}
+
+#[test]
+fn a_guard_in_the_policys_place_is_named_as_one() {
+    let home = Home::new(&Fofa::with_assets(1))
+        .file(CONFIG, policy_config(json!({"path": HOSTILE_GUARD})));
+    home.run(&["search", QUERY])
+        .exits(2)
+        .stderr
+        .mentions("is a guard, not a policy");
+}
+
+#[test]
+fn the_limit_on_landlock_is_a_known_setting() {
+    let home = Home::new(&Fofa::with_assets(1)).env("FOFA_MCP_LANDLOCK_ABI", 2);
+    home.run(&["search", QUERY])
+        .exits(0)
+        .stderr
+        .omits("not a known setting");
+}

@@ -272,3 +272,26 @@ fn a_check_that_needs_a_masked_cell_is_not_called_clean() {
         }
     }
 }
+
+#[test]
+fn a_guard_that_has_judged_the_rows_needs_its_fields_no_more() {
+    let guards = json!([merged(
+        guard(json!({"drop_text": "Windows"})),
+        json!({"fields": ["os"]})
+    )]);
+    let world = World::start(vec![
+        site("www.example.com", "192.0.2.1"),
+        site("www.example.net", "192.0.2.2").with("os", "Windows"),
+    ]);
+    let home = world
+        .home()
+        .file(CONFIG, policy_config(json!({"guards": guards})));
+    let collected = run(&home, &["collect", "acme", "example.com", "example.net"]);
+    warnings(&collected).mentions("no asset that the guards let through");
+    let scope = json!({"scope": {"domains": ["example.com"]}});
+    home.replace(
+        CONFIG,
+        policy_config(json!({"guards": guards, "settings": scope})),
+    );
+    assert_eq!(column(&run(&home, &["query", "acme"]), "ip"), ["192.0.2.1"]);
+}

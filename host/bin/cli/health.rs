@@ -114,6 +114,12 @@ fn account_checks(health: &Value) -> Vec<Check> {
 
 fn policy(health: &Value) -> Check {
     let policy = &health["policy"];
+    if let Some(cause) = policy["guard_error"].as_str() {
+        return Check::problem(
+            cause,
+            "Correct the guard's `fields`. Until then, every search fails.",
+        );
+    }
     let digest: String = cell(&policy["sha256"]).chars().take(DIGEST_CHARS).collect();
     let guards = items(&policy["guards"])
         .iter()

@@ -1,6 +1,7 @@
 //! The policy, the plans and the topics that are in force. A call holds one deployment from start to
 //! end, so an edit never changes its rules midway.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -27,6 +28,8 @@ pub struct Deployment {
     pub lacks_default_topic: bool,
     /// Once reloading is off, it stays off.
     reloads: bool,
+    /// An edit has turned reloading off. That waits for these topics' guards, or they could never load.
+    stops_reloading_after: Option<BTreeSet<String>>,
     is_configured: bool,
     /// Why the files on disk are not in force.
     pub refusals: Vec<String>,
@@ -92,10 +95,21 @@ impl Deployment {
         fofa: &Arc<Fofa>,
     ) -> Self {
         match loaded {
-            Ok(policy) => self.policies.set(topic, policy),
+            Ok(policy) => {
+                self.stops_reloading_after
+                    .iter_mut()
+                    .for_each(|topics| _ = topics.remove(&topic));
+                self.policies.set(topic, policy);
+                self.stop_reloading_if_due();
+            }
             Err(cause) => self.refusals.push(cause),
         }
         self.with_catalogs(fofa)
+    }
+
+    fn stop_reloading_if_due(&mut self) {
+        let awaited = self.stops_reloading_after.as_ref();
+        self.reloads &= awaited.is_none_or(|topics| !topics.is_empty());
     }
 
     fn with_catalogs(mut self, fofa: &Arc<Fofa>) -> Self {
@@ -163,6 +177,7 @@ impl Loader<'_> {
             topics: Topics::new(&file.topics),
             lacks_default_topic: file.lacks_default_topic(),
             reloads: file.policy.reload,
+            stops_reloading_after: None,
             is_configured: !file.is_blank,
             refusals: Vec::new(),
         };
@@ -185,9 +200,11 @@ impl Loader<'_> {
                     let limits = config.settings.limits;
                     match policies.reload(self.context.sandbox, limits, &file).await {
                         Ok((policies, topics)) => {
-                            unfinished = Some(topics);
                             deployment.policies = policies;
-                            deployment.reloads = file.policy.reload;
+                            deployment.stops_reloading_after =
+                                (!file.policy.reload).then(|| topics.keys().cloned().collect());
+                            deployment.stop_reloading_if_due();
+                            unfinished = Some(topics);
                         }
                         Err(error) => errors.push(error),
                     }

@@ -35,6 +35,8 @@ pub struct Screen<'a> {
     pub unknown: Vec<String>,
     /// The rows were saved under the guards that are in force.
     pub has_passed_guards: bool,
+    /// The fingerprints of the guards that they were saved under.
+    pub passed_guards: Vec<String>,
 }
 
 impl<'a> Screen<'a> {
@@ -48,6 +50,7 @@ impl<'a> Screen<'a> {
             denied: Vec::new(),
             unknown: Vec::new(),
             has_passed_guards: false,
+            passed_guards: Vec::new(),
         };
         for (column, access) in given.iter().cloned().zip(policy.check_fields(given).await?) {
             match access {
@@ -90,6 +93,7 @@ impl<'a> Screen<'a> {
                     shown: &self.columns,
                     access: &self.access,
                     has_passed_guards: self.has_passed_guards,
+                    passed_guards: &self.passed_guards,
                 };
                 let passed = self.policy.filter_rows(columns, &rows).await?;
                 if !passed.rows.is_empty() && !label.target.is_empty() {

@@ -78,7 +78,9 @@ fn has_passed_guards(policy: &Policy, saved: &Header) -> bool {
 
 /// Why a guard that has not yet judged the snapshot's rows cannot do so.
 fn missing_for_guards(policy: &Policy, saved: &Header) -> Option<Failure> {
-    let refusal = policy.check_saved_columns(&saved.columns).err();
+    let refusal = policy
+        .check_saved_columns(&saved.columns, &saved.guards)
+        .err();
     refusal.filter(|_| !has_passed_guards(policy, saved))
 }
 
@@ -98,6 +100,7 @@ async fn build(
 ) -> Result<Snapshot, Failure> {
     let mut screen = Screen::new(fofa.policy(), &saved.header.columns).await?;
     screen.has_passed_guards = has_passed_guards(fofa.policy(), &saved.header);
+    screen.passed_guards.clone_from(&saved.header.guards);
     let hides_target = hides_target(&saved.header.columns, &screen.columns);
     let header = Header {
         policy,

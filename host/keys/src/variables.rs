@@ -124,6 +124,8 @@ impl Variables {
                 && !is_key(name)
                 && !["FOFA_HOME", "FOFA_ENV_FILE"].contains(name)
                 && !name.starts_with("FOFA_EMAIL")
+                // Only the process's own environment can set this.
+                && !(*name == "FOFA_MCP_LANDLOCK_ABI" && crate::environment::variable(name).is_some())
         };
         self.iter()
             .map(|(name, _)| name)

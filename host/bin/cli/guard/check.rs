@@ -7,7 +7,7 @@ use anyhow::Result;
 use fofa_base::{ErrorKind, text};
 use fofa_gate::config::{Config, ConfigFile, GuardSection, GuestSection};
 use fofa_sandbox::trial::{RequestKind, TrialRequest, TrialRow};
-use fofa_sandbox::{Guard, Sandbox};
+use fofa_sandbox::{Guard, Policy, Sandbox};
 
 use crate::cli::exit::Exit;
 use crate::cli::policy_check::{conclude, print};
@@ -34,9 +34,18 @@ pub async fn run(config: &Config, file: &Path) -> Result<Exit> {
     let sandbox = Sandbox::new(&config.settings.sandbox)?;
     let mut loaded: Option<Guard> = None;
     let mut problems = 0;
-    for section in sections_of(ConfigFile::read(&config.file)?, file) {
+    let configured = ConfigFile::read(&config.file)?;
+    let spec = configured.policy.spec();
+    for section in sections_of(configured, file) {
         match super::load(&sandbox, &section, loaded.as_slice()).await {
-            Ok(guard) => problems += check_requests(loaded.insert(guard)).await?,
+            Ok(guard) => {
+                let policy = Policy::load(&sandbox, config.settings.limits, &spec, None).await?;
+                if let Some(cause) = policy.with_guards(vec![guard.clone()]).await.guard_error() {
+                    print("problem", "fields", &cause)?;
+                    problems += 1;
+                }
+                problems += check_requests(loaded.insert(guard)).await?;
+            }
             Err(error) => {
                 print("problem", "loading", &format!("{error:#}"))?;
                 problems += 1;

@@ -130,6 +130,7 @@ impl Run<'_> {
             taken_at: session.settings.now(),
             scope_hash: session.fofa.policy().scope_hash(),
             policy: session.fofa.policy().fingerprint(),
+            guards: session.fofa.policy().guard_fingerprints(),
             required: session.fofa.policy().requirement(),
             columns,
             ..Header::default()

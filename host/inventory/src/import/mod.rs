@@ -87,6 +87,10 @@ pub async fn run(session: &Session, inventory: &str, import: &Import) -> Result<
     })
     .await?;
     let screen = Screen::new(session.fofa.policy(), &file.layout.fields).await?;
+    if let Err(mut refusal) = policy.check_saved_columns(&file.layout.fields, &[]) {
+        refusal.message += " Add that to the file.";
+        return Err(refusal);
+    }
     let mut warnings = std::mem::take(&mut file.warnings);
     warnings.extend(left_out(&screen));
     if !is_complete {
@@ -106,6 +110,7 @@ pub async fn run(session: &Session, inventory: &str, import: &Import) -> Result<
         is_imported: true,
         scope_hash: policy.scope_hash(),
         policy: policy.fingerprint(),
+        guards: policy.guard_fingerprints(),
         columns: screen.columns.clone(),
         ..Header::default()
     };

@@ -75,6 +75,16 @@ impl Policy {
         &self.guards
     }
 
+    /// Why every search fails, if the policy will not give some guard's columns.
+    pub fn guard_error(&self) -> Option<String> {
+        let refusal = self.guard_needs.require_met().err();
+        refusal.map(|refusal| refusal.shown_message())
+    }
+
+    pub fn guard_fingerprints(&self) -> Vec<String> {
+        self.guards.iter().map(Guard::fingerprint).collect()
+    }
+
     pub fn tool(&self, name: &str) -> Option<&ToolDefinition> {
         self.description.tool(name)
     }
@@ -125,6 +135,9 @@ impl Policy {
         });
         if !self.guards.is_empty() {
             report["guards"] = self.guards.iter().map(Guard::report).collect();
+        }
+        if let Some(cause) = self.guard_error() {
+            report["guard_error"] = cause.into();
         }
         report
     }

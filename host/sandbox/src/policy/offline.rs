@@ -40,6 +40,8 @@ pub struct SavedColumns<'a> {
     pub access: &'a [FieldAccess],
     /// The rows were saved under these very guards, which then saw columns that were not saved.
     pub has_passed_guards: bool,
+    /// The fingerprints of the guards that they were saved under.
+    pub passed_guards: &'a [String],
 }
 
 const NOT_SAVED: &str = "which these rows lack.";
@@ -117,9 +119,14 @@ impl Policy {
         Guarded::saved(guards, read).with_copies(&self.guard_needs.copies)
     }
 
-    /// Fails if a guard needs a column that saved rows with the columns `given` lack.
-    pub fn check_saved_columns(&self, given: &[String]) -> Result<(), Failure> {
-        self.require_columns(given, NOT_SAVED)
+    /// Fails if a guard needs a column that saved rows with the columns `given` lack, unless its
+    /// fingerprint is among `passed`.
+    pub fn check_saved_columns(&self, given: &[String], passed: &[String]) -> Result<(), Failure> {
+        let mut new = self
+            .guards()
+            .iter()
+            .filter(|it| !passed.contains(&it.fingerprint()));
+        new.try_for_each(|guard| guard.require_columns(given, NOT_SAVED))
     }
 
     /// The guards that must judge the rows, and the columns to read: the shown ones, then theirs.
@@ -133,7 +140,9 @@ impl Policy {
                     add_new(&mut read, guard.columns().map(String::from));
                     guards.push(guard.clone());
                 }
-                Err(_) if columns.has_passed_guards => {}
+                Err(_)
+                    if columns.has_passed_guards
+                        || columns.passed_guards.contains(&guard.fingerprint()) => {}
                 Err(refusal) => return Err(refusal),
             }
         }

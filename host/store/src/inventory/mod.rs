@@ -62,6 +62,9 @@ pub struct Header {
     pub required: Option<String>,
     /// Stands for the last policy that the rows have passed.
     pub policy: String,
+    /// The fingerprints of the guards that judged the rows, with columns that may not have been saved.
+    #[serde(default)]
+    pub guards: Vec<String>,
     pub columns: Vec<String>,
     /// Sealing lists the columns in which a guard has masked a cell.
     #[serde(default)]

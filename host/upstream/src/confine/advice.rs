@@ -8,7 +8,7 @@ use crate::Launch;
 pub const SANDBOX_ADVICE: &str = if cfg!(target_os = "linux") {
     "Add a line to its section in fofa-mcp.toml: `sandbox = { read = [], write = [], network = \
      false }` with the folders that it needs, or `sandbox = false` to let it run as you, with \
-     access to .env."
+     access to .env. docs/guides/servers.md has recipes."
 } else {
     "Only Linux can confine a server. To let it run as you, with access to .env, add \
      `sandbox = false` to its section in fofa-mcp.toml."
