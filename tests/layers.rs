@@ -6,9 +6,10 @@ use std::fs;
 use std::path::Path;
 
 /// Each crate under `host/`, and the others there that it may use.
-const MAY_USE: [(&str, &[&str]); 15] = [
+const MAY_USE: [(&str, &[&str]); 16] = [
     ("base", &[]),
     ("keys", &["base"]),
+    ("alerts", &["base", "keys"]),
     ("sandbox", &["base"]),
     ("table", &["base"]),
     ("store", &["base", "keys"]),
@@ -18,14 +19,16 @@ const MAY_USE: [(&str, &[&str]); 15] = [
     ("export", &["base", "api", "jobs", "table"]),
     (
         "inventory",
-        &["base", "sandbox", "store", "api", "gate", "jobs", "table"],
+        &[
+            "base", "sandbox", "store", "api", "gate", "jobs", "table", "alerts",
+        ],
     ),
     ("upstream", &["base", "keys"]),
     ("warden", &["base", "keys", "upstream"]),
     (
         "gate",
         &[
-            "base", "keys", "sandbox", "store", "quota", "api", "upstream",
+            "base", "keys", "sandbox", "store", "quota", "api", "upstream", "alerts",
         ],
     ),
     ("http", &["base", "keys", "store", "quota", "gate"]),

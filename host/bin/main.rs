@@ -5,6 +5,7 @@ mod cli;
 mod logging;
 mod mcp;
 mod providers;
+mod schedule;
 mod signals;
 
 fn main() -> std::process::ExitCode {

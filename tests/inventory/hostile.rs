@@ -215,3 +215,24 @@ fn its_derived_fields_see_only_what_the_policy_allows_and_must_fit_the_rows() {
         .fails("policy_fault")
         .mentions("has not derived");
 }
+
+#[test]
+fn its_marks_are_only_proposals_and_a_read_only_tool_makes_none() {
+    let (_world, home) = collected(small_world());
+    let home = with_guest(home, json!({}));
+    let mut server = home.serve();
+    let mark = json!({"do": "mark", "name": "acme"});
+    server
+        .call("inventory_query", mark.clone())
+        .fails("policy_fault");
+    let records = merged(mark.clone(), json!({"effect": "records"}));
+    server
+        .call("inventory_collect", records)
+        .fails("policy_fault");
+    assert_eq!(
+        server.call("inventory_collect", mark).ok()["summary"]["state"],
+        "proposed"
+    );
+    home.replace(CONFIG, "");
+    assert_eq!(run(&home, &["query", "acme"])["summary"]["total"], 4);
+}

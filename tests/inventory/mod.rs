@@ -1,8 +1,10 @@
 //! Inventories, against the demo and against a scripted FOFA that evaluates its queries.
 
+mod alerts;
 mod all_clear;
 mod asking;
 mod changes;
+mod chat;
 mod collecting;
 mod demo;
 mod durability;
@@ -11,19 +13,24 @@ mod feeds;
 mod fields;
 mod fix_list;
 mod gaps;
+mod history;
 mod hostile;
 mod hostile_policy;
 mod importing;
 mod judging;
 mod keeping;
+mod marks;
 mod model;
 mod naming;
 mod noise;
+mod owners;
 mod paging;
 mod policy;
 mod prompts;
 mod recipes;
 mod reports;
+mod schedule;
+mod simulation;
 mod software;
 mod stored;
 mod targets;
@@ -51,6 +58,12 @@ fn column(result: &Value, name: &str) -> Vec<String> {
             .map_or(row[name].to_string(), String::from)
     })
     .collect()
+}
+
+/// The ids of `acme`'s fix list.
+#[track_caller]
+fn fix_ids(home: &Home) -> Vec<String> {
+    column(&run(home, &["findings", "acme", "--top", "100"]), "id")
 }
 
 fn warnings(result: &Value) -> Text {

@@ -47,10 +47,25 @@ pub fn pass_time(home: &Home, seconds: u64) {
                 record["began_at"] = (record["began_at"].as_u64().unwrap() - seconds).into();
                 fs::write(file(home, &name), record.to_string()).unwrap();
             }
+            "logbook.sqlite3" => {
+                let sql = format!(
+                    "UPDATE points SET taken_at = taken_at - {seconds};
+                     UPDATE failures SET at = at - {seconds};
+                     UPDATE marks SET made_at = made_at - {seconds}, until = until - {seconds};"
+                );
+                fofa_store::run_script(&file(home, &name), &sql).unwrap();
+            }
             _ if name.ends_with(".snapshot") => rewind(&name, "header", "taken_at"),
             _ => {}
         }
     }
+}
+
+/// The date this many days from today.
+pub fn day(offset: i64) -> String {
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    let time = std::time::Duration::from_secs(now.saturating_add_signed(offset * DAY as i64));
+    humantime::format_rfc3339(std::time::UNIX_EPOCH + time).to_string()[..10].to_owned()
 }
 
 pub fn edit(home: &Home, name: &str, change: impl FnOnce(&mut Vec<u8>)) {

@@ -73,3 +73,27 @@ fn its_snapshots_have_the_derived_columns() {
     assert_eq!(column(&found, "check"), ["remote-desktop", "database"]);
     warnings(&found).mentions("lacks banner");
 }
+
+#[test]
+fn it_gains_its_history_on_first_use_before_anything_is_pruned() {
+    let world = World::start(small_world());
+    let home = unfinished(&world).file(CONFIG, "[plans.inventory]\nkeep_snapshots = 2");
+    pass_time(&home, 400 * DAY);
+    let oldest = run(&unfinished(&world), &["history", "acme"])["data"].clone();
+    assert_eq!(
+        oldest.as_array().unwrap().last().unwrap()["assets"],
+        4,
+        "{oldest}"
+    );
+    for _ in 0..3 {
+        run(&home, &["collect", "acme", "--limit", "100"]);
+    }
+    assert_eq!(snapshots(&home), [5, 6]);
+    let top = run(&home, &["findings", "acme", "--top", "2"]);
+    assert!(
+        column(&top, "first_seen")
+            .iter()
+            .all(|first| *first < day(-300)),
+        "{top}"
+    );
+}

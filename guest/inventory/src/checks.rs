@@ -26,6 +26,13 @@ impl Severity {
         all.find(|severity| severity.name().eq_ignore_ascii_case(name))
     }
 
+    /// The severity that the history has under this number.
+    pub fn of_number(number: u8) -> Self {
+        let mut all = Self::ALL.into_iter();
+        all.find(|severity| *severity as u8 == number)
+            .unwrap_or(Self::High)
+    }
+
     pub fn chinese_name(self) -> &'static str {
         match self {
             Self::Low => "低",

@@ -1,11 +1,12 @@
 //! The built-in plan `inventory`: what an organisation exposes, what of it is risky, what changed,
-//! and a report to hand on. `docs/inventory.md` is its manual.
+//! what people have decided about it, and a report to hand on. `docs/inventory.md` is its manual.
 
 #![cfg_attr(
     not(target_family = "wasm"),
     allow(dead_code, reason = "a native build, for tests, exports nothing")
 )]
 
+mod alerts;
 mod batch;
 mod changes;
 mod checks;
@@ -20,6 +21,7 @@ mod history;
 mod language;
 mod listing;
 mod manifest;
+mod marks;
 mod networks;
 mod query;
 mod recipe;
@@ -29,13 +31,14 @@ mod rules;
 mod settings;
 mod snapshot;
 mod software;
+mod status;
 mod target;
 mod wit;
 
 use request::Request;
 use wit::{
-    Answer, BadSettings, Call, Conclusion, Context, DerivedRow, Event, Guest, Job, Manifest, Move,
-    Outcome, Refusal, Result, SavedRow, Stage,
+    Answer, Audience, BadSettings, Call, Conclusion, Context, DerivedRow, Event, Guest, Job,
+    Manifest, Move, News, Outcome, Recording, Refusal, Result, SavedRow, Stage,
 };
 
 struct Inventory;
@@ -57,7 +60,12 @@ impl Guest for Inventory {
             "inventory_findings" => findings::answer(&request).map(Outcome::Answer),
             "inventory_changes" => changes::answer(&request).map(Outcome::Answer),
             "inventory_report" => report::compose(&request).map(Outcome::Report),
-            // Only `fofa-mcp export --targets` can call this.
+            "inventory_history" => history::answer(&request).map(Outcome::Answer),
+            "inventory_mark" => marks::make(&request).map(Outcome::Mark),
+            // Only the command line can call these.
+            "inventory_marks" => marks::list(&request).map(Outcome::Answer),
+            "inventory_records" => marks::take_records(&request).map(Outcome::Mark),
+            "inventory_owners" => marks::owners::answer(&request).map(Outcome::Answer),
             "inventory_batches" => recipe::batches(&request).map(Outcome::Answer),
             other => Err(Refusal::argument(format!("There is no method `{other}`."))),
         }
@@ -67,7 +75,21 @@ impl Guest for Inventory {
         match stage {
             Stage::Assets => software::derive(&rules, &rows),
             Stage::Addresses => classify::derive(&rules, &rows),
+            Stage::Owners => marks::owners::derive(&rules, &rows),
         }
+    }
+
+    fn judge(
+        inventory: String,
+        snapshot: u32,
+        settings: String,
+        context: Context,
+    ) -> Result<Recording> {
+        history::recording(&inventory, snapshot, &Request::of_host(&settings, context)?)
+    }
+
+    fn alert(audience: Audience, settings: String, context: Context) -> Result<News> {
+        alerts::news(&audience, &Request::of_host(&settings, context)?)
     }
 
     fn step(job: Job, state: Option<String>, event: Event, context: Context) -> Result<Move> {

@@ -43,6 +43,15 @@ impl Request {
         })
     }
 
+    /// A request with no arguments, for what the host asks by itself.
+    pub fn of_host(settings: &str, context: Context) -> Result<Self> {
+        Ok(Self {
+            arguments: Arguments::new(Default::default()),
+            rules: Rc::new(Rules::read(settings)?),
+            context,
+        })
+    }
+
     /// The host checks the name, since it makes a folder for it.
     pub fn name(&self) -> Result<String> {
         Ok(self.arguments.required_text("name")?.trim().to_owned())

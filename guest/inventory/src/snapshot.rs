@@ -1,6 +1,6 @@
 //! One saved snapshot, and what every answer must say about its gaps.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use fofa_dsl::excerpt;
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::filter::{self, Vocabulary};
+use crate::marks::owners::{ON_RECORD, Owners};
 use crate::recipe::{self, Follow, Recipe};
 use crate::request::Request;
 use crate::rules::Rules;
@@ -129,6 +130,7 @@ pub struct Snapshot {
     pub rules: Rc<Rules>,
     /// The last stage of derived fields that the host has added.
     pub derived: Cell<Option<Stage>>,
+    owners: OnceCell<Owners>,
 }
 
 /// From the strongest claim to the weakest.
@@ -192,12 +194,27 @@ impl Snapshot {
             now,
             rules: rules.clone(),
             derived: Cell::new(None),
+            owners: OnceCell::new(),
         })
     }
 
     /// Whether the snapshot's findings have been worked out.
     pub fn is_judged(&self) -> bool {
         self.derived.get() == Some(Stage::Addresses)
+    }
+
+    pub fn owners(&self) -> &Owners {
+        self.owners.get_or_init(|| Owners::of(self))
+    }
+
+    /// It is the same for snapshots that were searched for alike.
+    pub fn search(&self) -> String {
+        let Notes {
+            recipe, skipped, ..
+        } = &self.notes;
+        let skipped = Vec::from_iter(skipped.iter().map(|it| it.step));
+        let origin = (self.record.is_imported, &self.record.scope_hash);
+        json!([origin, recipe.targets, recipe.query, recipe.follow, skipped]).to_string()
     }
 
     pub fn vocabulary(&self) -> Vocabulary<'_> {
@@ -211,7 +228,10 @@ impl Snapshot {
 
     /// Whether a caller may name the field: it is saved, or is worked out from those that are.
     pub fn offers(&self, field: &str) -> bool {
-        self.has(field) || derived::COLUMNS.contains(&field)
+        match field {
+            ON_RECORD => self.owners().has_records(),
+            _ => self.has(field) || derived::COLUMNS.contains(&field),
+        }
     }
 
     /// Whether the field is saved.
@@ -223,6 +243,11 @@ impl Snapshot {
     pub fn require(&self, field: &str) -> Result<()> {
         if self.offers(field) {
             return Ok(());
+        }
+        if field == ON_RECORD {
+            let message = "`on_record` needs a list to compare with. A person can give one with \
+                           `fofa-mcp inventory mark NAME --from FILE`.";
+            return Err(Refusal::new(RefusalKind::InvalidField, message));
         }
         if self.contents.barred_fields.iter().any(|f| f == field) {
             let message = format!("The policy now bars `{}`.", excerpt(field));
@@ -315,6 +340,9 @@ impl Snapshot {
         }
         if self.contents.dropped_rows > 0 {
             summary["dropped_by_guards"] = self.contents.dropped_rows.into();
+        }
+        if self.contents.not_ours > 0 {
+            summary["set_aside"] = json!({"not_ours": self.contents.not_ours});
         }
         if self.is_judged() {
             summary["facts"] = self.rules.fact_dates();

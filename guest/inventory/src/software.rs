@@ -36,7 +36,7 @@ pub const OUTPUTS: [&str; 6] = [SOFTWARE, LAST_SEEN, PRODUCTS, DETAILS, OPEN_SER
 /// The fields in which most software shows, and which every plan of FOFA's has.
 pub const TELLING_FIELDS: [&str; 4] = ["banner", "header", "server", "title"];
 
-const INPUTS: [&str; 14] = [
+pub const INPUTS: [&str; 14] = [
     "name",
     "port",
     "ip",

@@ -6,11 +6,12 @@ use serde::de::DeserializeOwned;
 pub use bindings::fofa::inventory::model::{
     Answer, Comparison, Job, Need, Ownership, Search, Selection, Stage, Term, Test, Window,
 };
-pub use bindings::fofa::inventory::{document, feeds, planning, saved};
+pub use bindings::fofa::inventory::{document, feeds, history, marks, planning, saved};
 pub use bindings::fofa::plugin::types::{Call, Manifest, Refusal, RefusalKind, Tool};
 pub use bindings::{
-    Action, BadSettings, Conclusion, Context, DerivedRow, Estimate, Event, Guest, Kept, Label,
-    Move, Outcome, Page, RowFinding, SavedRow,
+    Action, AlertEntry, Audience, BadSettings, Conclusion, Context, DerivedRow, Estimate, Event,
+    Guest, Kept, Label, Marking, Message, Move, News, Outcome, Page, Recording, RowFinding,
+    SavedRow,
 };
 
 #[allow(

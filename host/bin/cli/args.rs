@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use clap_complete::Shell;
 
+use super::alerts::AlertsCommand;
 use super::audit::AuditArgs;
 use super::client_config::Client;
 use super::clients::ClientsCommand;
@@ -64,6 +65,9 @@ pub enum Command {
     /// Update the facts on exploited flaws and ends of support that findings rest on
     #[command(subcommand)]
     Feeds(FeedsCommand),
+    /// Try a destination of an inventory's alerts
+    #[command(subcommand)]
+    Alerts(AlertsCommand),
     /// Audit MCP clients' configs, and pin their servers' tool definitions
     #[command(subcommand, version, infer_long_args = true)]
     Warden(WardenCommand),

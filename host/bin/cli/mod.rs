@@ -1,5 +1,6 @@
 //! The command line: flags in, exit codes out.
 
+mod alerts;
 mod args;
 mod audit;
 mod budget;
@@ -76,6 +77,7 @@ async fn run(mut cli: Cli) -> Result<Exit> {
         Some(Command::Query(command)) => query::run(global, command).await,
         Some(Command::Export(args)) => export::run(global, args).await,
         Some(Command::Inventory(args)) => inventory::run(global, args).await,
+        Some(Command::Alerts(command)) => alerts::run(global, command).await,
         Some(Command::Feeds(command)) => feeds::run(global, command).await,
         Some(Command::Warden(command)) => interruptible(warden::run(command)).await,
         Some(Command::Plans(args)) => plans::list(global, args).await,

@@ -11,7 +11,7 @@ use super::args::Global;
 use super::exit::Exit;
 use super::{launch, output};
 use crate::providers::PROVIDERS;
-use crate::{mcp, signals};
+use crate::{mcp, schedule, signals};
 
 #[derive(Args, Default)]
 pub struct ServeArgs {
@@ -44,6 +44,10 @@ pub async fn run(global: &Global, args: ServeArgs) -> Result<Exit> {
     let stop = signals::termination()?;
     let listener = Listener::bind(address, config, PROVIDERS, mcp::http::open).await?;
     output::note(&format!("listening on {}", listener.url()?));
-    listener.serve(stop).await;
+    let gate = listener.gate();
+    tokio::select! {
+        () = listener.serve(stop) => {}
+        () = schedule::run(&gate) => {}
+    }
     Ok(Exit::Success)
 }

@@ -151,6 +151,10 @@ impl Loader<'_> {
         let config = self.context.config;
         self.context.watch(&config.file.path);
         let file = config.policy_choice.read(&config.file)?;
+        for destination in file.alerts.values() {
+            // This makes its secrets known to the writers. One that is missing is reported when it is used.
+            drop(destination.open(&config.env_file));
+        }
         for extension in self.extensions {
             extension
                 .validate(&file)

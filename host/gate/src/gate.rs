@@ -66,6 +66,10 @@ impl Gate {
         })
     }
 
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
     /// A new caller of `topic`, with a budget, paging tokens and a cache of its own.
     pub fn principal(&self, topic: &str, remote: Option<RemoteClient>) -> Result<Arc<Principal>> {
         ensure!(self.has_topic(topic), "the config has no [topics.{topic}]");

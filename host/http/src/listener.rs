@@ -74,6 +74,10 @@ impl Listener {
         })
     }
 
+    pub fn gate(&self) -> Arc<Gate> {
+        self.server.gate.clone()
+    }
+
     /// Where MCP is served on this machine.
     pub fn url(&self) -> Result<String> {
         Ok(format!(

@@ -56,7 +56,7 @@ impl Capabilities for Session {
     }
 
     async fn get_status(&self, inventory: String) -> Result<saved::Status, Failure> {
-        let history = self.history(&inventory).await?;
+        let holdings = self.holdings(&inventory).await?;
         let failed = |attempt: &Attempt| {
             let began_at = attempt.began_at;
             let Some(error) = attempt.error.clone() else {
@@ -75,14 +75,14 @@ impl Capabilities for Session {
             }
         };
         Ok(saved::Status {
-            failed_collect: history.failed_collect.as_ref().map(failed),
-            damaged_files: history.damaged.clone(),
+            failed_collect: holdings.failed_collect.as_ref().map(failed),
+            damaged_files: holdings.damaged.clone(),
         })
     }
 
     async fn snapshots(&self, inventory: String) -> Result<Vec<saved::Snapshot>, Failure> {
         let snapshots = self
-            .history(&inventory)
+            .holdings(&inventory)
             .await?
             .snapshots
             .clone()
@@ -121,12 +121,14 @@ impl Capabilities for Session {
 
     async fn open(&self, inventory: String, snapshot: u32) -> Result<saved::Contents, Failure> {
         let view = self.view(&inventory, snapshot).await?;
-        let ((fields, barred_fields), assets) = (view.fields(), view.visible.header.assets);
+        let (fields, barred_fields) = view.fields();
+        let assets = view.visible.header.assets;
         Ok(saved::Contents {
             fields,
             barred_fields,
             masked_fields: view.visible.header.masked.clone(),
-            assets,
+            assets: assets.saturating_sub(view.not_ours),
+            not_ours: view.not_ours,
             has_other_scope: view.saved.header.policy_scope_hash()
                 != self.fofa.policy().scope_hash(),
             dropped_rows: view.saved.header.dropped_rows,
@@ -169,10 +171,30 @@ impl Capabilities for Session {
         window: Window,
     ) -> Result<Vec<saved::Finding>, Failure> {
         let read = move |snapshot: &store::Snapshot, selection: &_| {
-            snapshot.findings(selection, check.as_deref(), convert::window(window))
+            snapshot.findings(selection, check.as_deref(), None, convert::window(window))
         };
         let found = self.read(selection, read).await?;
         Ok(found.into_iter().map(convert::finding).collect())
+    }
+
+    async fn get_finding(
+        &self,
+        selection: Selection,
+        check: String,
+        subject: String,
+    ) -> Result<Option<saved::Finding>, Failure> {
+        let read = move |snapshot: &store::Snapshot, selection: &_| {
+            let one = store::Window {
+                offset: 0,
+                limit: 1,
+            };
+            snapshot.findings(selection, Some(&check), Some(&subject), one)
+        };
+        Ok(self
+            .read(selection, read)
+            .await?
+            .pop()
+            .map(convert::finding))
     }
 
     async fn count_findings(
@@ -205,7 +227,11 @@ impl Capabilities for Session {
             older: start.older,
             newer: start.newer,
         };
-        let read = move |snapshot: &store::Snapshot, selection: &_| {
+        let logbook = self.folder(&newer.inventory)?.logbook();
+        let read = move |snapshot: &store::Snapshot, selection: &store::Selection| {
+            if selection.names(store::FIRST_SEEN) {
+                older.visible.attach_logbook(&logbook)?;
+            }
             snapshot.compare(&older.visible, selection, &watched, &probes, start)
         };
         let found = self.read(newer, read).await?;
@@ -295,7 +321,12 @@ impl Session {
             filter: convert::filter(selection.filter),
             fields: selection.fields,
         };
-        blocking(&self.folder(&selection.inventory)?.path, move || {
+        let folder = self.folder(&selection.inventory)?;
+        let logbook = folder.logbook();
+        blocking(&folder.path, move || {
+            if typed.names(store::FIRST_SEEN) {
+                view.visible.attach_logbook(&logbook)?;
+            }
             read(&view.visible, &typed)
         })
         .await

@@ -85,6 +85,7 @@ pub fn derivation(derivation: &saved::Derivation) -> store::Derivation {
         stage: match derivation.stage {
             model::Stage::Assets => store::Stage::Assets,
             model::Stage::Addresses => store::Stage::Addresses,
+            model::Stage::Owners => store::Stage::Owners,
         },
         inputs: derivation.inputs.clone(),
         probes: derivation.probes.iter().cloned().map(filter).collect(),
@@ -101,6 +102,7 @@ pub fn derived_row(row: DerivedRow) -> store::DerivedRow {
         check: found.check,
         subject: found.subject,
         rank: found.rank,
+        severity: found.severity,
     });
     store::DerivedRow {
         cells: row.cells,

@@ -2,15 +2,14 @@
 //! for each guest, policy and set of rules, from the rows as that policy lets them be seen, and kept
 //! beside the snapshot.
 
-use std::fs;
-
-use fofa_base::{Failure, text};
+use fofa_base::Failure;
 use fofa_sandbox::inventory::{DerivedRow, SavedRow, fault, saved};
-use fofa_store::inventory::Stage;
+use fofa_store::inventory::{self as store, Sidecar, Stage};
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::session::Session;
+use crate::sidecar::Beside;
 use crate::{blocking, convert};
 
 /// Room for the longest host name under each of an operator's 100 checks. It bounds what a guest
@@ -29,38 +28,38 @@ pub async fn add(
 ) -> Result<(), Failure> {
     let snapshot = session.view(inventory, number).await?.visible.clone();
     let derivation = convert::derivation(&asked);
-    let stage = derivation.stage;
-    if snapshot.derived_file(stage).is_some() {
+    let first = Sidecar::Derived(derivation.stage);
+    if snapshot.has(first) {
         return Ok(());
     }
+    let is_revised = derivation.stage == Stage::Addresses && snapshot.has(Sidecar::Marks);
     let folder = session.folder(inventory)?;
-    let earlier_stage = snapshot.derived_file(Stage::Assets);
-    // Numbers start again after a removal, so the header ties the file to this very snapshot.
-    let identity = json!([
-        session.component.sha256(),
-        snapshot.header,
-        earlier_stage.and_then(|path| path.file_name()?.to_str()),
-        derivation,
-        asked.rules,
-    ]);
-    let path = folder.derived(number, stage, &text::sha256(identity.to_string()));
+    let rules = json!([session.component.sha256(), derivation, asked.rules]);
 
     let (requests, mut requested) = mpsc::channel::<(Vec<SavedRow>, oneshot::Sender<_>)>(1);
     let write = blocking(&session.root, move || {
-        if snapshot.attach_derived(&path, &derivation).is_ok() {
-            return Ok(());
-        }
-        let scratch = folder.scratch()?;
-        let written = scratch.path().join("derived");
-        snapshot.write_derived(&written, &derivation, |rows| {
+        let mut derive = |rows: Vec<store::SavedRow>| {
             let (reply, replied) = oneshot::channel();
             let rows = rows.into_iter().map(convert::saved_row).collect();
             requests.blocking_send((rows, reply))?;
             Ok(replied.blocking_recv()?)
-        })?;
-        fs::rename(written, &path)?;
-        snapshot.attach_derived(&path, &derivation)?;
-        Ok(folder.remove_derived_of(number, stage, &path)?)
+        };
+        let beside = Beside {
+            folder: &folder,
+            number,
+            snapshot: &snapshot,
+        };
+        for sidecar in [first]
+            .into_iter()
+            .chain(is_revised.then_some(Sidecar::Revised))
+        {
+            let identity = json!([rules, snapshot.sources(sidecar, &derivation)?]);
+            beside.find_or_make(sidecar, &identity, &mut |path| {
+                snapshot.write_derived(path, sidecar, &derivation, &mut derive)
+            })?;
+        }
+        snapshot.offer(&derivation);
+        Ok(())
     });
     let ask_guest = async move {
         while let Some((rows, reply)) = requested.recv().await {

@@ -117,6 +117,8 @@ async fn load(
         kept_snapshots: section.keep_snapshots.unwrap_or(DEFAULT_KEPT_SNAPSHOTS),
         call_timeout: context.config.settings.fofa.call_timeout,
         feeds: FeedStore::in_data_folder(&context.config.data_folder),
+        alerts: Arc::new(file.alerts.clone()),
+        env_file: context.config.env_file.clone(),
         demo_time: context.config.demo_time,
     };
     Ok(Some(Arc::new(LoadedInventory {

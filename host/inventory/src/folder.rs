@@ -3,7 +3,8 @@
 //! ```text
 //! 7.snapshot          never changes, and is only ever made by a rename
 //! 7.<policy>.view     the same rows as a later policy lets them be seen; can be made again
-//! 7.<digest>.<stage>.view   what a guest derives from them; can be made again
+//! 7.<digest>.<kind>.view    what a guest derives from them, or marks say of them; can be made again
+//! logbook.sqlite3     marks, the history, and what each destination has been told
 //! draft               a collect that has not ended
 //! job.json            what the last collect was asked to do
 //! attempt.json        when it began; locked while it runs
@@ -18,10 +19,10 @@ use std::time::Duration;
 use anyhow::Result;
 use fofa_base::{ErrorKind, Failure, LockedFile, files, text};
 use fofa_screen::hidden;
-use fofa_store::inventory::Stage;
-use fofa_store::inventory::{Draft, Header};
+use fofa_store::inventory::logbook::Logbook;
+use fofa_store::inventory::{Draft, Header, Sidecar};
 
-use crate::history::History;
+use crate::holdings::Holdings;
 use crate::retention;
 use crate::temporary::{self, Scratch};
 
@@ -105,15 +106,24 @@ impl Folder {
             .join(format!("{number}.{}.{VIEW}", &policy[..DIGEST_DIGITS]))
     }
 
-    pub fn derived(&self, number: u32, stage: Stage, digest: &str) -> PathBuf {
-        let digest = &digest[..DIGEST_DIGITS];
-        self.path
-            .join(format!("{number}.{digest}.{}.{VIEW}", stage.table()))
+    pub fn logbook(&self) -> PathBuf {
+        self.path.join("logbook.sqlite3")
     }
 
-    /// Deletes what other guests, policies or rules derived from this snapshot at this stage.
-    pub fn remove_derived_of(&self, snapshot: u32, stage: Stage, current: &Path) -> io::Result<()> {
-        let ending = format!(".{}.{VIEW}", stage.table());
+    pub fn sidecar(&self, number: u32, sidecar: Sidecar, digest: &str) -> PathBuf {
+        let digest = &digest[..DIGEST_DIGITS];
+        self.path
+            .join(format!("{number}.{digest}.{}.{VIEW}", sidecar.name()))
+    }
+
+    /// Deletes the snapshot's files of this kind that other guests, policies, rules or marks have left.
+    pub fn remove_sidecars(
+        &self,
+        snapshot: u32,
+        sidecar: Sidecar,
+        current: &Path,
+    ) -> io::Result<()> {
+        let ending = format!(".{}.{VIEW}", sidecar.name());
         for (number, path) in self.numbered(VIEW)? {
             if number == snapshot && path != current && path.to_string_lossy().ends_with(&ending) {
                 let _ = fs::remove_file(path);
@@ -162,18 +172,35 @@ impl Folder {
 
     /// Waits for another collect of this inventory to end, but no longer than `timeout`.
     pub async fn lock(&self, timeout: Duration) -> Result<Lock, Failure> {
+        let busy = "Another collect of this inventory is still running.";
+        self.wait_for(|| self.try_lock(), timeout, busy).await
+    }
+
+    /// Waits until no other call is at this `work`, which is a word such as `alerts`.
+    pub async fn take_turn(&self, work: &str, timeout: Duration) -> Result<LockedFile, Failure> {
+        let path = self.path.join(work).with_extension("lock");
+        let busy = format!("Another process is still busy with this inventory's {work}.");
+        self.wait_for(|| LockedFile::try_acquire(&path), timeout, &busy)
+            .await
+    }
+
+    async fn wait_for<T>(
+        &self,
+        try_lock: impl Fn() -> io::Result<Option<T>>,
+        timeout: Duration,
+        busy: &str,
+    ) -> Result<T, Failure> {
         let locked = async {
             loop {
-                match self.try_lock()? {
+                match try_lock()? {
                     Some(lock) => return io::Result::Ok(lock),
                     None => tokio::time::sleep(LOCK_RETRY).await,
                 }
             }
         };
-        let locked = tokio::time::timeout(timeout, locked).await.map_err(|_| {
-            let message = "Another collect of this inventory is still running. Try again later.";
-            ErrorKind::RateLimit.because(message)
-        })?;
+        let locked = tokio::time::timeout(timeout, locked).await;
+        let locked =
+            locked.map_err(|_| ErrorKind::RateLimit.because(format!("{busy} Try again later.")))?;
         locked.map_err(|error| crate::failure(&self.path, error.into()))
     }
 
@@ -208,18 +235,28 @@ impl Folder {
     }
 
     /// Deletes the snapshot `superseded`, those that [`retention`] does not keep, and what killed runs
-    /// have left. A snapshot that cannot be read stays, since it may yet be restored. What cannot be
-    /// deleted now is tried again the next time.
+    /// have left. A snapshot that cannot be read stays, since it may yet be restored, and so does one
+    /// that the history has not taken in. What cannot be deleted now is tried again the next time.
     pub fn prune(&self, _: &Lock, superseded: Option<u32>, kept: usize) -> Result<()> {
-        let history = History::read(self)?;
-        let headers = history
+        let holdings = Holdings::read(self)?;
+        let headers = holdings
             .snapshots
             .iter()
             .map(|(n, snapshot)| (*n, &snapshot.header));
         let headers: Vec<_> = headers.filter(|(n, _)| Some(*n) != superseded).collect();
         let mut staying = retention::staying(&headers, kept);
-        staying.extend(history.damaged.iter().filter_map(|file| file.snapshot));
-        drop(history);
+        staying.extend(holdings.damaged.iter().filter_map(|file| file.snapshot));
+        let dated = || {
+            headers
+                .iter()
+                .map(|(number, header)| (*number, header.taken_at))
+        };
+        let logbook = Some(self.logbook()).filter(|path| path.exists());
+        match logbook.map(|path| Logbook::open(&path)?.unrecorded(dated())) {
+            Some(Ok(unrecorded)) => staying.extend(unrecorded),
+            _ => staying.extend(dated().map(|(number, _)| number)),
+        }
+        drop(holdings);
         for (number, path) in [self.numbered(SNAPSHOT)?, self.numbered(VIEW)?].concat() {
             if !staying.contains(&number) {
                 let _ = fs::remove_file(path);

@@ -1,6 +1,7 @@
 //! The plan `inventory` as a provider.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use fofa_api::FofaProvider;
@@ -12,20 +13,24 @@ use fofa_base::{
     Supervisor, within,
 };
 use fofa_jobs::Control;
-use fofa_sandbox::inventory::{self, Context, InventoryComponent, Outcome, fault};
+use fofa_sandbox::inventory::{self, InventoryComponent, Outcome, fault, model};
 use serde_json::{Map, Value, json};
 
 use crate::attempt::Attempt;
 use crate::collect::{Collect, estimate};
 use crate::folder::clear_removed;
 use crate::session::Session;
-use crate::{Command, Destination, Settings, blocking, import, prompts, report};
+use crate::{Command, Destination, Settings, blocking, import, logbook, prompts, report, watch};
 
 /// The one tool whose file the host writes.
 const REPORT: &str = "inventory_report";
 
 /// The tool whose failures are put on record.
 const COLLECT: &str = "inventory_collect";
+
+/// A tool's question waits this long for the history of old snapshots. It leaves time for the answer,
+/// since clients give up after a minute.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct InventoryProvider {
     component: Arc<InventoryComponent>,
@@ -62,7 +67,19 @@ impl InventoryProvider {
             return Err(Failure::no_such_method(&call.plan, &call.method));
         }
         let may_write = tool.is_some_and(|tool| !tool.is_read_only());
+        let person = match command {
+            Some(Command::Mark { by }) => Some(by.as_str()),
+            _ => None,
+        };
         let given = Arguments::new(arguments.clone());
+        if call.method != COLLECT
+            && let Ok(name) = name(&given)
+            && session.folder(&name).is_ok()
+        {
+            let patience = command.map_or(PATIENCE, |_| Duration::MAX);
+            let recorded = tokio::time::timeout(patience, logbook::catch_up(&session, &name));
+            warn_if_behind(&session, recorded.await.ok());
+        }
         let destination = match command {
             Some(Command::Report(destination)) => Some(destination.clone()),
             _ if call.method == REPORT => Some(Destination::for_agent(&given, call.principal())?),
@@ -74,12 +91,7 @@ impl InventoryProvider {
                 .map(|to| ("format".to_owned(), to.format.name().into())),
         );
 
-        let limits = self.fofa.policy().limits;
-        let context = Context {
-            now: self.settings.now(),
-            max_query_length: limits.max_query_length,
-            max_result_bytes: limits.max_result_bytes.filter(|_| command.is_none()),
-        };
+        let context = session.context(command.is_none());
         let has_only_name = arguments.keys().eq(["name"]);
         let guest = self
             .component
@@ -101,16 +113,7 @@ impl InventoryProvider {
             record_failure(&session, &name(&given)?, failure.clone()).await;
         }
         match (invoked?, destination) {
-            (Outcome::Answer(answer), _) => {
-                let output = inventory::check(answer)?;
-                Ok(Answer {
-                    summary: Some(output.summary),
-                    warnings: output.warnings,
-                    data: Data::Text(output.data),
-                    columns: output.columns,
-                    ..Answer::default()
-                })
-            }
+            (Outcome::Answer(answer), _) => answer_of(answer),
             (Outcome::Collect(job), _) if may_write && job.inventory == name(&given)? => {
                 let guest_digest = self.component.sha256();
                 let collect = Collect {
@@ -120,9 +123,19 @@ impl InventoryProvider {
                     call,
                     gate,
                     job,
-                    control,
+                    control: control.clone(),
                 };
-                collect.run().await
+                let collected = collect.run().await;
+                session.forget();
+                let name = name(&given)?;
+                let recorded = control.until_due(logbook::catch_up(&session, &name));
+                warn_if_behind(&session, recorded.await);
+                collected
+            }
+            (Outcome::Mark(marking), _)
+                if (may_write || person.is_some()) && marking.assets.inventory == name(&given)? =>
+            {
+                logbook::mark(&session, call, person, marking).await
             }
             (Outcome::Estimate(wanted), _) if may_write => {
                 estimate::run(&self.fofa, call, gate, &control, wanted).await
@@ -201,17 +214,52 @@ impl Provider for InventoryProvider {
             .as_ref()
             .map(Command::of)
             .transpose()?;
-        match command.as_ref() {
-            Some(Command::Import(file)) => import::run(&session, &name()?, file).await,
-            Some(Command::Remove) => remove(&session, &name()?).await,
-            command => {
-                let asked = self.ask_guest(call, gate, command, session.clone(), arguments);
-                let mut answer = asked.await?;
-                answer.warnings.append(&mut lock(&session.warnings));
-                Ok(answer)
+        let mut answer = match command.as_ref() {
+            Some(Command::Import(file)) => {
+                let imported = import::run(&session, &name()?, file).await?;
+                warn_if_behind(&session, Some(logbook::catch_up(&session, &name()?).await));
+                imported
             }
-        }
+            Some(Command::Remove) => remove(&session, &name()?).await?,
+            Some(Command::Confirm { id, by }) => {
+                logbook::confirm(&session, &name()?, *id, by).await?
+            }
+            Some(Command::Unmark { id, by }) => {
+                logbook::unmark(&session, &name()?, *id, by).await?
+            }
+            Some(Command::Alert(collected)) => watch::alert(&session, &name()?, collected).await?,
+            command => {
+                self.ask_guest(call, gate, command, session.clone(), arguments)
+                    .await?
+            }
+        };
+        answer.warnings.append(&mut lock(&session.warnings));
+        Ok(answer)
     }
+}
+
+/// A guest's answer, once it has been checked.
+pub(crate) fn answer_of(answer: model::Answer) -> Result<Answer, Failure> {
+    let output = inventory::check(answer)?;
+    Ok(Answer {
+        summary: Some(output.summary),
+        warnings: output.warnings,
+        data: Data::Text(output.data),
+        columns: output.columns,
+        ..Answer::default()
+    })
+}
+
+/// `recorded` is how catching up has ended, if it has.
+fn warn_if_behind(session: &Session, recorded: Option<Result<(), Failure>>) {
+    let cause = match recorded {
+        Some(Ok(())) => return,
+        Some(Err(failure)) => failure.shown_message(),
+        None => "It is still being brought up to date.".to_owned(),
+    };
+    session.warn(format!(
+        "The history and `first_seen` lack the newest snapshots. {cause}"
+    ));
 }
 
 fn name(arguments: &Arguments) -> Result<String, Failure> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use fofa_base::sync::lock;
 use fofa_base::{ErrorKind, Failure};
 use fofa_dsl::names;
-use fofa_sandbox::{DroppedRows, FieldAccess, Policy, SavedColumns};
+use fofa_sandbox::{DroppedRows, FieldAccess, FilteredRows, Policy, SavedColumns};
 use fofa_store::inventory::{Draft, LABEL_FIELDS, Label, Sighting, Step};
 use tokio::sync::mpsc;
 
@@ -69,6 +69,21 @@ impl<'a> Screen<'a> {
         Ok(screen)
     }
 
+    fn saved_columns(&self) -> SavedColumns<'_> {
+        SavedColumns {
+            given: &self.given,
+            shown: &self.columns,
+            access: &self.access,
+            has_passed_guards: self.has_passed_guards,
+            passed_guards: &self.passed_guards,
+        }
+    }
+
+    /// What passes of `rows`.
+    pub async fn filter(&self, rows: &[Vec<String>]) -> Result<FilteredRows, Failure> {
+        self.policy.filter_rows(self.saved_columns(), rows).await
+    }
+
     /// Saves in `draft` what passes of the rows that `source` gives, on another thread.
     pub async fn fill(
         &self,
@@ -88,15 +103,9 @@ impl<'a> Screen<'a> {
         let consume = async move {
             let mut tally = Tally::default();
             while let Some((mut label, rows)) = batches.recv().await {
-                let columns = SavedColumns {
-                    given: &self.given,
-                    shown: &self.columns,
-                    access: &self.access,
-                    has_passed_guards: self.has_passed_guards,
-                    passed_guards: &self.passed_guards,
-                };
-                let passed = self.policy.filter_rows(columns, &rows).await?;
+                let passed = self.filter(&rows).await?;
                 if !passed.rows.is_empty() && !label.target.is_empty() {
+                    let columns = self.saved_columns();
                     let target = self.policy.redact_target(&label.target, columns, &passed);
                     label.target = target.await?;
                 }

@@ -8,12 +8,13 @@ use std::sync::{Arc, Mutex};
 use fofa_api::FofaProvider;
 use fofa_base::sync::lock;
 use fofa_base::{Failure, Principal};
-use fofa_sandbox::inventory::{InventoryComponent, fault};
+use fofa_sandbox::inventory::{Context, InventoryComponent, fault};
 use fofa_store::inventory::Snapshot;
 
 use crate::collect::Workspace;
 use crate::folder::Folder;
-use crate::history::History;
+use crate::holdings::Holdings;
+use crate::logbook::{self, OpenLogbook};
 use crate::view::View;
 use crate::{Settings, blocking};
 
@@ -33,8 +34,9 @@ pub struct Session {
 
 struct Open {
     folder: Folder,
-    history: Arc<History>,
+    holdings: Arc<Holdings>,
     views: BTreeMap<u32, Arc<View>>,
+    logbook: Arc<OpenLogbook>,
 }
 
 impl Session {
@@ -48,8 +50,27 @@ impl Session {
             Some(_) => "demo-inventories",
             None => "inventories",
         };
+        Self::in_folder(component, fofa, settings, principal.folder.join(name))
+    }
+
+    /// A session that has nothing open yet, and whose warnings go nowhere.
+    pub fn sibling(&self) -> Arc<Self> {
+        Self::in_folder(
+            self.component.clone(),
+            self.fofa.clone(),
+            self.settings.clone(),
+            self.root.clone(),
+        )
+    }
+
+    fn in_folder(
+        component: Arc<InventoryComponent>,
+        fofa: Arc<FofaProvider>,
+        settings: Settings,
+        root: PathBuf,
+    ) -> Arc<Self> {
         Arc::new(Self {
-            root: principal.folder.join(name),
+            root,
             component,
             fofa,
             settings,
@@ -59,32 +80,56 @@ impl Session {
         })
     }
 
+    /// What the guest is told of a call. Only a person's answer is not clipped.
+    pub fn context(&self, is_clipped: bool) -> Context {
+        let limits = self.fofa.policy().limits;
+        Context {
+            now: self.settings.now(),
+            max_query_length: limits.max_query_length,
+            max_result_bytes: limits.max_result_bytes.filter(|_| is_clipped),
+        }
+    }
+
+    pub fn warn(&self, warning: String) {
+        let mut warnings = lock(&self.warnings);
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    pub async fn logbook(&self, inventory: &str) -> Result<Arc<OpenLogbook>, Failure> {
+        self.holdings(inventory).await?;
+        let open = lock(&self.open).as_ref().map(|open| open.logbook.clone());
+        open.ok_or_else(|| fault("it asked about two inventories at once"))
+    }
+
     pub fn folder(&self, inventory: &str) -> Result<Folder, Failure> {
         Folder::of(&self.root, inventory)
     }
 
-    pub async fn history(&self, inventory: &str) -> Result<Arc<History>, Failure> {
+    pub async fn holdings(&self, inventory: &str) -> Result<Arc<Holdings>, Failure> {
         let folder = self.folder(inventory)?;
         if let Some(open) = lock(&self.open)
             .as_ref()
             .filter(|open| open.folder == folder)
         {
-            return Ok(open.history.clone());
+            return Ok(open.holdings.clone());
         }
         let place = folder.clone();
-        let history = Arc::new(blocking(&folder.path, move || History::read(&place)).await?);
+        let holdings = Arc::new(blocking(&folder.path, move || Holdings::read(&place)).await?);
         *lock(&self.open) = Some(Open {
+            logbook: Arc::new(OpenLogbook::new(&folder)),
             folder,
-            history: history.clone(),
+            holdings: holdings.clone(),
             views: BTreeMap::new(),
         });
-        Ok(history)
+        Ok(holdings)
     }
 
     /// A snapshot that has been verified.
     pub async fn snapshot(&self, inventory: &str, number: u32) -> Result<Arc<Snapshot>, Failure> {
-        let history = self.history(inventory).await?;
-        let found = history.snapshots.iter().find(|(n, _)| *n == number);
+        let holdings = self.holdings(inventory).await?;
+        let found = holdings.snapshots.iter().find(|(n, _)| *n == number);
         let (_, snapshot) =
             found.ok_or_else(|| fault("it named a snapshot that does not exist"))?;
         let snapshot = snapshot.clone();
@@ -103,12 +148,11 @@ impl Session {
         if let Some(view) = known {
             return Ok(view);
         }
-        let view = Arc::new(View::open(&self.fofa, &self.folder(inventory)?, number, saved).await?);
+        let mut view = View::open(&self.fofa, &self.folder(inventory)?, number, saved).await?;
+        view.not_ours = logbook::apply_marks(self, inventory, number, view.visible.clone()).await?;
+        let view = Arc::new(view);
         if let Some(warning) = view.warning(self.fofa.policy()) {
-            let mut warnings = lock(&self.warnings);
-            if !warnings.contains(&warning) {
-                warnings.push(warning);
-            }
+            self.warn(warning);
         }
         if let Some(open) = lock(&self.open).as_mut() {
             open.views.insert(number, view.clone());

@@ -21,6 +21,8 @@ const SHOWN_BY_TARGET: [&str; 3] = ["domain", "host", "ip"];
 pub struct View {
     pub saved: Arc<Snapshot>,
     pub visible: Arc<Snapshot>,
+    /// The visible assets that are marked as not ours.
+    pub not_ours: u64,
 }
 
 impl View {
@@ -43,7 +45,11 @@ impl View {
                 None => Arc::new(build(fofa, folder, number, saved.clone(), policy).await?),
             }
         };
-        Ok(Self { saved, visible })
+        Ok(Self {
+            saved,
+            visible,
+            not_ours: 0,
+        })
     }
 
     /// Says why no row is shown, where a guard needs a column that the snapshot lacks.

@@ -4,9 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use crate::accounts::is_credential;
-use crate::occur_in;
+use crate::{occur_in, webhook};
 
-/// Every variable that is no FOFA credential, and holds no key under another name.
+/// Every variable that is no FOFA credential or webhook's secret, and holds no key under another name.
 pub fn variables() -> impl Iterator<Item = (OsString, OsString)> {
     everything().filter(|(name, value)| !holds_key(name, value))
 }
@@ -29,5 +29,6 @@ pub(crate) fn everything() -> std::env::VarsOs {
 
 fn holds_key(name: &OsStr, value: &OsStr) -> bool {
     is_credential(&name.to_string_lossy().to_ascii_uppercase())
+        || webhook::is_secret(&name.to_string_lossy())
         || occur_in(&value.to_string_lossy())
 }

@@ -1,4 +1,4 @@
-//! The only code that can read a FOFA key.
+//! The only code that can read a FOFA key, or a webhook's URL and secret.
 //!
 //! Keys come in through [`Variables`], and leave in one way: [`Credentials::get`] adds one to a
 //! request for the API base that it was configured with. Only [`TypedKey::save`] writes one, into
@@ -14,6 +14,7 @@ mod login;
 pub mod scrub;
 pub mod token;
 mod variables;
+pub mod webhook;
 
 pub use accounts::{Accounts, Credentials};
 pub use client::{Response, SendError};

@@ -74,16 +74,7 @@ impl Variables {
     }
 
     fn with_file(mut self, path: &Path, is_read: fn(&str) -> bool) -> Result<Self> {
-        let content = match text::read_file(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(self),
-            other => other.with_context(|| format!("cannot read {}", path.display()))?,
-        };
-        // A line that is not read stays as an empty one, so the others keep their numbers.
-        let lines = content
-            .lines()
-            .flat_map(|line| line.split('\r'))
-            .map(|line| if is_read(line) { line } else { "" });
-        let content = Vec::from_iter(lines).join("\n");
+        let content = read_env_file(path, is_read)?;
         let lines: Vec<_> = dotenvy::from_read_iter(content.as_bytes()).collect();
         // As in a shell, a later line wins. A bad line must not keep the others' keys unknown.
         for (name, value) in lines.iter().rev().flatten() {
@@ -167,6 +158,18 @@ impl Variables {
             Some(_) => bail!("{name} must be true or false"),
         }
     }
+}
+
+/// The text of `.env`, which is empty if there is none. A line that is not read stays as an empty one,
+/// so the others keep their numbers.
+pub(crate) fn read_env_file(path: &Path, is_read: fn(&str) -> bool) -> Result<String> {
+    let content = match text::read_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        other => other.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    let lines = content.lines().flat_map(|line| line.split('\r'));
+    let lines = lines.map(|line| if is_read(line) { line } else { "" });
+    Ok(Vec::from_iter(lines).join("\n"))
 }
 
 /// dotenvy quotes the offending text, so only its position is passed on.

@@ -43,12 +43,12 @@ impl Database {
     }
 
     /// Does all of `work`, or none of it. The lock is taken first, so what it reads stays true.
-    pub fn in_transaction<T>(
+    pub fn in_transaction<T, E: From<rusqlite::Error>>(
         &self,
-        work: impl FnOnce() -> rusqlite::Result<T>,
-    ) -> rusqlite::Result<T> {
+        work: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
         self.execute("BEGIN IMMEDIATE", &[])?;
-        let done = work().and_then(|value| self.execute("COMMIT", &[]).map(|_| value));
+        let done = work().and_then(|value| Ok(self.execute("COMMIT", &[]).map(|_| value)?));
         if self.is_in_transaction() {
             self.run("ROLLBACK")?;
         }

@@ -70,6 +70,7 @@ pub fn compare(
 ) -> Result<Changes> {
     derived::add(newer, Stage::Addresses);
     derived::add(older, Stage::Addresses);
+    older.select(within.to_vec(), Vec::new());
     let fields = newer.contents.fields.iter();
     let watched = fields.filter(|field| older.has(field) && !UNWATCHED.contains(&field.as_str()));
     let watched: Vec<_> = watched.cloned().collect();
@@ -113,7 +114,7 @@ pub fn compare(
 /// The first field of `within` that the older snapshot lacks, if there is one.
 pub fn lacking_field(older: &Snapshot, within: &[Term]) -> Result<Option<String>> {
     let fields = filter::saved_fields(within, older)?;
-    Ok(fields.into_iter().find(|field| !older.has(field)))
+    Ok(fields.into_iter().find(|field| !older.offers(field)))
 }
 
 pub fn answer(request: &Request) -> Result<Answer> {

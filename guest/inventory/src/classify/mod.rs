@@ -19,7 +19,7 @@ use serde_json::json;
 
 pub use doubt::{Doubt, MIN_SCATTERED_NETWORKS, zone_of};
 pub use product::{Concern, Ground, ProductRule, concerns};
-pub use rank::Rank;
+pub use rank::{Rank, accepted_check};
 pub use service::{ServiceRule, Speech};
 pub use title::TitleRule;
 
@@ -29,7 +29,7 @@ use crate::rules::Rules;
 use crate::snapshot::{Evidence, Snapshot};
 use crate::wit::saved::{Derivation, Merging};
 use crate::wit::{Comparison, DerivedRow, Result, SavedRow, Stage, stored};
-use crate::{date, derived, software};
+use crate::{date, derived, marks, software};
 use rank::Found;
 use service::Endpoint;
 use title::Title;
@@ -52,7 +52,7 @@ pub const OUTPUTS: [&str; 4] = [CHECK, SEVERITY, TAGS, WILDCARD];
 /// The tag of a row on an address that others' names use too.
 pub const SHARED: &str = "shared-address";
 
-const INPUTS: [&str; 15] = [
+pub const INPUTS: [&str; 16] = [
     "name",
     "ip",
     "port",
@@ -65,6 +65,7 @@ const INPUTS: [&str; 15] = [
     "cert.is_valid",
     "cert.subject.cn",
     "ownership",
+    marks::ACCEPTED,
     software::ZONE,
     software::DETAILS,
     software::OPEN_SERVICE,
@@ -160,6 +161,9 @@ struct Row<'a> {
     /// The places of the checks whose `where` the row passes.
     passed_checks: Vec<usize>,
     found: Vec<Found<'a>>,
+    /// The ids of the checks that a person has accepted on the asset, and what those have found.
+    accepted_checks: &'a str,
+    accepted: Vec<Found<'a>>,
     /// What a finding counts once, such as `192.0.2.1:22`. It is empty for a site, which is its asset.
     service: String,
     wildcard: String,
@@ -180,6 +184,7 @@ impl<'a> Row<'a> {
             is_certificate_valid,
             certificate_name,
             ownership,
+            accepted_checks,
             zone,
             software,
             open_service,
@@ -212,6 +217,8 @@ impl<'a> Row<'a> {
             concerns: judge.concerns.get(software).map_or(&[], Vec::as_slice),
             passed_checks: passed.copied().collect(),
             found: Vec::new(),
+            accepted_checks,
+            accepted: Vec::new(),
             service: String::new(),
             wildcard: String::new(),
         }

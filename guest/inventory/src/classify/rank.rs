@@ -81,9 +81,22 @@ impl<'a> Found<'a> {
     }
 }
 
+/// The name under which the host counts a check's accepted findings. No check's id has a comma.
+pub fn accepted_check(id: &str) -> String {
+    format!("accepted,{id}")
+}
+
 /// Marks the repeats among one address's findings, and tells each row of its asset's other findings.
 /// The rows are sorted by port and name.
 pub(super) fn settle(rows: &mut [&mut Row]) {
+    for row in rows
+        .iter_mut()
+        .filter(|row| !row.accepted_checks.is_empty())
+    {
+        let checks = row.accepted_checks;
+        let is_accepted = |found: &Found| checks.split(", ").any(|id| id == found.check.id);
+        (row.accepted, row.found) = row.found.drain(..).partition(is_accepted);
+    }
     let mut first_ports = BTreeMap::new();
     for asset in rows.chunk_by_mut(|a, b| (a.port, a.name) == (b.port, b.name)) {
         let mut all = Vec::from_iter(asset.iter().flat_map(|row| row.found.clone()));
@@ -122,7 +135,7 @@ pub(super) fn into_derived(mut row: Row) -> DerivedRow {
     let tags = tags.map(|found| finding_tag(found.check, found.rank.severity));
     let tags = Vec::from_iter(tags.chain(row.is_shared.then(|| SHARED.to_owned())));
     let own = row.found.iter().filter(|found| !found.is_inherited);
-    let findings = own.map(|found| RowFinding {
+    let finding = |found: &Found| RowFinding {
         check: found.check.id.clone(),
         subject: if found.subject.is_empty() {
             row.subject()
@@ -130,7 +143,14 @@ pub(super) fn into_derived(mut row: Row) -> DerivedRow {
             found.subject.clone()
         },
         rank: found.rank.to_number(),
+        severity: found.rank.severity as u8,
+    };
+    let accepted = row.accepted.iter().map(|found| RowFinding {
+        check: accepted_check(&found.check.id),
+        rank: u32::MAX,
+        ..finding(found)
     });
+    let findings = own.map(finding).chain(accepted);
     DerivedRow {
         findings: findings.collect(),
         cells: vec![

@@ -105,8 +105,7 @@ pub fn summarize(request: &Request, inventory: &str, number: u32) -> Result<Answ
         .into_iter()
         .collect();
 
-    let mut summary = snapshot.summary();
-    summary["assets"] = snapshot.contents.assets.into();
+    let mut summary = audit.summary(&snapshot);
     summary["ownership"] = json!(ownership);
     summary["targets_without_assets"] = notes.targets_without_assets.len().into();
     summary["skipped"] = json!(notes.skipped);

@@ -9,11 +9,13 @@ use ipnet::IpNet;
 use super::{Filter, any_of, equals, not, product, test};
 use crate::checks::{Check, Severity};
 use crate::classify::{CHECK, SEVERITY};
-use crate::date;
+use crate::marks::ACCEPTED;
+use crate::marks::owners::ON_RECORD;
 use crate::snapshot::OWNERSHIPS;
 use crate::software::SOFTWARE;
 use crate::target::Target;
 use crate::wit::{Comparison, Term};
+use crate::{date, derived};
 
 /// This keeps a filter within the host's bound on terms, which SQLite's on depth sets.
 const MAX_CONDITIONS: usize = 300;
@@ -29,6 +31,7 @@ const WHOLE: &[&str] = &[
     "domain",
     "header_hash",
     "icon_hash",
+    "owner",
     "ownership",
     "port",
     "status_code",
@@ -123,15 +126,21 @@ impl Vocabulary<'_> {
         match key {
             _ if value.contains('\0') => Err("text with no NUL"),
             _ if key.starts_with('@') => Err("a field such as title"),
+            _ if self.checks.is_empty()
+                && [key, dated_field].into_iter().any(derived::is_from_logbook) =>
+            {
+                Err("a check that does not rest on marks or the history")
+            }
+            ON_RECORD => either(equals(key, "true"), equals(key, "false")),
             "software.before" => product::version(self.catalogue, &value, true),
             "software.after" => product::version(self.catalogue, &value, false),
             _ if side == "before" || side == "after" => dated(dated_field, side, &value),
             CHECK | SEVERITY if self.checks.is_empty() => Err("a check that rests on no other"),
-            CHECK if !value.is_empty() => {
+            CHECK | ACCEPTED if !value.is_empty() => {
                 let mut checks = self.checks.iter();
                 let named = checks.find(|check| check.id.eq_ignore_ascii_case(&value));
                 let check = named.ok_or("a check as the findings name it, such as database")?;
-                Ok(test(CHECK, Comparison::HasItem, &check.id))
+                Ok(test(key, Comparison::HasItem, &check.id))
             }
             SEVERITY if !value.is_empty() => {
                 let severity = Severity::named(&value).ok_or("low, medium or high")?;

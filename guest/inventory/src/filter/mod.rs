@@ -10,7 +10,7 @@ pub use product::{runs, split_version};
 
 use crate::request::Request;
 use crate::snapshot::Snapshot;
-use crate::wit::{Comparison, Refusal, RefusalKind, Result, Term, Test};
+use crate::wit::{Comparison, Refusal, RefusalKind, Result, Stage, Term, Test};
 use crate::{classify, derived, software};
 
 pub type Filter = Vec<Term>;
@@ -73,12 +73,12 @@ pub fn of_request(request: &Request, snapshot: &Snapshot) -> Result<Filter> {
     Ok(filter)
 }
 
-/// The saved fields without which a snapshot cannot answer the filter.
+/// The fields, other than those that every snapshot can derive, without which a snapshot cannot answer the filter.
 pub fn saved_fields(filter: &[Term], snapshot: &Snapshot) -> Result<Vec<String>> {
     let mut needed = Vec::new();
     for term in filter {
         let Term::Test(test) = term else { continue };
-        if derived::stage_of(&test.field).is_none() {
+        if derived::stage_of(&test.field).is_none_or(|stage| stage == Stage::Owners) {
             needed.push(test.field.clone());
         } else if test.field == classify::CHECK
             && let Some(check) = snapshot.rules.check(&test.value)
@@ -122,10 +122,13 @@ pub fn derived_warnings<'a>(
     fields: impl Iterator<Item = &'a str>,
     snapshot: &Snapshot,
 ) -> Vec<String> {
-    let fields: BTreeSet<_> = fields
-        .filter(|it| derived::stage_of(it).is_some())
-        .collect();
+    let derived = fields.filter(|it| derived::stage_of(it).is_some());
+    let (of_owners, fields): (BTreeSet<_>, BTreeSet<_>) =
+        derived.partition(|it| derived::is_from_logbook(it));
     let mut warnings = Vec::new();
+    if !of_owners.is_empty() {
+        warnings.extend(snapshot.owners().warning());
+    }
     if fields.contains(software::LAST_SEEN) && !snapshot.has("lastupdatetime") {
         warnings.push("This snapshot has no `lastupdatetime`, so `last_seen` is empty.".to_owned());
     }

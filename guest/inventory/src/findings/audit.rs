@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use serde_json::{Value, json};
+
 use super::example::Example;
 use crate::checks::{Check, Needs, Rule, Severity};
-use crate::classify::{Doubt, Rank};
+use crate::classify::{Doubt, Rank, accepted_check};
 use crate::derived;
 use crate::gap::Gap;
 use crate::snapshot::{IDENTIFYING, Snapshot};
@@ -82,9 +84,22 @@ pub struct Audit<'a> {
     pub not_checked: Vec<NotChecked<'a>>,
     /// The checks that ran in full, and found nothing.
     pub clean: Vec<&'a Check>,
+    /// The findings that people have accepted. They are in no other count.
+    pub accepted: u64,
 }
 
 impl Audit<'_> {
+    /// The snapshot's summary, with all that marks have set aside.
+    pub fn summary(&self, snapshot: &Snapshot) -> Value {
+        let mut summary = snapshot.summary();
+        let not_ours = snapshot.contents.not_ours;
+        if not_ours + self.accepted > 0 {
+            summary["set_aside"] = json!({"not_ours": not_ours, "accepted": self.accepted});
+        }
+        summary["assets"] = snapshot.contents.assets.into();
+        summary
+    }
+
     /// A service counts once for each check that finds it.
     pub fn count_at(&self, severity: Severity) -> u64 {
         self.at(severity).map(|tally| tally.ours).sum()
@@ -123,7 +138,11 @@ pub fn audit<'a>(
             continue;
         }
         let own_counts = Vec::from_iter(counts.iter().filter(|count| count.check == check.id));
-        let has_found = !own_counts.is_empty();
+        let accepted_id = accepted_check(&check.id);
+        let accepted = counts.iter().filter(|count| count.check == accepted_id);
+        let accepted: u64 = accepted.map(|it| it.count).sum();
+        audit.accepted += accepted;
+        let has_found = !own_counts.is_empty() || accepted > 0;
         let gap = gap_in_fields(&needs, snapshot, has_found)
             .or(service_gap.clone().filter(|_| check.needs_addresses()))
             .or(general_gap.clone())

@@ -1,19 +1,48 @@
 //! The fix list: a row for each thing to fix, in the order of [`Rank`].
 
+use serde_json::{Value, json};
+
 use super::example::further_names;
 use super::reason;
 use crate::checks::Check;
 use crate::classify::Rank;
-use crate::derived;
+use crate::marks::owners::OWNER;
 use crate::snapshot::{OWNERSHIPS, Snapshot};
 use crate::software::{DETAILS, LAST_SEEN, OPEN_SERVICE, SOFTWARE};
-use crate::wit::{Result, Stage, Term, Window, saved};
+use crate::wit::{Result, Selection, Stage, Term, Window, history, saved};
+use crate::{date, derived};
 
 /// A site behind a balancer has any number of addresses. A row shows this many.
 const MAX_ADDRESSES: usize = 3;
 
 /// Wildcard DNS can gather any number of products in one row. It shows this many.
 const MAX_PRODUCTS: usize = 5;
+
+/// The names of one service may have several owners. A row shows this many.
+const MAX_OWNERS: usize = 3;
+
+/// The last is there only where the inventory has owners.
+const COLUMNS: [&str; 12] = [
+    "id",
+    "asset",
+    "check",
+    "severity",
+    "reason",
+    "software",
+    "ownership",
+    "last_seen",
+    "ip",
+    "names",
+    "first_seen",
+    OWNER,
+];
+
+pub fn columns(snapshot: &Snapshot) -> impl Iterator<Item = &'static str> {
+    let has_owners = snapshot.owners().are_known();
+    COLUMNS
+        .into_iter()
+        .filter(move |column| has_owners || *column != OWNER)
+}
 
 /// One thing to fix: a check, and the service or site that meets it.
 pub struct Fix<'a> {
@@ -29,12 +58,35 @@ pub struct Fix<'a> {
     pub software: String,
     pub ownership: &'static str,
     pub last_seen: String,
+    /// There is no day if the finding has come about since the last collect, as when a certificate ends.
+    pub first_seen: Option<String>,
+    pub owner: String,
 }
 
 impl Fix<'_> {
     /// It holds nothing that FOFA's next visit changes, so it is the same next week.
     pub fn id(&self) -> String {
         format!("{}/{}", self.check.id, self.asset)
+    }
+
+    /// The cells of [`columns`].
+    pub fn cells(&self, snapshot: &Snapshot) -> Vec<Value> {
+        let [reason, _] = &self.reason;
+        let mut cells = vec![
+            json!(self.id()),
+            json!(self.asset),
+            json!(self.check.id),
+            json!(self.rank.severity.name()),
+            json!(reason),
+            json!(self.software),
+            json!(self.ownership),
+            json!(self.last_seen),
+            json!(self.addresses.join(", ")),
+            json!(self.names.join(", ")),
+            json!(self.first_seen),
+        ];
+        cells.extend(snapshot.owners().are_known().then(|| json!(self.owner)));
+        cells
     }
 }
 
@@ -61,11 +113,39 @@ pub fn list<'a>(
     check: Option<&str>,
     window: Window,
 ) -> Result<Vec<Fix<'a>>> {
+    read(snapshot, within, |selection| {
+        saved::findings(selection, check, window)
+    })
+}
+
+/// Those of the findings, each a check and a subject, that are there to fix.
+pub fn look_up<'a, 'k>(
+    snapshot: &'a Snapshot,
+    keys: impl Iterator<Item = &'k (String, String)>,
+) -> Result<Vec<Fix<'a>>> {
+    read(snapshot, &[], |selection| {
+        let found =
+            keys.filter_map(|(check, subject)| saved::get_finding(selection, check, subject));
+        found.collect()
+    })
+}
+
+fn read<'a>(
+    snapshot: &'a Snapshot,
+    within: &[Term],
+    ask: impl FnOnce(&Selection) -> Vec<saved::Finding>,
+) -> Result<Vec<Fix<'a>>> {
     derived::add(snapshot, Stage::Addresses);
     let fields = fields_to_read(snapshot)?;
-    let selection = snapshot.select(within.to_vec(), fields.clone());
+    let findings = ask(&snapshot.select(within.to_vec(), fields.clone()));
+    let keys = Vec::from_iter(
+        findings
+            .iter()
+            .map(|it| (it.check.clone(), it.subject.clone())),
+    );
+    let first_seen = history::first_seen(&snapshot.inventory, &keys);
     let mut fixes = Vec::new();
-    for found in saved::findings(&selection, check, window) {
+    for (found, first_seen) in findings.into_iter().zip(first_seen) {
         let Some(check) = snapshot.rules.check(&found.check) else {
             continue;
         };
@@ -89,6 +169,8 @@ pub fn list<'a>(
             software: software.join(", "),
             ownership: OWNERSHIPS.into_iter().find(is_claimed).unwrap_or_default(),
             last_seen: evidence.of(LAST_SEEN).concat(),
+            first_seen: first_seen.map(date::day),
+            owner: first(OWNER, MAX_OWNERS).join(", "),
             asset: found.subject,
         });
     }
@@ -104,6 +186,7 @@ fn fields_to_read(snapshot: &Snapshot) -> Result<Vec<String>> {
     fields.retain(|field| snapshot.has(field) && reason::can_quote(field));
     let always = ["name", "port", SOFTWARE, DETAILS, OPEN_SERVICE, LAST_SEEN];
     fields.extend(always.map(String::from));
+    fields.extend(snapshot.owners().are_known().then(|| OWNER.to_owned()));
     fields.sort();
     fields.dedup();
     Ok(fields)

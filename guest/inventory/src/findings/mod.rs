@@ -18,7 +18,6 @@ use crate::listing::Listing;
 use crate::request::Request;
 use crate::snapshot::Snapshot;
 use crate::wit::{Answer, Result, Window};
-use fix_list::Fix;
 
 /// A few examples show what a finding is about. Its `where` lists the rest.
 const EXAMPLES: u32 = 3;
@@ -33,19 +32,6 @@ const CHECK_COLUMNS: [&str; 9] = [
     "names",
     "note",
     "where",
-];
-
-const FIX_COLUMNS: [&str; 10] = [
-    "id",
-    "asset",
-    "check",
-    "severity",
-    "reason",
-    "software",
-    "ownership",
-    "last_seen",
-    "ip",
-    "names",
 ];
 
 pub fn answer(request: &Request) -> Result<Answer> {
@@ -87,16 +73,16 @@ pub fn answer(request: &Request) -> Result<Answer> {
         .map(|found| (&*found.check.id, found.count()))
         .collect();
     listing.summary["advice"] = json!(advice);
-    listing.columns = FIX_COLUMNS.map(String::from).into();
-    listing.rows = fixes.iter().map(fix_row).collect();
+    listing.columns = fix_list::columns(&snapshot).map(String::from).collect();
+    listing.rows = fixes.iter().map(|fix| fix.cells(&snapshot)).collect();
+    listing.warnings.extend(snapshot.owners().warning());
     Ok(listing
         .fitted(request.context.max_result_bytes)
         .into_answer())
 }
 
 fn summary(snapshot: &Snapshot, audit: &Audit) -> Value {
-    let mut summary = snapshot.summary();
-    summary["assets"] = snapshot.contents.assets.into();
+    let mut summary = audit.summary(snapshot);
     summary["clean"] = audit.clean.iter().map(|check| &*check.id).collect();
     let not_checked = audit.not_checked.iter().map(|unchecked| {
         let check = unchecked.check;
@@ -134,22 +120,5 @@ fn check_row(finding: &Finding, least: Severity, now: u64) -> Vec<Value> {
         json!(names),
         json!(notes.collect::<Vec<_>>().join(" ")),
         json!(condition),
-    ]
-}
-
-/// The cells of [`FIX_COLUMNS`].
-fn fix_row(fix: &Fix) -> Vec<Value> {
-    let [reason, _] = &fix.reason;
-    vec![
-        json!(fix.id()),
-        json!(fix.asset),
-        json!(fix.check.id),
-        json!(fix.rank.severity.name()),
-        json!(reason),
-        json!(fix.software),
-        json!(fix.ownership),
-        json!(fix.last_seen),
-        json!(fix.addresses.join(", ")),
-        json!(fix.names.join(", ")),
     ]
 }

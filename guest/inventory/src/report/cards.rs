@@ -3,7 +3,7 @@
 
 use super::Facts;
 use super::table::{check_filter, tone};
-use crate::checks::Rule;
+use crate::checks::{Rule, Severity};
 use crate::classify::ProductRule;
 use crate::filter::split_version;
 use crate::findings::fix_list::{self, Fix};
@@ -11,7 +11,7 @@ use crate::findings::{Finding, Tally};
 use crate::wit::document::{Card, CardItem, Link};
 use crate::wit::{Result, Window};
 
-/// A manager reads this many. The table of checks has the rest.
+/// A manager reads this many, and as many again that have a new high finding. The table of checks has the rest.
 const MAX_CARDS: usize = 10;
 
 /// A card names this many assets, and leads to the rest.
@@ -36,7 +36,20 @@ pub fn cards<'a>(facts: &'a Facts) -> Result<(Vec<Card>, Vec<&'a str>)> {
         groups.extend(groups_of(finding, facts)?);
     }
     groups.sort_by_key(|group| group.fixes.first().map(|fix| fix.rank.to_number()));
-    groups.truncate(MAX_CARDS);
+    let later = groups.split_off(groups.len().min(MAX_CARDS));
+    let has_grave_news = |group: &Group| {
+        let mut grave = group
+            .fixes
+            .iter()
+            .filter(|fix| fix.rank.severity == Severity::High);
+        grave.any(|fix| {
+            facts
+                .compared
+                .as_ref()
+                .is_some_and(|it| it.is_new(fix.check, &fix.asset))
+        })
+    };
+    groups.extend(later.into_iter().filter(has_grave_news).take(MAX_CARDS));
     let checks = groups
         .iter()
         .map(|group| &*group.finding.check.id)
@@ -113,6 +126,7 @@ fn card(group: &Group, facts: &Facts) -> Option<Card> {
             String::new()
         };
         let mut texts = Vec::from_iter((!fix.names.is_empty()).then(|| fix.names.join(", ")));
+        texts.extend((!fix.owner.is_empty()).then(|| fix.owner.clone()));
         texts.extend((!shared_reason).then(|| reason(fix)));
         CardItem {
             asset: link_to(&fix.asset),

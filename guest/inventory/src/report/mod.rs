@@ -2,6 +2,7 @@
 
 mod cards;
 mod coverage;
+mod logbook;
 mod sections;
 mod sheets;
 mod table;
@@ -13,6 +14,7 @@ use crate::checks::Severity;
 use crate::filter::{self, Filter, all_of};
 use crate::findings::Audit;
 use crate::language::Language;
+use crate::marks::owners::OWNER;
 use crate::request::Request;
 use crate::snapshot::Snapshot;
 use crate::wit::document::Report;
@@ -52,10 +54,17 @@ pub fn compose(request: &Request) -> Result<Report> {
 
     let asked = request.words("fields")?;
     let saved_fields = snapshot.contents.fields.iter().map(String::as_str);
-    let every_field = Vec::from_iter(saved_fields.chain(derived::COLUMNS));
+    let mut every_field = Vec::from_iter(saved_fields.chain(derived::COLUMNS));
+    let mut page_fields = table::PAGE_FIELDS.to_vec();
+    if snapshot.owners().are_known() {
+        page_fields.push(OWNER);
+    } else {
+        every_field.retain(|field| *field != OWNER);
+    }
+    warnings.extend(snapshot.owners().warning());
     let is_page = format == "html";
     let fields = match format.as_str() {
-        "html" => snapshot.fields(asked, table::PAGE_FIELDS)?,
+        "html" => snapshot.fields(asked, &page_fields)?,
         "txt" => {
             within = without_candidates(within);
             if asked.is_empty() {

@@ -25,25 +25,30 @@ impl Facts<'_> {
         let (cards, advised) = cards::cards(self)?;
         let mut first = vec![Block::Lead(self.verdict()), Block::Figures(self.totals())];
         first.extend(coverage::gaps(self).into_iter().map(Block::Notice));
+        first.extend(self.set_aside().map(Block::Paragraph));
         first.push(match self.why_nothing_to_fix() {
             Some(text) => Block::Paragraph(text),
             None => Block::Cards(cards),
         });
-        Ok(vec![
+        let mut sections = vec![
             section("What to fix first", "优先处理", first),
             section("Findings", "风险发现", self.findings(&advised)),
+            section("Over time", "趋势", self.over_time()),
             section("Changes", "变化", self.changes()),
             section(
                 "What is exposed",
                 "暴露概况",
                 vec![Block::Charts(self.charts())],
             ),
+            section("Set aside", "已标记", self.mark_blocks()),
             section(
                 "Coverage",
                 "覆盖范围",
                 vec![Block::Grid(coverage::grid(self))],
             ),
-        ])
+        ];
+        sections.retain(|section| !section.blocks.is_empty());
+        Ok(sections)
     }
 
     pub fn verdict(&self) -> (Trend, String) {
@@ -158,6 +163,11 @@ impl Facts<'_> {
     fn why_nothing_to_fix(&self) -> Option<String> {
         let (english, chinese) = if !self.audit.findings.is_empty() {
             return None;
+        } else if self.audit.accepted > 0 {
+            (
+                "All that the checks found has been accepted.",
+                "检查发现的风险均已被接受。",
+            )
         } else if self.ownership.is_empty() {
             (
                 "There is no asset in this report, so nothing was checked.",

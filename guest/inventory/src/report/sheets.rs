@@ -34,20 +34,26 @@ impl Facts<'_> {
         let (_, verdict) = self.verdict();
         let notes = [verdict, coverage::comparison(self)]
             .into_iter()
-            .chain(coverage::gaps(self));
+            .chain(coverage::gaps(self))
+            .chain(self.set_aside());
         coverage
             .rows
             .extend(notes.map(|note| vec![language.pick("Note", "注意"), note]));
-        Ok(vec![
+        let mut sheets = vec![
             sheet("Fix first", "优先处理", self.fix_grid()?),
             sheet("Findings", "风险发现", self.check_grid()),
             Sheet::Items(self.findings_by_asset(warnings)),
             sheet("Changes", "变化", self.change_grid(usize::MAX)),
             sheet("Coverage", "覆盖范围", coverage),
-        ])
+        ];
+        let marks = self.hiding_marks();
+        sheets.extend(
+            (!marks.is_empty()).then(|| sheet("Set aside", "已标记", self.mark_grid(&marks))),
+        );
+        Ok(sheets)
     }
 
-    fn header(&self, english: &str, chinese: &str) -> Vec<String> {
+    pub fn header(&self, english: &str, chinese: &str) -> Vec<String> {
         let names = self.language.pick(english, chinese);
         names.split(',').map(String::from).collect()
     }
@@ -68,12 +74,14 @@ impl Facts<'_> {
                 language.term(fix.ownership),
                 fix.last_seen.clone(),
                 fix.id(),
+                fix.first_seen.clone().unwrap_or_default(),
+                fix.owner.clone(),
             ]
         });
         Ok(Grid {
             header: self.header(
-                "Severity,Finding,Asset,Addresses,Other names,Software,Reason,Advice,Ownership,Last seen,Id",
-                "等级,发现,资产,地址,其他域名,软件,依据,建议,归属,最近发现,编号",
+                "Severity,Finding,Asset,Addresses,Other names,Software,Reason,Advice,Ownership,Last seen,Id,First seen,Owner",
+                "等级,发现,资产,地址,其他域名,软件,依据,建议,归属,最近发现,编号,首次发现,负责人",
             ),
             rows: rows.collect(),
         })

@@ -76,7 +76,10 @@ fn translations(snapshot: &Snapshot, language: Language) -> Vec<Translation> {
     let terms = OWNERSHIPS.map(|value| ("ownership", value)).into_iter();
     let terms = terms
         .chain(Severity::ALL.map(|severity| ("severity", severity.name())))
-        .chain([("evidence", "imported from a file")])
+        .chain([
+            ("evidence", "imported from a file"),
+            ("evidence", "marked as ours"),
+        ])
         .map(|(field, value)| (field, value, language.term(value)));
     let evidence = Evidence::ALL.map(|it| ("evidence", it.text(), it.chinese_text().to_owned()));
     let checks = snapshot.rules.checks.iter();

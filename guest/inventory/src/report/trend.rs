@@ -245,24 +245,9 @@ fn subjects(snapshot: &Snapshot, within: &[Term], check: &Check) -> Option<Subje
 }
 
 fn likeness(newer: &Snapshot, older: &Snapshot) -> Likeness {
-    let search = |snapshot: &Snapshot| {
-        let recipe = &snapshot.notes.recipe;
-        let origin = (
-            snapshot.record.is_imported,
-            snapshot.record.scope_hash.clone(),
-        );
-        let skipped = Vec::from_iter(snapshot.notes.skipped.iter().map(|it| it.step));
-        (
-            origin,
-            recipe.targets.clone(),
-            recipe.query.clone(),
-            recipe.follow.clone(),
-            skipped,
-        )
-    };
     if !newer.record.is_complete || !older.record.is_complete {
         Likeness::Incomplete
-    } else if search(newer) == search(older) {
+    } else if newer.search() == older.search() {
         Likeness::Alike
     } else {
         Likeness::OtherSearch

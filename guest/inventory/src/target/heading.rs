@@ -88,6 +88,22 @@ const START_WORDS: &[&str] = &["start", "first", "from", "begin", "起始", "开
 const END_WORDS: &[&str] = &["end", "last", "to", "结束", "终止"];
 const MASK_WORDS: &[&str] = &["mask", "prefix", "cidr", "subnet", "掩码", "前缀"];
 
+/// A heading with one of these names who looks after an asset. The clearest come first.
+const OWNER_WORDS: &[&str] = &[
+    "owner",
+    "ownedby",
+    "负责人",
+    "责任人",
+    "所有者",
+    "responsible",
+    "team",
+    "团队",
+    "managedby",
+    "supportgroup",
+    "department",
+    "部门",
+];
+
 /// A longer text is a sentence. The limit also bounds the search for its words.
 const MAX_HEADING_BYTES: usize = 48;
 
@@ -136,6 +152,13 @@ impl Heading {
 pub fn names_a_mask(cell: &str) -> bool {
     let text = letters(cell);
     MASK_WORDS.iter().any(|word| text.contains(word))
+}
+
+/// How clearly a heading names a column of owners, if it does. The least is the clearest.
+pub fn rank_as_owner(cell: &str) -> Option<(usize, usize)> {
+    let text = letters(cell).replace("ownership", "");
+    let place = OWNER_WORDS.iter().position(|word| text.contains(word))?;
+    Some((place, text.len()))
 }
 
 /// The letters and digits of `cell`, so that `IP address`, `ip_address` and `IPAddress` are alike.

@@ -1,6 +1,6 @@
 //! The argument `targets`: a list of items, each of which is a line or the text of a whole file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use fofa_arguments::{ArgumentError, Arguments, split_list};
@@ -10,11 +10,14 @@ use serde_json::Value;
 use super::heading::Heading;
 use super::table::Table;
 use super::word::{self, Fault, RANGE_SIGNS};
-use super::{Entry, address};
+use super::{Entry, Target, address};
 use crate::wit::{Refusal, Result};
 
 /// This many take at least 100 searches, which is a session's whole budget by default.
 const MAX_TARGETS: usize = 10_000;
+
+/// A CMDB's list is read again for each batch of rows that is compared with it.
+const MAX_RECORDS: usize = 50_000;
 
 /// A refusal names this many bad lines. Past that, the file is likely to be the wrong one.
 const MAX_NAMED_MISTAKES: usize = 20;
@@ -38,9 +41,22 @@ impl fmt::Display for Place {
     }
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Purpose {
+    #[default]
+    Targets,
+    /// What a CMDB has on record. A name stands for itself alone, and a table may name owners.
+    Records,
+}
+
 #[derive(Default)]
 pub struct List {
+    pub(super) purpose: Purpose,
     pub entries: BTreeSet<Entry>,
+    /// The owner that the first line of a target gives it.
+    pub owners: BTreeMap<Target, String>,
+    /// That of the line which is being read.
+    pub(super) owner: String,
     /// These name the parts of a table that were not read.
     pub warnings: Vec<String>,
     /// The first mistake of each bad line.
@@ -49,11 +65,35 @@ pub struct List {
 
 impl List {
     pub fn read(arguments: &Arguments) -> Result<Self> {
-        let mut list = Self::default();
+        let list = Self::read_for(Purpose::Targets, arguments)?;
+        check_count(list.entries.len())?;
+        Ok(list)
+    }
+
+    pub fn read_records(arguments: &Arguments) -> Result<Self> {
+        let list = Self::read_for(Purpose::Records, arguments)?;
+        match list.entries.len() {
+            0 => Err(Refusal::argument("The list has no name, address or block.")),
+            1..=MAX_RECORDS => Ok(list),
+            _ => Err(Refusal::argument(format!(
+                "The list has more than {MAX_RECORDS} entries. Give addresses as blocks."
+            ))),
+        }
+    }
+
+    pub(super) fn new(purpose: Purpose) -> Self {
+        Self {
+            purpose,
+            ..Self::default()
+        }
+    }
+
+    fn read_for(purpose: Purpose, arguments: &Arguments) -> Result<Self> {
+        let mut list = Self::new(purpose);
         let mut items = Vec::new();
         for text in texts(arguments)? {
             if text.contains(['\n', '\r']) {
-                list.append(Self::of_file(&text));
+                list.append(Self::of_file(purpose, &text));
             } else {
                 items.extend(split_list(&text));
             }
@@ -65,14 +105,13 @@ impl List {
         if !list.mistakes.is_empty() {
             return Err(list.refusal());
         }
-        check_count(list.entries.len())?;
         Ok(list)
     }
 
     /// Reads a file as a plain list or, if it is none, as a table.
-    fn of_file(text: &str) -> Self {
+    fn of_file(purpose: Purpose, text: &str) -> Self {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let mut plain = Self::default();
+        let mut plain = Self::new(purpose);
         for (number, line) in (1..).zip(text.lines()) {
             if !is_heading(line) {
                 plain.add_line(number, line);
@@ -81,7 +120,8 @@ impl List {
         if plain.mistakes.is_empty() {
             return plain;
         }
-        Table::find(&text).and_then(Table::read).unwrap_or(plain)
+        let table = Table::find(&text).and_then(|table| table.read(purpose));
+        table.unwrap_or(plain)
     }
 
     /// Whether `text` is one or more targets, and nothing else.
@@ -104,22 +144,48 @@ impl List {
     fn add_words(&mut self, words: Vec<(Place, String)>) {
         for (place, word) in join_parts(words) {
             // The list is refused by now, and each further range could add hundreds of blocks.
-            if self.entries.len() > MAX_TARGETS {
+            let most = match self.purpose {
+                Purpose::Targets => MAX_TARGETS,
+                Purpose::Records => MAX_RECORDS,
+            };
+            if self.entries.len() > most {
                 return;
             }
-            let is_exclusion = word.starts_with('!');
-            match word::parse(word.strip_prefix('!').unwrap_or(&word)) {
-                Ok(targets) => self.entries.extend(targets.into_iter().map(|target| Entry {
-                    is_exclusion,
-                    target,
-                })),
+            let is_exclusion = word.starts_with('!') && self.purpose == Purpose::Targets;
+            match word::parse(if is_exclusion { &word[1..] } else { &word }) {
+                Ok(targets) => {
+                    for target in targets {
+                        self.add(is_exclusion, target, &word);
+                    }
+                }
                 Err(fault) => self.add_mistake(place, describe(&word, &fault)),
             }
         }
     }
 
+    fn add(&mut self, is_exclusion: bool, target: Target, word: &str) {
+        let target = match target {
+            Target::Name(domain) if self.purpose == Purpose::Records && word.contains("*.") => {
+                Target::Pattern {
+                    domain,
+                    labels: "*".to_owned(),
+                }
+            }
+            target => target,
+        };
+        if !self.owner.is_empty() {
+            let owner = self.owners.entry(target.clone());
+            owner.or_insert_with(|| self.owner.clone());
+        }
+        self.entries.insert(Entry {
+            is_exclusion,
+            target,
+        });
+    }
+
     fn append(&mut self, other: Self) {
         self.entries.extend(other.entries);
+        self.owners.extend(other.owners);
         self.warnings.extend(other.warnings);
         self.mistakes.extend(other.mistakes);
     }

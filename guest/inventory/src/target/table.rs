@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use fofa_dsl::excerpt;
 
 use super::heading::{self, Heading};
-use super::list::{List, Place};
+use super::list::{List, Place, Purpose};
 use super::{Target, address, word};
 
 /// Where two give the same heading, the earlier wins, so a single column is not cut at its commas.
@@ -47,6 +47,7 @@ struct Columns {
     /// The first and last addresses of a range. The first is among `targets`.
     range: Option<(usize, usize)>,
     mask: Option<usize>,
+    owner: Option<usize>,
 }
 
 impl Table {
@@ -89,9 +90,9 @@ impl Table {
     }
 
     /// Gives nothing if no column holds targets.
-    pub fn read(self) -> Option<List> {
-        let mut list = List::default();
-        let columns = match &self.heading {
+    pub fn read(self, purpose: Purpose) -> Option<List> {
+        let mut list = List::new(purpose);
+        let mut columns = match &self.heading {
             Some(heading) if self.rows.is_empty() => {
                 list.add_mistake(
                     Place::Line(heading.line),
@@ -102,6 +103,9 @@ impl Table {
             Some(heading) => self.columns_under(heading, &mut list)?,
             None => self.columns_without_heading()?,
         };
+        if purpose == Purpose::Records {
+            columns.owner = self.column_of_owners(&columns);
+        }
         let mut unread_lines = self.title_lines.clone();
         for row in &self.rows {
             if !self.read_row(row, &columns, &mut list) {
@@ -157,6 +161,7 @@ impl Table {
             targets,
             range,
             mask,
+            owner: None,
         })
     }
 
@@ -172,7 +177,18 @@ impl Table {
             targets,
             range: None,
             mask,
+            owner: None,
         })
+    }
+
+    /// With no heading, that is the second of two columns.
+    fn column_of_owners(&self, columns: &Columns) -> Option<usize> {
+        let mut others = (0..self.width).filter(|&column| !columns.has(column));
+        let Some(heading) = &self.heading else {
+            return others.next().filter(|_| self.width == 2);
+        };
+        let ranked = others.filter_map(|at| Some((heading::rank_as_owner(heading.cell(at))?, at)));
+        ranked.min().map(|(_, column)| column)
     }
 
     fn holds_masks(&self, column: usize, heading: &str) -> bool {
@@ -214,6 +230,11 @@ impl Table {
             texts.retain(|text| word::normalize(text).contains(['.', ':']) && !is_total(text));
         }
         texts.retain(|text| !Heading::of(text).is_of_targets());
+        let owner = columns.owner.map(|column| row.cell(column));
+        list.owner = owner
+            .filter(|owner| has_value(owner))
+            .unwrap_or_default()
+            .to_owned();
         texts.iter().for_each(|text| list.add_line(row.line, text));
         !texts.is_empty()
     }
@@ -235,7 +256,7 @@ impl Table {
 impl Columns {
     fn has(&self, column: usize) -> bool {
         self.targets.contains(&column)
-            || self.mask == Some(column)
+            || [self.mask, self.owner].contains(&Some(column))
             || self.range.is_some_and(|(_, end)| end == column)
     }
 

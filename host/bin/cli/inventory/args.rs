@@ -8,6 +8,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use fofa_inventory::ReportFormat;
 
 use super::files::FileArgs;
+use super::marks::{MarkArgs, MarksArgs};
 use super::verdict::parse_age;
 use crate::cli::outcome::Style;
 
@@ -37,7 +38,7 @@ pub enum Verb {
     /// List or count an inventory's assets
     Query {
         name: String,
-        /// FOFA's syntax, over the saved fields, `software`, `check`, `severity`, `last_seen`, `ownership` and `target`; `-` reads it from stdin
+        /// FOFA's syntax, over the saved fields, `software`, `check`, `severity`, `first_seen`, `last_seen`, `owner`, `on_record`, `ownership` and `target`; `-` reads it from stdin
         #[arg(value_name = "WHERE")]
         condition: Option<String>,
         /// Count the assets by these fields
@@ -92,6 +93,36 @@ pub enum Verb {
     },
     /// Write a report, or the list of assets
     Report(ReportArgs),
+    /// Record a decision: not ours, ours, accepted until a date, or an owner; or give a CMDB's list
+    Mark(MarkArgs),
+    /// List the marks, show one's assets, or confirm an agent's proposal
+    Marks(MarksArgs),
+    /// End a mark, or reject a proposal
+    Unmark {
+        name: String,
+        id: u32,
+        #[command(flatten)]
+        style: Style,
+    },
+    /// Show assets and findings over time, or all that is known of one host
+    History {
+        name: String,
+        /// A host name or an address
+        host: Option<String>,
+        #[command(flatten)]
+        paging: Paging,
+        #[command(flatten)]
+        style: Style,
+    },
+    /// Collect again, and tell each destination in [alerts] what is new; with none, print it
+    Watch {
+        name: String,
+        /// The most F-points to spend in this run [default: FOFA_MAX_ESTIMATED_FPOINTS]
+        #[arg(long, value_name = "N")]
+        max_fpoints: Option<u64>,
+        #[command(flatten)]
+        style: Style,
+    },
     /// List the inventories
     List {
         #[command(flatten)]
@@ -99,7 +130,7 @@ pub enum Verb {
         #[command(flatten)]
         style: Style,
     },
-    /// Delete an inventory, with all its snapshots
+    /// Delete an inventory, with its snapshots, marks and history
     Remove {
         name: String,
         #[command(flatten)]
@@ -173,6 +204,9 @@ pub struct ReportArgs {
     /// en or zh
     #[arg(long)]
     pub lang: Option<String>,
+    /// Write a file for each owner, named after --output
+    #[arg(long, value_parser = ["owner"], requires = "output")]
+    pub split_by: Option<String>,
     /// Replace the file if it exists
     #[arg(long)]
     pub force: bool,

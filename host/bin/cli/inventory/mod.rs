@@ -2,18 +2,18 @@
 
 mod args;
 mod files;
+mod marks;
+mod report;
 mod verdict;
 mod views;
+mod watch;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use fofa_base::json::members;
-use fofa_base::tool::CALL_PLAN;
-use fofa_base::{Caller, CommandLine, ErrorKind, text};
+use anyhow::{Result, ensure};
+use fofa_base::{Caller, ErrorKind, text};
 use fofa_gate::Envelope;
-use fofa_inventory::{Command, Destination, Import, PLAN, ReportFormat};
-use fofa_table::Format;
+use fofa_inventory::{Command, Import};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -26,7 +26,7 @@ use super::launch::{self, Local};
 use super::outcome::{self, Style};
 use super::{input, output, progress};
 use crate::signals;
-use args::{Change, CollectArgs, ReportArgs, Severity, Verb};
+use args::{Change, CollectArgs, Severity, Verb};
 use verdict::verdict;
 
 type View = fn(&Envelope) -> Result<()>;
@@ -38,7 +38,38 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
     };
     let envelope = match args.verb {
         Verb::Collect(args) => return collect(global, args).await,
-        Verb::Report(args) => return report(global, args).await,
+        Verb::Report(args) => return report::run(global, args).await,
+        Verb::Mark(args) => return marks::mark(global, args).await,
+        Verb::Marks(args) => return marks::list(global, args).await,
+        Verb::Watch {
+            name,
+            max_fpoints,
+            style,
+        } => return watch::run(global, &name, max_fpoints, style).await,
+        Verb::Unmark { name, id, style } => {
+            let command = Command::Unmark {
+                id,
+                by: marks::person(),
+            };
+            ask(
+                "unmark",
+                command,
+                json!({"name": name, "id": id}),
+                style,
+                marks::print_state,
+            )
+            .await?
+        }
+        Verb::History {
+            name,
+            host,
+            paging,
+            style,
+        } => {
+            let arguments =
+                json!({"name": name, "host": host, "size": paging.size, "page": paging.page});
+            ask("history", Command::Ask, arguments, style, views::history).await?
+        }
         Verb::Import {
             name,
             file,
@@ -138,7 +169,6 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
     Ok(outcome::exit(envelope))
 }
 
-/// By way of `call_plan`, since a policy or another plan may hold the tool's plain name.
 async fn call(local: &Local, verb: &str, command: Command, arguments: Value) -> Envelope {
     call_until(CancellationToken::new(), local, verb, command, arguments).await
 }
@@ -148,25 +178,16 @@ async fn call_until(
     local: &Local,
     verb: &str,
     command: Command,
-    mut arguments: Value,
+    arguments: Value,
 ) -> Envelope {
-    if let Some(given) = arguments.as_object_mut() {
-        given.retain(|_, value| !value.is_null() && *value != false && *value != json!([]));
-    }
-    let arguments = json!({"plan": PLAN, "method": format!("{PLAN}_{verb}"), "params": arguments});
-    let is_collect = matches!(command, Command::Collect);
-    let (reports, bar) = progress::bar(is_collect);
+    let (reports, bar) = progress::bar(matches!(command, Command::Collect));
     let caller = Caller {
         progress: Some(reports),
-        command_line: Some(CommandLine {
-            command: json!(command),
-            file: command.file().map(Path::to_owned),
-            interrupted,
-        }),
         ..local.caller()
     };
-    let (envelope, ()) = tokio::join!(local.gate.call(CALL_PLAN, members(arguments), caller), bar);
-    envelope.parsed()
+    let called = command.run(&local.gate, caller, interrupted, verb, arguments);
+    let (envelope, ()) = tokio::join!(called, bar);
+    envelope
 }
 
 /// The queries that ask for the targets in `file`, for an export.
@@ -247,55 +268,6 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
             _ => Exit::Failed,
         },
     )
-}
-
-async fn report(global: &Global, args: ReportArgs) -> Result<Exit> {
-    let path = args.output.filter(|path| path != Path::new("-"));
-    let format = match (args.format.as_deref().and_then(ReportFormat::named), &path) {
-        (Some(format), _) => format,
-        (None, None) => ReportFormat::Markdown,
-        (None, Some(path)) => ReportFormat::of_path(path).with_context(|| {
-            format!(
-                "name the file .{}, or give --format",
-                ReportFormat::NAMES.join(", .")
-            )
-        })?,
-    };
-    match &path {
-        Some(path) => ensure!(
-            args.force || !path.exists(),
-            "{} exists already; --force replaces it",
-            path.display()
-        ),
-        None => ensure!(
-            format != ReportFormat::Rows(Format::Xlsx) && !args.style.json,
-            "XLSX and --json need a file for the report: give --output"
-        ),
-    }
-    let arguments = json!({
-        "name": args.name, "where": args.condition, "fields": args.fields, "lang": args.lang,
-        "since": args.since,
-        "file": path.as_ref().map(|path| path.to_string_lossy()),
-    });
-    let destination = Destination {
-        path,
-        format,
-        replaces: args.force,
-    };
-    let envelope = call(
-        &launch::keyless(global).await?,
-        "report",
-        Command::Report(destination),
-        arguments,
-    )
-    .await;
-    // Only a reader that has closed stdout cancels a report.
-    if envelope.error() == Some(ErrorKind::Cancelled) {
-        return Ok(Exit::Success);
-    }
-    args.style
-        .show(envelope, None, views::written)
-        .map(outcome::exit)
 }
 
 fn has_findings(result: &Value, least: Severity) -> Option<&'static str> {

@@ -15,7 +15,7 @@ use crate::cli::views::items;
 /// Room for a reason that speaks of two products. `--json` has the whole of any other.
 const MAX_LINE_CHARS: usize = 600;
 
-fn print_table(envelope: &Envelope) -> Result<()> {
+pub fn print_table(envelope: &Envelope) -> Result<()> {
     let rows = items(&envelope.json["data"]);
     if !rows.is_empty() {
         let cells = rows.iter().map(|row| text::cells(row, &envelope.columns));
@@ -25,7 +25,7 @@ fn print_table(envelope: &Envelope) -> Result<()> {
 }
 
 /// The line under a table.
-fn print_total(envelope: &Envelope, total: &str) {
+pub fn print_total(envelope: &Envelope, total: &str) {
     let more = match envelope.json["summary"]["has_more"] == true {
         true => "; --page or --size shows more",
         false => "",
@@ -37,6 +37,16 @@ fn print_total(envelope: &Envelope, total: &str) {
         summary["age_days"].as_u64(),
     ) {
         output::note(&format!("snapshot of {time}, {days} day(s) old"));
+    }
+    if let Some(aside) = summary.get("set_aside") {
+        let accepted = aside
+            .get("accepted")
+            .map(|count| format!(", and {count} finding(s) are accepted"));
+        output::note(&format!(
+            "set aside by marks: {} asset(s) are not ours{}",
+            aside["not_ours"],
+            accepted.unwrap_or_default()
+        ));
     }
     if let Some(facts) = summary.get("facts") {
         output::note(&format!(
@@ -285,12 +295,15 @@ pub fn fix_list(envelope: &Envelope) -> Result<()> {
     Ok(())
 }
 
-/// A fix's further names and addresses, in brackets, and whether it may be a stranger's.
+/// A fix's further names and addresses, whether it may be a stranger's, its owner and its age, in brackets.
 fn others_of(fix: &Value, asset: &str) -> String {
     let (own, _) = asset.rsplit_once(':').unwrap_or_default();
     let mut others = vec![cell(&fix["names"]), cell(&fix["ip"])];
     others.retain(|other| !other.is_empty() && other != own.trim_matches(['[', ']']));
     others.extend((fix["ownership"] == "candidate").then(|| "may be others'".to_owned()));
+    let owner = fix["owner"].as_str().filter(|owner| !owner.is_empty());
+    others.extend(owner.map(|owner| format!("owner: {owner}")));
+    others.extend(fix["first_seen"].as_str().map(|day| format!("since {day}")));
     if others.is_empty() {
         String::new()
     } else {
@@ -320,6 +333,16 @@ pub fn changes(envelope: &Envelope) -> Result<()> {
         None => "nothing was compared".to_owned(),
     };
     print_total(envelope, &total);
+    Ok(())
+}
+
+pub fn history(envelope: &Envelope) -> Result<()> {
+    print_table(envelope)?;
+    let summary = &envelope.json["summary"];
+    print_total(envelope, &format!("{} row(s)", summary["total"]));
+    if let Some(owner) = summary["owner"].as_str() {
+        output::remark("owner", owner);
+    }
     Ok(())
 }
 

@@ -13,7 +13,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::guards::{self, GuardSection};
 use super::plans::{AuditSection, PlanSection, TopicSection};
-use super::{BudgetSection, DEFAULT_TOPIC, HttpSection, ServerSection};
+use super::{BudgetSection, DEFAULT_TOPIC, HttpSection, ServerSection, WatchSection};
 
 /// Where the file is looked for.
 #[derive(Clone)]
@@ -34,6 +34,8 @@ pub struct ConfigFile {
     pub budget: BudgetSection,
     pub http: HttpSection,
     pub feeds: FeedsSection,
+    pub alerts: BTreeMap<String, fofa_alerts::Destination>,
+    pub watch: Vec<WatchSection>,
     /// There is no file, or nothing but comments in it.
     #[serde(skip)]
     pub is_blank: bool,
@@ -174,6 +176,18 @@ impl ConfigFile {
             server
                 .check(name)
                 .with_context(|| format!("[servers.{name}]"))?;
+        }
+        for (name, destination) in &file.alerts {
+            ensure!(!name.is_empty(), "each [alerts.NAME] needs a name");
+            destination
+                .check()
+                .with_context(|| format!("[alerts.{name}]"))?;
+        }
+        for WatchSection { topic, .. } in &file.watch {
+            ensure!(
+                file.has_topic(topic),
+                "[[watch]] names the topic `{topic}`, and there is no [topics.{topic}]"
+            );
         }
         file.audit.path = file.audit.path.map(|path| folder.join(path));
         let mut http = std::mem::take(&mut file.http);

@@ -7,6 +7,7 @@ mod http;
 mod plans;
 mod servers;
 mod settings;
+mod watch;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -27,6 +28,7 @@ pub use http::{HttpSection, OidcSection, is_private};
 pub use plans::{PlanSection, TopicSection};
 pub use servers::ServerSection;
 pub use settings::Settings;
+pub use watch::WatchSection;
 
 pub const DEFAULT_TOPIC: &str = "default";
 

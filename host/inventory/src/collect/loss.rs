@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use fofa_store::inventory::{Draft, Header};
 
-use crate::history::History;
+use crate::holdings::Holdings;
 use crate::time::{self, HOUR_SEC};
 
 /// A smaller inventory can lose half of its assets on any ordinary day.
@@ -22,8 +22,8 @@ pub struct Loss {
 }
 
 /// The unconfirmed loss, if `draft` with this `header` would show one.
-pub fn unconfirmed(history: &History, draft: &Draft, header: &Header) -> Result<Option<Loss>> {
-    let snapshots = history.snapshots.iter().map(|(_, snapshot)| snapshot);
+pub fn unconfirmed(holdings: &Holdings, draft: &Draft, header: &Header) -> Result<Option<Loss>> {
+    let snapshots = holdings.snapshots.iter().map(|(_, snapshot)| snapshot);
     let collected = snapshots.filter(|snapshot| !snapshot.header.is_imported);
     let baseline = collected.clone().find(|last| last.header.is_complete);
     // A narrower policy is meant to find less.

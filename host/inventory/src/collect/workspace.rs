@@ -12,7 +12,7 @@ use super::checkpoint::{Checkpoint, Next};
 use super::loss::{self, Loss};
 use crate::attempt::{Attempt, Running};
 use crate::folder::{Folder, Lock};
-use crate::history::History;
+use crate::holdings::Holdings;
 use crate::time::DAY_SEC;
 use crate::{Settings, blocking, quota};
 
@@ -76,7 +76,7 @@ impl Workspace {
         header: Header,
     ) -> Result<Option<Loss>, Failure> {
         let folder = self.folder.clone();
-        self.with_draft(move |draft| loss::unconfirmed(&History::read(&folder)?, draft, &header))
+        self.with_draft(move |draft| loss::unconfirmed(&Holdings::read(&folder)?, draft, &header))
             .await
     }
 

@@ -11,8 +11,17 @@ use unicode_normalization::UnicodeNormalization;
 use super::dates::{self, Order, Unreadable};
 use super::{columns, shown};
 
-/// A report has these, and they are worked out again from its other columns.
-const DERIVED_COLUMNS: [&str; 4] = ["software", "check", "severity", "last_seen"];
+/// A report has these, and they are worked out again from its other columns, or come from marks.
+const DERIVED_COLUMNS: [&str; 8] = [
+    "software",
+    "check",
+    "severity",
+    "last_seen",
+    "first_seen",
+    "accepted",
+    "owner",
+    "on_record",
+];
 
 /// Where an asset's rows differ, a report's cell lists each value with this between them.
 const LIST_SEPARATOR: &str = ", ";

@@ -17,7 +17,7 @@ use serde_json::json;
 
 use crate::blocking;
 use crate::folder::Folder;
-use crate::history::History;
+use crate::holdings::Holdings;
 use crate::quota::make_room;
 use crate::screen::{Batcher, Screen};
 use crate::session::Session;
@@ -197,7 +197,7 @@ async fn save(
         place.add(&hold, &lock(&draft), header, None)?;
         drop((draft, scratch));
         place.prune(&hold, None, kept)?;
-        let newest = History::read(&place)?.snapshots.into_iter().next();
+        let newest = Holdings::read(&place)?.snapshots.into_iter().next();
         Ok(newest.map_or(0, |(_, snapshot)| snapshot.header.assets))
     })
     .await
@@ -208,7 +208,7 @@ async fn save(
 async fn time_as_newest(folder: &Folder, import: &Import, header: &Header) -> Result<u64, Failure> {
     let place = folder.clone();
     let newest = blocking(&folder.path, move || {
-        Ok(History::read(&place)?.snapshots.into_iter().next())
+        Ok(Holdings::read(&place)?.snapshots.into_iter().next())
     })
     .await?;
     let newest = newest.map_or(0, |(_, snapshot)| snapshot.header.taken_at);

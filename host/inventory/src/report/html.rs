@@ -15,7 +15,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use url::form_urlencoded;
 
-use super::Assets;
+use super::{Assets, timeline};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -140,6 +140,9 @@ fn block(block: &Block) -> Markup {
             }
             Block::FigureTable((header, figures)) => { (figure_table(header, figures)) }
             Block::Charts(charts) => { div.charts { @for content in charts { (chart(content)) } } }
+            Block::Timelines(lines) => {
+                div.timelines { @for line in lines { figure class=(class(line.tone)) { (timeline::draw(line)) } } }
+            }
             Block::Cards(cards) => { ol.cards { @for content in cards { li { (card(content)) } "\n" } } }
             Block::Grid(content) => { (grid(content)) }
         }

@@ -1,6 +1,8 @@
 //! A report as Markdown, without the table of assets.
 
-use fofa_sandbox::inventory::document::{Block, Card, Figure, Grid, Report};
+use std::collections::BTreeMap;
+
+use fofa_sandbox::inventory::document::{Block, Card, Figure, Grid, Report, Timeline};
 use fofa_screen::hidden;
 
 /// Each of these starts emphasis, code, a link, a tag, an entity, a cell, a formula or a mention.
@@ -59,8 +61,28 @@ fn block(block: &Block) -> String {
             });
             lines.collect::<Vec<_>>().join("\n")
         }
+        Block::Timelines(lines) => table(&by_date(lines)),
         Block::Cards(cards) => Vec::from_iter((1..).zip(cards).map(card)).join("\n\n"),
         Block::Grid(grid) => table(grid),
+    }
+}
+
+/// A row for each date, the newest first, and a column for each line.
+fn by_date(lines: &[Timeline]) -> Grid {
+    let mut rows = BTreeMap::new();
+    for (column, line) in (1..).zip(lines) {
+        for reading in &line.readings {
+            let row = rows
+                .entry(reading.at)
+                .or_insert_with(|| vec![String::new(); lines.len() + 1]);
+            row[0].clone_from(&reading.label);
+            row[column] = reading.count.to_string();
+        }
+    }
+    let titles = lines.iter().map(|line| line.title.clone());
+    Grid {
+        header: [String::new()].into_iter().chain(titles).collect(),
+        rows: rows.into_values().rev().collect(),
     }
 }
 

@@ -4,6 +4,7 @@
 mod destination;
 mod html;
 mod markdown;
+mod timeline;
 mod workbook;
 
 use std::io::Write;

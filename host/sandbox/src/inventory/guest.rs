@@ -9,7 +9,7 @@ use wasmtime::component::HasSelf;
 
 use super::imports::{Capabilities, HostContext};
 use super::model::Stage;
-use super::{DerivedRow, SavedRow, feeds, planning, saved};
+use super::{DerivedRow, SavedRow, feeds, history, marks, planning, saved};
 use crate::component::{Compiled, cause};
 use crate::instance::{Fault, Runner, State};
 use crate::limits::{DERIVED_BYTES, OUTPUT_BYTES};
@@ -35,6 +35,8 @@ impl InventoryGuest {
         let linked = compiled.link(|linker| {
             saved::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
             feeds::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+            marks::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+            history::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
             planning::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
         })?;
         Ok(Self {

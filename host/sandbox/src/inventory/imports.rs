@@ -7,7 +7,7 @@ use fofa_base::{ErrorKind, Failure, Pause};
 use wasmtime::{Result, bail};
 
 use super::model::{Job, Search, Selection, Term, Window};
-use super::{feeds, planning, saved};
+use super::{feeds, history, marks, planning, saved};
 use crate::instance::State;
 use crate::{Refusal, RefusalKind};
 
@@ -18,7 +18,7 @@ type Answered<T> = std::result::Result<T, Failure>;
 
 /// `wit/inventory/inventory.wit` describes each function. An error ends the guest's call.
 #[async_trait]
-pub trait Capabilities: Send + Sync {
+pub trait Capabilities: LogbookCapabilities {
     async fn inventories(&self) -> Answered<Vec<String>>;
     async fn snapshots(&self, inventory: String) -> Answered<Vec<saved::Snapshot>>;
     async fn get_status(&self, inventory: String) -> Answered<saved::Status>;
@@ -52,6 +52,12 @@ pub trait Capabilities: Send + Sync {
         window: Window,
     ) -> Answered<Vec<saved::Finding>>;
     async fn count_findings(&self, selection: Selection) -> Answered<Vec<saved::FindingCount>>;
+    async fn get_finding(
+        &self,
+        selection: Selection,
+        check: String,
+        subject: String,
+    ) -> Answered<Option<saved::Finding>>;
 
     async fn exploits(&self) -> Answered<Option<(String, Vec<feeds::Exploit>)>>;
     async fn releases(&self) -> Answered<Option<(String, Vec<feeds::Release>)>>;
@@ -61,6 +67,39 @@ pub trait Capabilities: Send + Sync {
     async fn admitted(&self, addresses: Vec<String>) -> Answered<Vec<String>>;
     async fn leads(&self, kind: String, first: String, limit: u32)
     -> Answered<Vec<planning::Lead>>;
+}
+
+/// The interfaces `marks` and `history`.
+#[async_trait]
+pub trait LogbookCapabilities: Send + Sync {
+    async fn list_marks(
+        &self,
+        inventory: String,
+        host: Option<String>,
+    ) -> Answered<marks::MarkList>;
+    async fn marked_assets(
+        &self,
+        inventory: String,
+        id: u32,
+        window: Window,
+    ) -> Answered<Vec<(String, u16)>>;
+    async fn owner_rules(&self, inventory: String) -> Answered<Vec<marks::OwnerRule>>;
+    async fn get_records(&self, inventory: String) -> Answered<Option<String>>;
+
+    async fn points(&self, inventory: String) -> Answered<Vec<history::Point>>;
+    async fn count_points(&self, inventory: String) -> Answered<Vec<history::Counts>>;
+    async fn versions(
+        &self,
+        inventory: String,
+        which: history::VersionsOf,
+        after: u64,
+    ) -> Answered<Vec<history::Version>>;
+    async fn first_seen(
+        &self,
+        inventory: String,
+        findings: Vec<(String, String)>,
+    ) -> Answered<Vec<Option<u64>>>;
+    async fn failures(&self, inventory: String) -> Answered<Vec<history::Failure>>;
 }
 
 /// The capabilities, for the length of one call into the guest.
@@ -123,6 +162,26 @@ impl saved::Host for State {
         add_derived(inventory: String, snapshot: u32, derivation: saved::Derivation) -> ();
         findings(selection: Selection, check: Option<String>, window: Window) -> Vec<saved::Finding>;
         count_findings(selection: Selection) -> Vec<saved::FindingCount>;
+        get_finding(selection: Selection, check: String, subject: String) -> Option<saved::Finding>;
+    }
+}
+
+impl marks::Host for State {
+    forward! {
+        list_marks(inventory: String, host: Option<String>) -> marks::MarkList;
+        marked_assets(inventory: String, id: u32, window: Window) -> Vec<(String, u16)>;
+        owner_rules(inventory: String) -> Vec<marks::OwnerRule>;
+        get_records(inventory: String) -> Option<String>;
+    }
+}
+
+impl history::Host for State {
+    forward! {
+        points(inventory: String) -> Vec<history::Point>;
+        count_points(inventory: String) -> Vec<history::Counts>;
+        versions(inventory: String, which: history::VersionsOf, after: u64) -> Vec<history::Version>;
+        first_seen(inventory: String, findings: Vec<(String, String)>) -> Vec<Option<u64>>;
+        failures(inventory: String) -> Vec<history::Failure>;
     }
 }
 

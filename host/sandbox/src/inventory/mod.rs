@@ -21,13 +21,15 @@ use crate::source::Source;
 use crate::{Call, Description, Fault, GuestSpec, Refusal, RefusalKind, Sandbox, Shaped};
 use guest::InventoryGuest;
 
-pub use guest::bindings::fofa::inventory::{document, feeds, model, planning, saved};
-pub use guest::bindings::{
-    Action, Conclusion, Context, DerivedRow, Estimate, Event, Kept, Label, Move, Outcome, Page,
-    SavedRow,
+pub use guest::bindings::fofa::inventory::{
+    document, feeds, history, marks, model, planning, saved,
 };
-pub use imports::Capabilities;
+pub use guest::bindings::{
+    Action, Audience, Conclusion, Context, DerivedRow, Estimate, Event, Kept, Label, Marking,
+    Message, Move, News, Outcome, Page, Recording, SavedRow,
+};
 pub(crate) use imports::HostContext;
+pub use imports::{Capabilities, LogbookCapabilities};
 
 pub struct InventoryComponent {
     pub description: Description,
@@ -123,6 +125,49 @@ impl InventoryComponent {
             let guest = self.guest().await?;
             let derived = guest.derive(derivation.stage, &derivation.rules, rows);
             flatten(derived.await.map(Ok))
+        }
+        .boxed()
+    }
+
+    /// What the history is to keep of a snapshot, to which the guest has then added its findings.
+    pub fn judge<'a>(
+        &'a self,
+        inventory: &'a str,
+        snapshot: u32,
+        context: Context,
+        capabilities: Arc<dyn Capabilities>,
+    ) -> BoxFuture<'a, Result<Recording, Failure>> {
+        async move {
+            let run = self
+                .guest()
+                .await?
+                .run(&capabilities, async |guest, store| {
+                    guest
+                        .call_judge(store, inventory, snapshot, &self.settings, context)
+                        .await
+                });
+            flatten(run.await)
+        }
+        .boxed()
+    }
+
+    /// What a destination has not yet been told.
+    pub fn alert<'a>(
+        &'a self,
+        audience: &'a Audience,
+        context: Context,
+        capabilities: Arc<dyn Capabilities>,
+    ) -> BoxFuture<'a, Result<News, Failure>> {
+        async move {
+            let run = self
+                .guest()
+                .await?
+                .run(&capabilities, async |guest, store| {
+                    guest
+                        .call_alert(store, audience, &self.settings, context)
+                        .await
+                });
+            flatten(run.await)
         }
         .boxed()
     }

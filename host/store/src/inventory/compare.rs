@@ -201,7 +201,7 @@ impl Snapshot {
             fields: watched.to_vec(),
         };
         let select = |snapshot: &Self, compared: u32| {
-            let sql = watching.to_sql(snapshot)?;
+            let sql = watching.to_sql_of_assets(snapshot)?;
             let (first, tables) = sql.tables.with_rows().joined();
             let select = format!(
                 "SELECT name, port, label, {}, address, rows.rowid{} FROM {tables}

@@ -7,7 +7,8 @@ use ipnet::IpNet;
 use rusqlite::types::Value;
 use serde::Serialize;
 
-use super::{LABEL_FIELDS, Snapshot, Stage};
+use super::marked::{ACCEPTED, ACCEPTED_SQL, FIRST_SEEN, FIRST_SEEN_SQL};
+use super::{LABEL_FIELDS, Sidecar, Snapshot, Stage};
 
 /// SQLite takes an expression no deeper than 1,000, and a chain is as deep as it is long.
 const MAX_TERMS: usize = 900;
@@ -15,7 +16,7 @@ const MAX_TERMS: usize = 900;
 /// As many as a policy may name.
 pub(super) const MAX_FIELDS: usize = 256;
 
-/// Each probe is a column or a statement. The built-in guest has one or two for each check.
+/// Each probe of a comparison is a statement. The built-in guest has one or two for each check.
 pub(super) const MAX_PROBES: usize = 200;
 
 /// Escaped, a pattern stays below SQLite's own bound of 50,000 bytes.
@@ -82,6 +83,9 @@ pub(super) struct Sql {
 pub(super) struct Tables {
     stages: [bool; Stage::ALL.len()],
     has_rows: bool,
+    /// [`Sidecar::Revised`] takes the place of [`Stage::Addresses`].
+    is_revised: bool,
+    pub reads_marks: bool,
 }
 
 impl Tables {
@@ -92,20 +96,33 @@ impl Tables {
         }
     }
 
-    fn names(self) -> impl Iterator<Item = &'static str> {
+    pub fn stages(self) -> impl Iterator<Item = Stage> {
         let stages = Stage::ALL.into_iter();
-        let stages = stages.filter(move |stage| self.stages[*stage as usize]);
-        stages
-            .map(Stage::table)
-            .chain(self.has_rows.then_some("rows"))
+        stages.filter(move |stage| self.stages[*stage as usize])
+    }
+
+    /// The database that holds a stage's tables.
+    pub fn sidecar(self, stage: Stage) -> Sidecar {
+        if stage == Stage::Addresses && self.is_revised {
+            Sidecar::Revised
+        } else {
+            Sidecar::Derived(stage)
+        }
+    }
+
+    /// Each table's database and name.
+    fn names(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let derived = self.stages();
+        let derived = derived.map(move |stage| (self.sidecar(stage).name(), stage.table()));
+        derived.chain(self.has_rows.then_some(ROWS))
     }
 
     /// The first table, and all of them as they stand after `FROM`.
     pub fn joined(self) -> (&'static str, String) {
         let mut names = self.names();
-        let first = names.next().unwrap_or("rows");
-        let id = format!("{first}.rowid");
-        (first, first.to_owned() + &joins(names, &id))
+        let (database, first) = names.next().unwrap_or(ROWS);
+        let others = joins(names, &format!("{first}.rowid"));
+        (first, format!("{database}.{first}{others}"))
     }
 
     /// Joins the tables to one whose column `id` names a saved row.
@@ -114,13 +131,33 @@ impl Tables {
     }
 }
 
+const ROWS: (&str, &str) = ("main", "rows");
+
 /// `CROSS` keeps SQLite to this order.
-fn joins<'a>(tables: impl Iterator<Item = &'a str>, id: &str) -> String {
-    let join = |table| format!(" CROSS JOIN {table} ON {table}.rowid = {id}");
+fn joins<'a>(tables: impl Iterator<Item = (&'a str, &'a str)>, id: &str) -> String {
+    let join =
+        |(database, table)| format!(" CROSS JOIN {database}.{table} ON {table}.rowid = {id}");
     tables.map(join).collect()
 }
 
 impl Selection {
+    /// Whether the filter or the fields have this field.
+    pub fn names(&self, name: &str) -> bool {
+        let is_tested = |term: &Term| matches!(term, Term::Test { field, .. } if field == name);
+        self.fields.iter().any(|field| field == name) || self.filter.iter().any(is_tested)
+    }
+
+    /// As [`Self::to_sql`], less the assets that are marked as not ours. Those have no findings, so
+    /// only a statement about assets needs this.
+    pub(super) fn to_sql_of_assets(&self, snapshot: &Snapshot) -> Result<Sql, InvalidSelection> {
+        let mut sql = self.to_sql(snapshot)?;
+        if snapshot.has(Sidecar::Marks) {
+            let (first, _) = sql.tables.joined();
+            sql.condition += &format!(" AND {first}.asset NOT IN marks.not_ours");
+        }
+        Ok(sql)
+    }
+
     pub(super) fn to_sql(&self, snapshot: &Snapshot) -> Result<Sql, InvalidSelection> {
         if self.fields.len() > MAX_FIELDS {
             return Err(InvalidSelection::TooLarge);
@@ -141,6 +178,7 @@ impl Selection {
 /// Writes the parts of one statement, and notes what they need.
 pub(super) struct SqlWriter<'a> {
     snapshot: &'a Snapshot,
+    has_marks: bool,
     pub parameters: Vec<Value>,
     pub tables: Tables,
 }
@@ -148,7 +186,19 @@ pub(super) struct SqlWriter<'a> {
 impl<'a> SqlWriter<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
         Self {
+            has_marks: snapshot.has(Sidecar::Marks),
+            tables: Tables {
+                is_revised: snapshot.has(Sidecar::Revised),
+                ..Tables::default()
+            },
+            ..Self::without_marks(snapshot)
+        }
+    }
+
+    pub fn without_marks(snapshot: &'a Snapshot) -> Self {
+        Self {
             snapshot,
+            has_marks: false,
             parameters: Vec::new(),
             tables: Tables::default(),
         }
@@ -200,7 +250,7 @@ impl<'a> SqlWriter<'a> {
         }
         self.tables.has_rows = true;
         if let Some(own) = LABEL_FIELDS.iter().find(|&&own| own == field) {
-            return Ok(format!("(SELECT {own} FROM labels WHERE id = label)"));
+            return Ok(self.label(own));
         }
         let columns = &self.snapshot.header.columns;
         match columns.iter().position(|column| column == field) {
@@ -208,8 +258,27 @@ impl<'a> SqlWriter<'a> {
             None if field == "name" => Ok("name".to_owned()),
             // Every asset has a port, if only 0.
             None if field == "port" => Ok("'0'".to_owned()),
+            None if field == ACCEPTED && self.has_marks => {
+                self.tables.reads_marks = true;
+                Ok(ACCEPTED_SQL.to_owned())
+            }
+            None if field == FIRST_SEEN && self.snapshot.logbook.get().is_some() => {
+                Ok(FIRST_SEEN_SQL.to_owned())
+            }
+            None if field == ACCEPTED || field == FIRST_SEEN => Ok("''".to_owned()),
             None => Err(InvalidSelection::UnknownField),
         }
+    }
+
+    fn label(&mut self, field: &str) -> String {
+        let saved = format!("(SELECT {field} FROM labels WHERE id = label)");
+        let if_ours = match field {
+            "ownership" if self.has_marks => "confirmed",
+            "evidence" if self.has_marks => "marked as ours",
+            _ => return saved,
+        };
+        self.tables.reads_marks = true;
+        format!("iif(rows.asset IN marks.ours, '{if_ours}', {saved})")
     }
 }
 

@@ -5,14 +5,13 @@ use anyhow::{Result, ensure};
 use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 
+use super::filter::Tables;
 use super::snapshot::texts;
 use super::values::{Values, count_bytes};
-use super::{InvalidSelection, Selection, Snapshot, Stage, Term, Window};
+use super::{InvalidSelection, Selection, Sidecar, Snapshot, Stage, Term, Window};
 
 /// Wildcard DNS can give one service any number of names. A finding lists this many.
 const MAX_VALUES: usize = 100;
-
-const FINDINGS: &str = "by_address.findings AS found";
 
 /// `wit/inventory/inventory.wit` describes this and the following type.
 pub struct Finding {
@@ -30,7 +29,7 @@ pub struct FindingCount {
 
 impl Snapshot {
     pub fn count_findings(&self, filter: &[Term]) -> Result<Vec<FindingCount>> {
-        let (distinct, parameters) = self.select_distinct(filter, None)?;
+        let (distinct, parameters) = self.select_distinct(filter, None, None)?;
         let select = format!("SELECT check_id, least, count(*) FROM ({distinct}) GROUP BY 1, 2");
         let connection = self.connection();
         let mut select = connection.prepare(&select)?;
@@ -53,9 +52,10 @@ impl Snapshot {
         &self,
         selection: &Selection,
         check: Option<&str>,
+        subject: Option<&str>,
         window: Window,
     ) -> Result<Vec<Finding>> {
-        let (distinct, parameters) = self.select_distinct(&selection.filter, check)?;
+        let (distinct, parameters) = self.select_distinct(&selection.filter, check, subject)?;
         let Window { offset, limit } = window;
         let sql = selection.to_sql(self)?;
         let mergings = self.mergings(&selection.fields);
@@ -64,9 +64,9 @@ impl Snapshot {
             "{distinct} ORDER BY least, subject, check_id LIMIT {limit} OFFSET {offset}"
         ))?;
         let mut select_rows = connection.prepare(&format!(
-            "SELECT 0{} FROM {FINDINGS}{} WHERE {} AND check_id = ? AND subject = ?",
+            "SELECT 0{} FROM {} WHERE {} AND check_id = ? AND subject = ?",
             sql.fields,
-            sql.tables.joined_to("found.row"),
+            with_findings(sql.tables),
             sql.condition
         ))?;
         let mut bytes = 0;
@@ -99,9 +99,10 @@ impl Snapshot {
         &self,
         filter: &[Term],
         check: Option<&str>,
+        subject: Option<&str>,
     ) -> Result<(String, Vec<Value>)> {
         ensure!(
-            self.derived_file(Stage::Addresses).is_some(),
+            self.has(Sidecar::Derived(Stage::Addresses)),
             InvalidSelection::NotDerived
         );
         let selection = Selection {
@@ -109,16 +110,27 @@ impl Snapshot {
             fields: Vec::new(),
         };
         let mut sql = selection.to_sql(self)?;
-        if let Some(check) = check {
-            sql.condition += " AND check_id = ?";
-            sql.parameters.push(Value::Text(check.to_owned()));
+        for (column, wanted) in [("check_id", check), ("subject", subject)] {
+            if let Some(wanted) = wanted {
+                sql.condition += &format!(" AND {column} = ?");
+                sql.parameters.push(Value::Text(wanted.to_owned()));
+            }
         }
         let select = format!(
-            "SELECT check_id, subject, min(rank) AS least FROM {FINDINGS}{} WHERE {}
+            "SELECT check_id, subject, min(rank) AS least FROM {} WHERE {}
              GROUP BY check_id, subject",
-            sql.tables.joined_to("found.row"),
+            with_findings(sql.tables),
             sql.condition
         );
         Ok((select, sql.parameters))
     }
+}
+
+/// The findings' rows, joined to `tables`, as they stand after `FROM`.
+fn with_findings(tables: Tables) -> String {
+    let database = tables.sidecar(Stage::Addresses).name();
+    format!(
+        "{database}.findings AS found{}",
+        tables.joined_to("found.row")
+    )
 }

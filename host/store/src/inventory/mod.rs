@@ -1,5 +1,7 @@
 //! Inventories on disk. A collect writes a [`Draft`], and seals it into a [`Snapshot`]: a file of
 //! its own that never changes again. So readers take no lock, and no crash can touch an earlier one.
+//!
+//! What must outlive snapshots is in the inventory's [`logbook`].
 
 mod checksum;
 mod compare;
@@ -7,19 +9,24 @@ mod derived;
 mod draft;
 mod filter;
 mod findings;
+pub mod logbook;
+mod marked;
 mod reading;
 mod sealing;
+mod sidecar;
 mod snapshot;
 mod values;
 
 use serde::{Deserialize, Serialize};
 
 pub use compare::{Change, ChangeKind, Changes, Difference, Position};
-pub use derived::{Derivation, DerivedField, DerivedRow, RowFinding, SavedRow, Stage};
+pub use derived::{Derivation, Derive, DerivedField, DerivedRow, RowFinding, SavedRow, Stage};
 pub use draft::{Draft, Lead, Sighting, Step};
 pub use filter::{Comparison, InvalidSelection, Selection, Term};
 pub use findings::{Finding, FindingCount};
+pub use marked::FIRST_SEEN;
 pub use reading::{Grouping, Table, Window};
+pub use sidecar::Sidecar;
 pub use snapshot::{Snapshot, fault_in};
 pub use values::Merging;
 

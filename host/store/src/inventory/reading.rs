@@ -91,7 +91,7 @@ impl Snapshot {
         selection: &Selection,
         mut visit: impl FnMut(usize, &Row) -> Result<()>,
     ) -> Result<u64> {
-        let sql = selection.to_sql(self)?;
+        let sql = selection.to_sql_of_assets(self)?;
         let (first, tables) = sql.tables.joined();
         let select = format!(
             "SELECT {first}.asset{} FROM {tables} WHERE {} ORDER BY {first}.rowid",
@@ -180,7 +180,7 @@ impl Snapshot {
         selection: &Selection,
         mut visit: impl FnMut(&str) -> Result<()>,
     ) -> Result<()> {
-        let sql = selection.to_sql(self)?;
+        let sql = selection.to_sql_of_assets(self)?;
         let (_, tables) = sql.tables.joined();
         let select = format!(
             "SELECT 0{} FROM {tables} WHERE {} GROUP BY 2 ORDER BY 2",

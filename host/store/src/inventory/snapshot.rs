@@ -1,5 +1,6 @@
 //! An open snapshot, and what it holds besides its rows.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock};
@@ -8,8 +9,7 @@ use anyhow::{Result, ensure};
 use fofa_base::sync::lock;
 use rusqlite::{Connection, ErrorCode, InterruptHandle, OpenFlags, Row};
 
-use super::derived::Attached;
-use super::{Header, Label, OWNERSHIPS, Stage, checksum};
+use super::{DerivedField, Header, Label, OWNERSHIPS, Sidecar, Stage, checksum};
 use crate::database::LaterSchema;
 
 /// A change to `sealing.rs`'s tables or to [`Header`] raises this and keeps a way to read the old,
@@ -19,7 +19,10 @@ pub(super) const FORMAT_VERSION: u32 = 1;
 pub struct Snapshot {
     pub header: Header,
     /// For each stage, the derived fields, once their file is attached.
-    pub(super) derived: [OnceLock<Attached>; Stage::ALL.len()],
+    pub(super) derived: [OnceLock<Vec<DerivedField>>; Stage::ALL.len()],
+    /// This is set once the logbook is attached.
+    pub(super) logbook: OnceLock<()>,
+    sidecars: Mutex<BTreeMap<Sidecar, PathBuf>>,
     connection: Mutex<Connection>,
     interrupt: InterruptHandle,
     path: PathBuf,
@@ -60,6 +63,8 @@ impl Snapshot {
         Ok(Self {
             header: serde_json::from_str(&header)?,
             derived: Default::default(),
+            logbook: OnceLock::new(),
+            sidecars: Mutex::default(),
             interrupt: connection.get_interrupt_handle(),
             connection: connection.into(),
             path: path.to_owned(),
@@ -115,6 +120,10 @@ impl Snapshot {
 
     pub(super) fn connection(&self) -> MutexGuard<'_, Connection> {
         lock(&self.connection)
+    }
+
+    pub(super) fn sidecars(&self) -> MutexGuard<'_, BTreeMap<Sidecar, PathBuf>> {
+        lock(&self.sidecars)
     }
 
     pub fn notes(&self) -> Result<Option<String>> {

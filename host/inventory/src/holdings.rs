@@ -13,28 +13,28 @@ use crate::collect::SavedJob;
 use crate::folder::Folder;
 
 #[derive(Default)]
-pub struct History {
+pub struct Holdings {
     /// The snapshots that can be read, the newest first. Each stays readable even if it is deleted.
     pub snapshots: Vec<(u32, Arc<Snapshot>)>,
     pub damaged: Vec<saved::DamagedFile>,
     pub failed_collect: Option<Attempt>,
 }
 
-impl History {
+impl Holdings {
     pub fn read(folder: &Folder) -> Result<Self> {
         // This is read first, so a collect that ends meanwhile cannot leave an old snapshot
         // without the failure that followed it.
         let failed_collect = Attempt::last_failed(folder)?;
-        let mut history = loop {
-            if let Some(history) = Self::open_snapshots(folder)? {
-                break history;
+        let mut holdings = loop {
+            if let Some(holdings) = Self::open_snapshots(folder)? {
+                break holdings;
             }
         };
-        history.failed_collect = failed_collect;
+        holdings.failed_collect = failed_collect;
         if SavedJob::read(&folder.job()).is_err() {
-            history.add_damaged(folder, &folder.job(), None, "it is damaged".to_owned());
+            holdings.add_damaged(folder, &folder.job(), None, "it is damaged".to_owned());
         }
-        Ok(history)
+        Ok(holdings)
     }
 
     /// Gives nothing if a collect has deleted one of the snapshots meanwhile.
@@ -42,7 +42,7 @@ impl History {
     /// Reading a file through takes time, so that is done here only as far as the first complete
     /// snapshot before the newest. An older one is verified when a question needs it.
     fn open_snapshots(folder: &Folder) -> io::Result<Option<Self>> {
-        let mut history = Self::default();
+        let mut holdings = Self::default();
         let mut has_baseline = false;
         for (number, path) in folder.snapshot_files()? {
             let opened = Snapshot::open(&path).and_then(|snapshot| {
@@ -53,14 +53,14 @@ impl History {
             });
             match opened {
                 Ok(snapshot) => {
-                    has_baseline |= snapshot.header.is_complete && !history.snapshots.is_empty();
-                    history.snapshots.push((number, Arc::new(snapshot)));
+                    has_baseline |= snapshot.header.is_complete && !holdings.snapshots.is_empty();
+                    holdings.snapshots.push((number, Arc::new(snapshot)));
                 }
                 Err(_) if path.symlink_metadata().is_err() => return Ok(None),
-                Err(error) => history.add_damaged(folder, &path, Some(number), fault_in(&error)),
+                Err(error) => holdings.add_damaged(folder, &path, Some(number), fault_in(&error)),
             }
         }
-        Ok(Some(history))
+        Ok(Some(holdings))
     }
 
     fn add_damaged(&mut self, folder: &Folder, path: &Path, snapshot: Option<u32>, cause: String) {
