@@ -45,7 +45,7 @@ fn a_name_never_becomes_a_path() {
 fn the_plan_can_be_hidden_or_turned_off_and_needs_the_policys_search() {
     assert_eq!(
         inventory_tools(&with_plans(json!({"inventory": {}}))).len(),
-        5
+        7
     );
     let hidden = with_plans(json!({"inventory": {"expose": false}}));
     assert!(inventory_tools(&hidden).is_empty());
