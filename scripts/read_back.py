@@ -69,14 +69,15 @@ def check_report(executable: str, home: Path, environment: dict[str, str]) -> No
     for arguments in (["import", "acme", "b.jsonl"], ["report", "acme", "-o", "b.xlsx"]):
         subprocess.run([executable, "inventory", *arguments], env=environment, cwd=home, check=True)
     workbook = openpyxl.load_workbook(home / "b.xlsx")
-    assert workbook.sheetnames == ["Fix first", "Findings", "Findings by asset", "Changes", "Coverage", "Assets"]
+    names = ["Fix first", "Findings", "By asset", "Changes", "Coverage", "Assets"]
+    assert workbook.sheetnames == names, workbook.sheetnames
     for sheet in workbook:
         assert sheet.freeze_panes == "A2" and sheet.auto_filter.ref, sheet.title
         assert sheet.column_dimensions["A"].customWidth, sheet.title
         assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
     findings = [[cell.value for cell in row[:3]] for row in workbook["Findings"]]
     assert findings[1:] == [["Low", "SSH", str(len(rows))]], findings
-    by_asset = [[cell.value for cell in row[:3]] for row in workbook["Findings by asset"]]
+    by_asset = [[cell.value for cell in row[:3]] for row in workbook["By asset"]]
     assert by_asset[1:] == [["Low", "SSH", "ssh"]] * len(rows), by_asset
     title_column = [cell.value for cell in workbook["Assets"][1]].index("title")
     titles = [str(row[title_column].value or "") for row in workbook["Assets"].iter_rows(min_row=2)]

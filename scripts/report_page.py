@@ -10,7 +10,7 @@ from pathlib import Path
 
 import browser
 from playwright.sync_api import BrowserContext, expect
-from report_checks import files, layout, office, summary, table
+from report_checks import files, layout, logbook, office, summary, table
 from report_checks.home import Asset, Home
 from report_checks.reader import reading
 
@@ -39,6 +39,8 @@ def check_office(home: Home, window: BrowserContext) -> None:
     with reading(window, report) as reader:
         summary.check_differences(reader)
         summary.check_charts(reader)
+        logbook.check_over_time(reader)
+        logbook.check_unmarked(reader)
         layout.check_print(reader)
         layout.check_fits(reader)
         table.check_finding_to_assets(reader)
@@ -52,6 +54,13 @@ def check_office(home: Home, window: BrowserContext) -> None:
         summary.check_differences_since_first_week(reader)
     files.check_findings_sheet(home)
     files.check_lists(home)
+
+    logbook.mark(home)
+    with reading(window, home.report(office.NAME, "marked.html")) as reader:
+        layout.check_fits(reader)
+        logbook.check_set_aside(reader)
+        logbook.check_owners(reader)
+    logbook.check_sheet(home)
 
 
 def check_many_assets(home: Home, window: BrowserContext) -> None:

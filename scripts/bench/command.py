@@ -35,6 +35,11 @@ def run(command: Sequence[str], environment: Mapping[str, str]) -> Run:
         return Run(seconds, cpu_seconds, usage.ru_maxrss * 1024 / 1e6, stdout.read())
 
 
+def median(runs: list[Run]) -> Run:
+    """The middle run by time, with the highest peak of all."""
+    return sorted(runs)[len(runs) // 2]._replace(peak_mb=max(run.peak_mb for run in runs))
+
+
 def rivals_python() -> str:
     """An interpreter that has the packages of `rivals/requirements.txt`."""
     venv = TARGET / "bench-venv"

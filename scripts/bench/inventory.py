@@ -1,4 +1,4 @@
-"""Times inventories of 100,000 and 1,000,000 assets, and pandas on the same question.
+"""Times inventories of 100,000 and 1,000,000 assets, pandas on the same question, and marks.
 
 Usage, on Linux: python scripts/bench/inventory.py target/dist/fofa-mcp
 """
@@ -8,11 +8,13 @@ import itertools
 import json
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
+import marks
 import stand_in
-from command import RIVALS, Run, rivals_python, run
+from command import RIVALS, Run, median, rivals_python, run
 
 SMALL, LARGE = 100_000, 1_000_000
 RUNS = 5
@@ -20,6 +22,14 @@ MIN_SPEEDUP = 5
 MAX_PEAK_MB = 100
 # Ten times the assets, with room for noise and for sorting. Anything quadratic is far above it.
 MAX_GROWTH = 14
+MAX_SLOWDOWN_BY_MARKS = 1.5
+# The share that the logbook may gain in the second collect, and in the third. The second changes one
+# asset in 1,000, but each new row may split a page of an index.
+MAX_LOGBOOK_GROWTH = (0.05, 0)
+# Each collect also adds one row of its own, which may need a new page.
+SPARE_PAGE_BYTES = 4096
+# The most that FOFA_MAX_CALL_SECONDS allows. Judging the large estate is one call's work.
+CALL_SECONDS = 600
 
 # The fields to group by, each with its `where`, if it has one.
 QUESTIONS: dict[str, list[str]] = {"country": ['port="8443" || title="admin"'], "software": []}
@@ -107,25 +117,49 @@ class Estate(stand_in.StandIn):
         return row
 
 
-def median(runs: list[Run]) -> Run:
-    return sorted(runs)[len(runs) // 2]._replace(peak_mb=max(run.peak_mb for run in runs))
+class Figures(NamedTuple):
+    """What was measured on one estate. Only the small one is given marks."""
+
+    tasks: dict[str, Run]
+    snapshot_bytes: int
+    # After the first collect, the second, and on the small estate a third with no change.
+    logbook_bytes: list[int]
+    without_and_with_marks: dict[str, tuple[Run, Run]]
+    after_a_mark: dict[str, Run]
 
 
-def measure(executable: str, python: str, home: Path, assets: int) -> dict[str, Run]:
-    name, file = f"estate-{assets}", home / f"{assets}.csv"
-    with stand_in.running(Estate(assets, stand_in.typical_cell)) as fofa:
+def grouped_by(field: str) -> list[str]:
+    return ["query", *QUESTIONS[field], "--group-by", field, "--size", "1000"]
 
-        def inventory(verb: str, *arguments: str) -> Run:
-            command = [executable, "inventory", verb, name, *arguments, "--json"]
-            return run(command, fofa.environment(home))
+
+def size_of(database: Path) -> int:
+    """With its write-ahead log, if one is left."""
+    return sum(file.stat().st_size for file in database.parent.glob(f"{database.name}*"))
+
+
+def measure(executable: str, python: str, assets: int) -> Figures:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        stand_in.running(Estate(assets, stand_in.typical_cell)) as fofa,
+    ):
+        home = Path(folder)
+        file = home / "assets.csv"
+        environment = fofa.environment(home) | {"FOFA_MAX_CALL_SECONDS": str(CALL_SECONDS)}
+
+        def inventory(verb: str, *arguments: str, name: str = "estate") -> Run:
+            return run([executable, "inventory", verb, name, *arguments, "--json"], environment)
 
         # This compiles the guests, which is no part of what is measured.
-        run([executable, "inventory", "list"], fofa.environment(home))
+        run([executable, "inventory", "list"], environment)
         collect = inventory("collect", "example.com", "--limit", str(2 * assets))
         summary = json.loads(collect.stdout)["summary"]
         assert summary["complete"] and summary["assets"] == assets, summary
+        (logbook,) = home.glob("data/inventories/*/logbook.sqlite3")
+        logbook_bytes = [size_of(logbook)]
         fofa.is_later = True
         again = inventory("collect")
+        logbook_bytes.append(size_of(logbook))
+        snapshot_bytes = max(saved.stat().st_size for saved in logbook.parent.glob("*.snapshot"))
 
         changes = median([inventory("changes") for _ in range(RUNS)])
         summary = json.loads(changes.stdout)["summary"]
@@ -134,64 +168,91 @@ def measure(executable: str, python: str, home: Path, assets: int) -> dict[str, 
         top = median([inventory("findings", "--top", "10") for _ in range(RUNS)])
         assert len(json.loads(top.stdout)["data"]) == 10, top.stdout
         report = inventory("report", "-o", str(file))
+        imported = inventory("import", str(file), name="imported")
+        assert json.loads(imported.stdout)["summary"]["assets"] == assets, imported.stdout
+        tasks = {
+            "`collect`": collect,
+            "`collect` again, with its comparison": again,
+            "`changes`": changes,
+            "`findings`": findings,
+            "`findings --top 10`": top,
+            "`report` as CSV": report,
+            "`import` of that report": imported,
+        }
 
-        imports = {}
-        for kind, extension in (("CSV", "csv"), ("JSON Lines", "jsonl")):
-            saved = home / f"{assets}.{extension}"
-            inventory("report", "-o", str(saved), "--force")
-            command = [executable, "inventory", "import", saved.name, str(saved), "--json"]
-            imported = run(command, fofa.environment(home))
-            assert json.loads(imported.stdout)["summary"]["assets"] == assets, imported.stdout
-            imports[f"`import` of that report as {kind}"] = imported
-
-        races = {}
-        for field, question in QUESTIONS.items():
+        for field in QUESTIONS:
             ours, theirs = [], []
             for _ in range(RUNS):
-                ours.append(inventory("query", *question, "--group-by", field, "--size", "1000"))
+                ours.append(inventory(*grouped_by(field)))
                 theirs.append(run([python, str(RIVALS / "group_by.py"), str(file), field], {}))
             counts = {row[field]: row["count"] for row in json.loads(ours[0].stdout)["data"]}
             assert counts == json.loads(theirs[0].stdout), (counts, theirs[0].stdout)
-            races[f"`query` by `{field}`"] = median(ours)
-            races[f"pandas by `{field}`"] = median(theirs)
+            tasks[f"`query` by `{field}`"] = median(ours)
+            tasks[f"pandas by `{field}`"] = median(theirs)
+        if assets != SMALL:
+            return Figures(tasks, snapshot_bytes, logbook_bytes, {}, {})
 
-        # A collect has judged its snapshot already, but an import has not.
-        first = [executable, "inventory", "findings", f"{assets}.csv", "--top", "10", "--json"]
-        unjudged = run(first, fofa.environment(home))
-    return {
-        "`collect`": collect,
-        "`collect` again, with its comparison": again,
-        "`changes`": changes,
-        "`findings`": findings,
-        "`findings --top 10`": top,
-        "the same as a snapshot's first question": unjudged,
-        "`report` as CSV": report,
-        **imports,
-        **races,
-    }
+        inventory("collect")
+        logbook_bytes.append(size_of(logbook))
+        questions = {f"`query` by `{field}`": grouped_by(field) for field in QUESTIONS}
+        questions["`findings --top 10`"] = ["findings", "--top", "10"]
+        marked = marks.measure(inventory, logbook, questions)
+        return Figures(tasks, snapshot_bytes, logbook_bytes, *marked)
+
+
+def report_tasks(small: Figures, large: Figures) -> Iterator[str]:
+    """Prints the figures, and yields each target that they miss. So do the next two."""
+    print(f"| | {SMALL:,} assets | {LARGE:,} assets | Growth in CPU time | Peak memory |")
+    print("|---|---|---|---|---|")
+    for task, measured in large.tasks.items():
+        growth = measured.cpu_seconds / small.tasks[task].cpu_seconds
+        times = f"{small.tasks[task].seconds:.3f} s | {measured.seconds:.3f} s"
+        print(f"| {task} | {times} | {growth:.1f} | {measured.peak_mb:.0f} MB |")
+        if task.startswith("pandas"):
+            continue
+        if measured.peak_mb >= MAX_PEAK_MB:
+            yield f"{task} takes too much memory"
+        if growth >= MAX_GROWTH:
+            yield f"{task} grows too fast"
+    print(f"\nA snapshot of {LARGE:,} assets takes {large.snapshot_bytes / 1e6:.0f} MB.")
+    for tasks, field in itertools.product((small.tasks, large.tasks), QUESTIONS):
+        speedup = tasks[f"pandas by `{field}`"].seconds / tasks[f"`query` by `{field}`"].seconds
+        print(f"By {field}, pandas takes {speedup:.1f} times as long as the query.")
+        if speedup < MIN_SPEEDUP:
+            yield f"the query by {field} is too slow"
+
+
+def report_marks(small: Figures) -> Iterator[str]:
+    print(f"\n| {SMALL:,} assets | No marks | {marks.TOTAL:,} marks | Ratio |")
+    print("|---|---|---|---|")
+    for task, (without, marked) in small.without_and_with_marks.items():
+        ratio = marked.seconds / without.seconds
+        print(f"| {task} | {without.seconds:.3f} s | {marked.seconds:.3f} s | {ratio:.2f} |")
+        if ratio > MAX_SLOWDOWN_BY_MARKS:
+            yield f"marks slow {task} too much"
+    print()
+    for flag, first in small.after_a_mark.items():
+        print(f"The first `findings --top 10` after a new `{flag}` takes {first.seconds:.3f} s.")
+
+
+def report_logbook(assets: int, sizes: list[int]) -> Iterator[str]:
+    listed = ", ".join(f"{size:,}" for size in sizes)
+    print(f"After each collect of {assets:,} assets, the logbook has {listed} bytes.")
+    for (before, after), share in zip(itertools.pairwise(sizes), MAX_LOGBOOK_GROWTH, strict=False):
+        if after - before > before * share + SPARE_PAGE_BYTES:
+            yield f"the logbook of {assets:,} assets grows by more than what changed"
 
 
 def main(executable: str) -> None:
     python = rivals_python()
-    with tempfile.TemporaryDirectory() as home:
-        small, large = (measure(executable, python, Path(home), n) for n in (SMALL, LARGE))
-        sizes = [file.stat().st_size for file in Path(home).glob("data/inventories/*/*.snapshot")]
-    print(f"| | {SMALL:,} assets | {LARGE:,} assets | Growth in CPU time | Peak memory |")
-    print("|---|---|---|---|---|")
-    for task in small:
-        growth = large[task].cpu_seconds / small[task].cpu_seconds
-        times = " | ".join(f"{runs[task].seconds:.3f} s" for runs in (small, large))
-        print(f"| {task} | {times} | {growth:.1f} | {large[task].peak_mb:.0f} MB |")
-    print(f"\nA snapshot of {LARGE:,} assets takes {max(sizes) / 1e6:.0f} MB.")
-    speedups = []
-    for runs, field in itertools.product((small, large), QUESTIONS):
-        pandas = runs.pop(f"pandas by `{field}`")
-        speedups.append(pandas.seconds / runs[f"`query` by `{field}`"].seconds)
-        print(f"By {field}, pandas takes {speedups[-1]:.1f} times as long as the query.")
-    assert min(speedups) >= MIN_SPEEDUP, "a query is too slow"
-    for task, measured in large.items():
-        assert measured.peak_mb < MAX_PEAK_MB, f"{task} takes too much memory"
-        assert measured.cpu_seconds < small[task].cpu_seconds * MAX_GROWTH, f"{task} grows too fast"
+    small, large = (measure(executable, python, assets) for assets in (SMALL, LARGE))
+    missed = [
+        *report_tasks(small, large),
+        *report_marks(small),
+        *report_logbook(SMALL, small.logbook_bytes),
+        *report_logbook(LARGE, large.logbook_bytes),
+    ]
+    assert not missed, missed
 
 
 if __name__ == "__main__":

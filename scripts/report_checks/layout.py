@@ -21,7 +21,7 @@ UNFIT_FIGURES = """figures => figures.filter(figure => {
 def check_fits(reader: Reader) -> None:
     for width in (SMALLEST_PHONE, browser.NARROW, browser.WIDE):
         browser.check_fits(reader.page, width)
-        figures = reader.page.locator(".value, .aside, .difference, .bars b")
+        figures = reader.page.locator(".value, .aside, .difference, .bars b, .ends b")
         unfit = figures.evaluate_all(UNFIT_FIGURES)
         assert not unfit, (width, unfit)
 

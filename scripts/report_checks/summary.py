@@ -78,7 +78,7 @@ def check_candidates_beside_counts(reader: Reader, findings_json: str) -> None:
         assert list(map(number, shown)) == ([count, apart] if apart else [count]), check
     totals = [figure(reader, name).locator(".value").inner_text() for name in SEVERITIES]
     assert sum(map(number, totals)) == sum(check["count"] for check in checks)
-    for chart in reader.page.locator("figure").all():
+    for chart in reader.page.locator(".charts figure").all():
         expect(chart).to_contain_text(re.compile(rf"Left out: .*\b{candidates} candidates"))
 
 

@@ -89,6 +89,10 @@ async def call_every_tool(call: Caller) -> None:
     assert changes["data"] == [], changes
     report = await call("inventory_report", name="acme", format="jsonl")
     assert len(await call.lines_of(report)) == assets, report
+    history = await call("inventory_history", name="acme")
+    assert [day["complete"] for day in history["data"]] == [True], history
+    mark = await call("inventory_mark", name="acme", where='protocol="rdp"', not_ours=True)
+    assert mark["summary"]["state"] == "proposed", mark
 
     plans = await call("discover_plans")
     assert [plan["name"] for plan in plans["data"]] == ["fofa", "inventory"], plans

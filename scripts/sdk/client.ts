@@ -102,6 +102,10 @@ async function callEveryTool(tools: Caller): Promise<void> {
   assert.deepEqual(changes.data, []);
   const report = await tools.call<Written>("inventory_report", { name, format: "jsonl" });
   assert.equal((await tools.linesOf(report)).length, assets);
+  const history = await tools.call<{ data: { complete: boolean }[] }>("inventory_history", { name });
+  assert.deepEqual(history.data.map((day) => day.complete), [true]);
+  const mark = await tools.call<{ summary: { state: string } }>("inventory_mark", { name, where: 'protocol="rdp"', not_ours: true });
+  assert.equal(mark.summary.state, "proposed");
 
   const plans = await tools.call<{ data: { name: string }[] }>("discover_plans");
   assert.deepEqual(plans.data.map((plan) => plan.name), ["fofa", "inventory"]);
