@@ -337,3 +337,18 @@ fn two_watches_at_once_tell_a_finding_once() {
     }
     chats[0].text().mentions("3306");
 }
+
+#[test]
+fn an_agent_that_narrows_the_targets_does_not_silence_a_watch() {
+    let (_world, home, chats) = watched(&KINDS[4..]);
+    let narrowed = json!({"name": "acme", "targets": ["www.example.com"], "replace": true});
+    home.serve().call("inventory_collect", narrowed).ok();
+    home.run(&WATCH).exits(0);
+    let body = chats[0].take().pop().unwrap();
+    assert_eq!(body["event"], "targets_changed");
+    assert_includes(
+        &body["notices"][0],
+        json!({"assets_before": 4, "high_before": 2, "high": 1}),
+    );
+    home.run(&WATCH).exits(0).stderr.mentions("nothing new");
+}

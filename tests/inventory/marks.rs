@@ -359,3 +359,29 @@ fn a_narrower_policy_hides_its_assets_from_marks_and_history() {
     );
     assert_eq!(run(&home, &["marks", "acme"])["summary"]["total"], 3);
 }
+
+#[test]
+fn an_agents_owner_yields_to_a_persons_rule_and_to_the_list() {
+    let (_world, home) = collected(small_world());
+    home.replace(
+        "cwd/cmdb.csv",
+        "host,owner\n192.0.2.1,Desk\n192.0.2.1,Other\n",
+    );
+    let listed = run(&home, &["mark", "acme", "--from", "cmdb.csv"]);
+    warnings(&listed)
+        .mentions("several owners")
+        .mentions("192.0.2.1");
+    run(&home, &["mark", "acme", r#"port="6379""#, "--owner", "DBA"]);
+    let all = json!({"name": "acme", "where": r#"port!="1""#, "owner": "nobody"});
+    home.serve().call("inventory_mark", all).ok();
+    let owner = |condition| {
+        column(
+            &run(&home, &["query", "acme", condition, "-f", "owner"]),
+            "owner",
+        )[0]
+        .clone()
+    };
+    assert_eq!(owner(r#"port="6379""#), "DBA");
+    assert_eq!(owner(r#"port="3389""#), "Desk");
+    assert_eq!(owner(r#"on_record="false" && port!="6379""#), "nobody");
+}

@@ -8,7 +8,7 @@ use crate::listing::{Listing, cells};
 use crate::request::Request;
 use crate::snapshot::Snapshot;
 use crate::software::{self, SOFTWARE};
-use crate::wit::{Answer, Refusal, Result, Window, saved};
+use crate::wit::{Answer, Refusal, Result, Window, marks, saved};
 
 const DEFAULT_FIELDS: &[&str] = &["host", "ip", "port", "protocol", "title", "ownership"];
 
@@ -133,6 +133,7 @@ fn inventories(window: Window, now: u64) -> Listing {
         "imported_at",
         "age_days",
         "problem",
+        "proposals",
     ];
     let mut listing = Listing {
         columns: columns.map(String::from).into(),
@@ -170,6 +171,7 @@ fn inventories(window: Window, now: u64) -> Listing {
             ),
             json!(data_time.map(|time| date::days_since(time, now))),
             json!(Vec::from_iter(problems.into_iter().flatten()).join("; ")),
+            json!(marks::count_proposals(name)),
         ]);
         let warning = |file: &saved::DamagedFile| format!("In `{name}`, {}", file.warning());
         listing

@@ -110,13 +110,17 @@ impl Variables {
     /// The variables that nobody has asked for. Call this once every setting has been read.
     pub fn unknown_names(&self) -> Vec<String> {
         let known = self.known.borrow();
+        // Only the process's own environment can set these.
+        let is_from_process = |name: &str| {
+            ["FOFA_MCP_LANDLOCK_ABI"].contains(&name)
+                && crate::environment::variable(name).is_some()
+        };
         let is_unknown = |name: &&str| {
             !known.contains(*name)
                 && !is_key(name)
                 && !["FOFA_HOME", "FOFA_ENV_FILE"].contains(name)
                 && !name.starts_with("FOFA_EMAIL")
-                // Only the process's own environment can set this.
-                && !(*name == "FOFA_MCP_LANDLOCK_ABI" && crate::environment::variable(name).is_some())
+                && !is_from_process(name)
         };
         self.iter()
             .map(|(name, _)| name)

@@ -3,13 +3,14 @@
 use serde_json::{Map, Value, json};
 
 use super::arrivals::Arrival;
+use super::narrowing::Narrowing;
 use crate::checks::Severity;
 use crate::findings::Audit;
 use crate::findings::fix_list::{self, Fix};
 use crate::language::Language;
 use crate::snapshot::Snapshot;
 use crate::wit::AlertEntry;
-use crate::wit::history::Failure;
+use crate::wit::history::{Counts, Failure};
 use crate::wit::marks::{Effect, Mark};
 use crate::{date, marks};
 
@@ -48,6 +49,10 @@ impl Writer {
     pub fn ended_headline(&self, count: usize) -> String {
         self.language
             .counted(count as u64, "ended mark", "个标记已失效")
+    }
+
+    pub fn narrowing_headline(&self) -> String {
+        self.language.pick("less is searched for", "查询范围已缩小")
     }
 
     /// `arrival` is missing in a summary.
@@ -152,6 +157,40 @@ impl Writer {
             })
             .to_string(),
         })
+    }
+
+    pub fn narrowing(&self, Narrowing { at, before, after }: &Narrowing) -> AlertEntry {
+        let day = date::day(*at);
+        let high = |counts: &Counts| {
+            counts
+                .findings
+                .get(Severity::High as usize)
+                .copied()
+                .unwrap_or(0)
+        };
+        let assets = format!("{} → {}", before.assets, after.assets);
+        let findings = format!("{} → {}", high(before), high(after));
+        AlertEntry {
+            is_finding: false,
+            label: self.language.pick(
+                format!("The targets or the policy changed on {day}: assets {assets}, high findings {findings}"),
+                format!("目标或策略已于 {day} 变更：资产 {assets}，高风险 {findings}"),
+            ),
+            assets: Vec::new(),
+            detail: self.language.pick(
+                "What is no longer searched for has left the fix list, fixed or not.",
+                "不再查询的资产已从修复清单中移除，无论其风险是否已修复。",
+            ),
+            row: json!({
+                "event": "targets_changed",
+                "at": date::timestamp(*at),
+                "assets_before": before.assets,
+                "assets": after.assets,
+                "high_before": high(before),
+                "high": high(after),
+            })
+            .to_string(),
+        }
     }
 
     pub fn ended(&self, mark: &Mark) -> AlertEntry {

@@ -1,8 +1,9 @@
-//! What a destination has not yet been told: findings that are new or back, marks that have ended, and
-//! collects that failed. Its first message is a summary.
+//! What a destination has not yet been told: findings that are new or back, marks that have ended,
+//! collects that failed, and assets that a change of the targets has dropped. Its first message is a summary.
 
 mod arrivals;
 mod entries;
+mod narrowing;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -54,18 +55,22 @@ pub fn news(audience: &Audience, request: &Request) -> Result<News> {
     let language = Language::named(&audience.language).unwrap_or(Language::English);
     let least = Severity::named(&audience.min_severity).unwrap_or(Severity::Medium);
     let writer = Writer { language };
-    // With no snapshot to read, a failure must still be told.
-    let snapshot = Snapshot::latest(inventory, request).ok();
     let is_first = told.point.is_none();
 
     let mut failures = history::failures(inventory);
     failures.retain(|failure| failure.id > told.failure);
+    // With no snapshot to read, a failure must still be told.
+    let snapshot = match Snapshot::latest(inventory, request) {
+        Err(refusal) if failures.is_empty() && !is_first => return Err(refusal),
+        opened => opened.ok(),
+    };
     told.failure = failures.last().map_or(told.failure, |last| last.id);
     let mut ended = marks::list_marks(inventory, None).marks;
     ended.retain(|mark| has_stopped_hiding(mark) && told.ended_marks.insert(mark.id));
     ended.retain(|mark| !mark.is_superseded && !is_first);
 
     let mut findings = Findings::default();
+    let mut narrowings = Vec::new();
     if let Some(snapshot) = &snapshot {
         let mut points = history::points(inventory);
         // Another process may have added a snapshot since this one was opened.
@@ -81,6 +86,7 @@ pub fn news(audience: &Audience, request: &Request) -> Result<News> {
                 summary(snapshot, least, &writer)?
             }
             Some(last) => {
+                narrowings = narrowing::since(inventory, &points, last);
                 let untold = points.iter().filter(|point| point.id > last);
                 new_findings(snapshot, arrivals::since(inventory, untold), least, &writer)?
             }
@@ -95,15 +101,18 @@ pub fn news(audience: &Audience, request: &Request) -> Result<News> {
         findings.headline,
         (!failures.is_empty()).then(|| writer.failures_headline(failures.len())),
         (!ended.is_empty()).then(|| writer.ended_headline(ended.len())),
+        (!narrowings.is_empty()).then(|| writer.narrowing_headline()),
     ];
     let events = [
         if is_first { "summary" } else { "findings" },
         "collect_failed",
         "mark_ended",
+        "targets_changed",
     ];
     let mut present = events.into_iter().zip(&headlines);
     let event = present.find_map(|(event, headline)| headline.is_some().then_some(event));
     let mut entries = Vec::from_iter(writer.failures(&failures));
+    entries.extend(narrowings.iter().map(|it| writer.narrowing(it)));
     entries.extend(ended.iter().rev().map(|mark| writer.ended(mark)));
     let total = entries.len() as u64 + findings.total;
     entries.extend(findings.entries);

@@ -55,6 +55,9 @@ pub fn list(request: &Request) -> Result<Answer> {
         if !request.arguments.flag("all")? {
             marks.retain(|mark| matches!(mark.state, State::Proposed | State::InForce));
         }
+        if request.arguments.flag("proposed")? {
+            marks.retain(|mark| mark.state == State::Proposed);
+        }
         let page = marks.iter().skip(window.offset as usize);
         listing.rows = page.take(window.limit as usize).map(row).collect();
         listing.warnings.extend((barred > 0).then(|| {

@@ -19,6 +19,9 @@ use crate::target::List;
 use crate::wit::marks::{self, Acceptance, Effect};
 use crate::wit::{Comparison, Marking, Refusal, RefusalKind, Result, Window, saved};
 
+/// A warning names this many targets.
+const MAX_NAMED_TARGETS: usize = 5;
+
 /// A reason is a sentence or a ticket's number.
 const MAX_REASON_CHARS: usize = 500;
 
@@ -184,7 +187,7 @@ pub fn take_records(request: &Request) -> Result<Marking> {
     let list = List::read_records(&request.arguments)?;
     let snapshot = Snapshot::latest(&request.name()?, request)?;
     let mut result = format!(
-        "{} entries, {} with an owner",
+        "{} on record, {} with an owner",
         list.entries.len(),
         list.owners.len()
     );
@@ -200,7 +203,12 @@ pub fn take_records(request: &Request) -> Result<Marking> {
             "with_owner": list.owners.len(),
             "result": result,
         }),
-        warnings: list.warnings.clone(),
+        warnings: list
+            .warnings
+            .iter()
+            .cloned()
+            .chain(contested(&list))
+            .collect(),
     };
     Ok(Marking {
         effect: Effect::Records,
@@ -209,5 +217,21 @@ pub fn take_records(request: &Request) -> Result<Marking> {
         assets: snapshot.select(Vec::new(), Vec::new()),
         records: json!(Records::of(&list)).to_string(),
         answer: listing.into_answer(),
+    })
+}
+
+fn contested(list: &List) -> Option<String> {
+    let named = Vec::from_iter(
+        list.contested
+            .iter()
+            .take(MAX_NAMED_TARGETS)
+            .map(String::as_str),
+    );
+    (!named.is_empty()).then(|| {
+        format!(
+            "{} target(s) have several owners in the list, and the first counts: {}.",
+            list.contested.len(),
+            named.join(", ")
+        )
     })
 }

@@ -38,6 +38,8 @@ pub struct Owners {
     records: Option<String>,
     /// The ids of the rules that name a field which the snapshot lacks, or a check that is no more.
     unusable: Vec<u32>,
+    /// So many of the first rules were made by people.
+    by_people: usize,
     is_derived: Cell<bool>,
 }
 
@@ -45,6 +47,7 @@ pub struct Owners {
 struct Basis {
     /// For each probe, the owner of what passes it.
     owners: Vec<String>,
+    by_people: usize,
     records: Option<String>,
 }
 
@@ -54,6 +57,7 @@ impl Owners {
             rules: Vec::new(),
             records: marks::get_records(&snapshot.inventory),
             unusable: Vec::new(),
+            by_people: 0,
             is_derived: Cell::new(false),
         };
         let is_known = |field: &str| {
@@ -63,7 +67,8 @@ impl Owners {
         for rule in marks::owner_rules(&snapshot.inventory) {
             match snapshot.vocabulary().compile(&rule.condition) {
                 Ok(filter) if filter::fields(&filter).all(is_known) => {
-                    owners.rules.push((filter, rule.owner))
+                    owners.by_people += usize::from(!rule.is_by_agent);
+                    owners.rules.push((filter, rule.owner));
                 }
                 _ => owners.unusable.push(rule.id),
             }
@@ -103,6 +108,7 @@ impl Owners {
         }
         let basis = Basis {
             owners,
+            by_people: self.by_people,
             records: self.records.clone(),
         };
         Some(Derivation {
@@ -124,8 +130,14 @@ pub fn derive(basis: &str, rows: &[SavedRow]) -> Result<Vec<DerivedRow>> {
         let [name] = derived::inputs(&asset[0]);
         let addresses = Vec::from_iter(asset.iter().map(|row| derived::inputs::<3>(row)[2]));
         let covering = records.as_ref().map(|it| it.covering(name, &addresses));
-        let newest_rule = asset.iter().flat_map(|row| &row.passed).min();
-        let by_rule = newest_rule.and_then(|&place| basis.owners.get(place as usize));
+        let first_rule = asset
+            .iter()
+            .flat_map(|row| &row.passed)
+            .min()
+            .map(|&place| place as usize);
+        let by_rule = first_rule.and_then(|place| basis.owners.get(place));
+        // An agent must not move a finding out of the report of the owner that a person has named.
+        let is_by_person = first_rule.is_some_and(|place| place < basis.by_people);
         let by_list = covering
             .iter()
             .flatten()
@@ -135,6 +147,7 @@ pub fn derive(basis: &str, rows: &[SavedRow]) -> Result<Vec<DerivedRow>> {
             cells: vec![
                 by_rule
                     .map(String::as_str)
+                    .filter(|_| is_by_person || by_list.is_none())
                     .or(by_list)
                     .unwrap_or_default()
                     .to_owned(),

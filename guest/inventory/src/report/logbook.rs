@@ -50,8 +50,8 @@ impl Facts<'_> {
             Some(day.counts.assets)
         });
         let mut note = language.pick(
-            "Each dot is a complete snapshot, as it was judged then and with today's marks.",
-            "每个点为一次完整的快照，按当时的判断和现有的标记统计。",
+            "Each dot is a complete snapshot, as it was judged then and with today's marks. Assets that may be others' are left out.",
+            "每个点为一次完整的快照，按当时的判断和现有的标记统计，不含归属待确认的资产。",
         );
         let changed = days.iter().skip(1).filter(|day| !day.point.is_alike);
         let changed = language.list(changed.map(|day| day.date.clone()));

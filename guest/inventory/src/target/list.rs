@@ -55,6 +55,8 @@ pub struct List {
     pub entries: BTreeSet<Entry>,
     /// The owner that the first line of a target gives it.
     pub owners: BTreeMap<Target, String>,
+    /// The targets, as they are written, to which a later line gives another owner.
+    pub contested: BTreeSet<String>,
     /// That of the line which is being read.
     pub(super) owner: String,
     /// These name the parts of a table that were not read.
@@ -175,7 +177,9 @@ impl List {
         };
         if !self.owner.is_empty() {
             let owner = self.owners.entry(target.clone());
-            owner.or_insert_with(|| self.owner.clone());
+            if *owner.or_insert_with(|| self.owner.clone()) != self.owner {
+                self.contested.insert(excerpt(word).to_string());
+            }
         }
         self.entries.insert(Entry {
             is_exclusion,
@@ -186,6 +190,7 @@ impl List {
     fn append(&mut self, other: Self) {
         self.entries.extend(other.entries);
         self.owners.extend(other.owners);
+        self.contested.extend(other.contested);
         self.warnings.extend(other.warnings);
         self.mistakes.extend(other.mistakes);
     }

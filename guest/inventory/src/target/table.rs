@@ -105,6 +105,12 @@ impl Table {
         };
         if purpose == Purpose::Records {
             columns.owner = self.column_of_owners(&columns);
+            if let Some(column) = columns.owner.filter(|_| self.heading.is_none()) {
+                let name = self.names(&[column]);
+                list.warnings.push(format!(
+                    "The table has no heading, and {name} was read as the owners."
+                ));
+            }
         }
         let mut unread_lines = self.title_lines.clone();
         for row in &self.rows {
@@ -117,7 +123,12 @@ impl Table {
             .partition(|&column| columns.has(column));
         if !unread.is_empty() {
             list.warnings.push(format!(
-                "The targets were read from {}. Not read: {}.",
+                "The {} were read from {}. Not read: {}.",
+                if columns.owner.is_some() {
+                    "targets and owners"
+                } else {
+                    "targets"
+                },
                 self.names(&read),
                 self.names(&unread)
             ));

@@ -40,20 +40,25 @@ impl LogbookCapabilities for Session {
         .await
     }
 
+    async fn count_proposals(&self, inventory: String) -> Result<u32, Failure> {
+        let now = self.settings.now();
+        self.logbook(&inventory)
+            .await?
+            .read(move |logbook| logbook.count_proposals(now))
+            .await
+    }
+
     async fn owner_rules(&self, inventory: String) -> Result<Vec<marks::OwnerRule>, Failure> {
         let rules = self
             .logbook(&inventory)
             .await?
             .read(Logbook::owner_rules)
             .await?;
-        let rule = |store::OwnerRule {
-                        id,
-                        condition,
-                        owner,
-                    }| marks::OwnerRule {
-            id,
-            condition,
-            owner,
+        let rule = |rule: store::OwnerRule| marks::OwnerRule {
+            id: rule.id,
+            condition: rule.condition,
+            owner: rule.owner,
+            is_by_agent: rule.is_by_agent,
         };
         Ok(rules.into_iter().map(rule).collect())
     }

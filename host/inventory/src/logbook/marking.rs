@@ -85,7 +85,6 @@ pub async fn mark(
             return Err(fault("its mark names no asset"));
         }
     }
-    let is_proposal = effect.hides() && person.is_none();
     let by = person.or(call.principal().client_name()).unwrap_or(AGENT);
     let mark = NewMark {
         effect,
@@ -95,8 +94,9 @@ pub async fn mark(
         records: marking.records,
         scope_hash: session.fofa.policy().scope_hash(),
         made: act(session, by),
-        is_proposal,
+        is_by_agent: person.is_none(),
     };
+    let is_proposal = mark.is_proposal();
     let open = session.logbook(&inventory).await?;
     let id = open.write(move |logbook| logbook.add_mark(&mark)).await?;
     let state = if is_proposal { "proposed" } else { "in_force" };

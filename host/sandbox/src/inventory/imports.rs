@@ -83,6 +83,7 @@ pub trait LogbookCapabilities: Send + Sync {
         id: u32,
         window: Window,
     ) -> Answered<Vec<(String, u16)>>;
+    async fn count_proposals(&self, inventory: String) -> Answered<u32>;
     async fn owner_rules(&self, inventory: String) -> Answered<Vec<marks::OwnerRule>>;
     async fn get_records(&self, inventory: String) -> Answered<Option<String>>;
 
@@ -170,6 +171,7 @@ impl marks::Host for State {
     forward! {
         list_marks(inventory: String, host: Option<String>) -> marks::MarkList;
         marked_assets(inventory: String, id: u32, window: Window) -> Vec<(String, u16)>;
+        count_proposals(inventory: String) -> u32;
         owner_rules(inventory: String) -> Vec<marks::OwnerRule>;
         get_records(inventory: String) -> Option<String>;
     }

@@ -108,6 +108,7 @@ pub struct OwnerRule {
     pub id: u32,
     pub condition: String,
     pub owner: String,
+    pub is_by_agent: bool,
 }
 
 pub struct NewMark {
@@ -119,10 +120,14 @@ pub struct NewMark {
     pub records: String,
     pub scope_hash: String,
     pub made: Act,
-    pub is_proposal: bool,
+    pub is_by_agent: bool,
 }
 
 impl NewMark {
+    pub fn is_proposal(&self) -> bool {
+        self.is_by_agent && self.effect.hides()
+    }
+
     /// One more than any mark may name, so that the excess is noticed.
     pub const ASSETS_TO_READ: usize = MAX_MARKED_ASSETS as usize + 1;
 }
@@ -133,11 +138,11 @@ impl Logbook {
         let (effect, value, until) = mark.effect.columns();
         let digest = text::sha256(json!([effect, value, mark.assets]).to_string());
         let Act { by, at } = &mark.made;
-        let confirmed = Some(&mark.made).filter(|_| !mark.is_proposal);
+        let confirmed = Some(&mark.made).filter(|_| !mark.is_proposal());
         self.database.in_transaction(|| {
             self.check_room(mark)?;
             let id = self.database.insert(
-                "INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+                "INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?)",
                 params![
                     effect,
                     value,
@@ -150,6 +155,7 @@ impl Logbook {
                     *at,
                     confirmed.map(|act| act.by.as_str()),
                     confirmed.map(|act| act.at),
+                    mark.is_by_agent,
                 ],
             )?;
             for (name, port) in &mark.assets {
@@ -171,19 +177,27 @@ impl Logbook {
         })
     }
 
-    /// Proposals have a room of their own, so that an agent cannot use up that of a person's marks.
+    /// Agents' marks are counted apart, so that they cannot use up the room for people's.
     fn check_room(&self, mark: &NewMark) -> Result<()> {
         let counts = self.database.first_row(
             "SELECT count(*), count(*) FILTER (WHERE effect = 'owner'),
-                    coalesce(sum((SELECT count(*) FROM marked_assets WHERE mark = id)), 0)
+                    coalesce(sum((SELECT count(*) FROM marked_assets WHERE mark = id)), 0),
+                    count(*) FILTER (WHERE confirmed_at IS NULL)
              FROM marks
-             WHERE ended_at IS NULL AND (until IS NULL OR until > ?) AND (confirmed_at IS NULL) = ?",
-            params![mark.made.at, mark.is_proposal],
-            |row| Ok((unsigned(row, 0)?, unsigned(row, 1)?, unsigned(row, 2)?)),
+             WHERE ended_at IS NULL AND (until IS NULL OR until > ?) AND is_by_agent = ?",
+            params![mark.made.at, mark.is_by_agent],
+            |row| {
+                Ok((
+                    unsigned(row, 0)?,
+                    unsigned(row, 1)?,
+                    unsigned(row, 2)?,
+                    unsigned(row, 3)?,
+                ))
+            },
         )?;
-        let (marks, rules, assets) = counts.unwrap_or_default();
+        let (marks, rules, assets, proposals) = counts.unwrap_or_default();
         let is_rule = matches!(mark.effect, Effect::Owner(_));
-        let refusal = if mark.is_proposal && marks >= MAX_PROPOSALS {
+        let refusal = if mark.is_proposal() && proposals >= MAX_PROPOSALS {
             format!("{MAX_PROPOSALS} proposals are waiting. A person must confirm or reject some.")
         } else if marks >= MAX_MARKS {
             format!("The inventory has {MAX_MARKS} marks. End some with `unmark`.")
@@ -273,15 +287,26 @@ impl Logbook {
         Ok((text::sha256(digests), effects))
     }
 
-    /// The rules in force, the newest first.
+    /// The proposals that wait for a person.
+    pub fn count_proposals(&self, now: u64) -> Result<u32> {
+        let select = "SELECT count(*) FROM marks
+                      WHERE confirmed_at IS NULL AND ended_at IS NULL AND (until IS NULL OR until > ?)";
+        Ok(self
+            .database
+            .first_row(select, params![now], |row| row.get(0))?
+            .unwrap_or(0))
+    }
+
+    /// The rules in force: people's before agents', and of each the newest first.
     pub fn owner_rules(&self) -> Result<Vec<OwnerRule>> {
-        let select = "SELECT id, condition, value FROM marks
-                      WHERE effect = 'owner' AND ended_at IS NULL ORDER BY id DESC";
+        let select = "SELECT id, condition, value, is_by_agent FROM marks
+                      WHERE effect = 'owner' AND ended_at IS NULL ORDER BY is_by_agent, id DESC";
         self.database.map_rows(select, &[], |row| {
             Ok(OwnerRule {
                 id: row.get(0)?,
                 condition: row.get(1)?,
                 owner: row.get(2)?,
+                is_by_agent: row.get(3)?,
             })
         })
     }
@@ -326,7 +351,9 @@ impl Lens<'_> {
             mark.assets = visible;
             mark.is_superseded = named > 0 && uncovered == 0;
             mark.condition.take_if(|_| !is_same_scope);
-            mark.reason.take_if(|_| visible < named);
+            // A rule or a list names no assets, so its reason could speak of any.
+            mark.reason
+                .take_if(|_| visible < named || (named == 0 && !is_same_scope));
             marks.push(mark);
         }
         // To say that a host has a barred mark would give that host away.

@@ -39,7 +39,8 @@ const MIGRATIONS: &[&str] = &["
         digest TEXT NOT NULL,
         made_by TEXT NOT NULL, made_at INTEGER NOT NULL,
         confirmed_by TEXT, confirmed_at INTEGER,
-        ended_by TEXT, ended_at INTEGER
+        ended_by TEXT, ended_at INTEGER,
+        is_by_agent INTEGER NOT NULL
     );
     CREATE TABLE marked_assets (mark INTEGER, name TEXT, port INTEGER, PRIMARY KEY (mark, name, port))
         WITHOUT ROWID;
