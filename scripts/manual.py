@@ -2,7 +2,8 @@
 
 On each page, in an empty home: a `sh` block is run, a `toml` block is added to fofa-mcp.toml (or
 to cases.toml, if it is a case), a `python` block must be in guard.py, a `diff` block edits that
-file, and each line of a `text` block must be in the last output.
+file, and each line of a `text` block must be in the last output. The analyst's guide is then followed
+again, with only a token for a team's server.
 
 Usage: python scripts/manual.py PATH_TO_FOFA_MCP
 """
@@ -22,6 +23,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import stand_in
+from team_server import Team
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [
@@ -39,6 +41,9 @@ LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
 RUN_ELSEWHERE = ("cargo test --workspace", "cargo install --locked", "uv tool install")
 
 HANG_SECONDS = 120
+
+# These say that they cannot run on a team's server.
+NOT_FROM_AFAR = ("inventory watch", "fofa-mcp login")
 
 
 class Reader:
@@ -166,6 +171,29 @@ def check_links() -> None:
             )
 
 
+def follow_with_a_token(executable: Path) -> None:
+    blocks = BLOCK.findall((ROOT / "docs/guides/analyst.md").read_text(encoding="utf-8"))
+    with ExitStack() as stack:
+        home, theirs = (Path(stack.enter_context(tempfile.TemporaryDirectory())) for _ in range(2))
+        reader = Reader(executable, stack.enter_context(stand_in.serve(0)), home, stack)
+        team = Team([str(executable), "--demo"], reader.env | {"FOFA_HOME": str(theirs)})
+        server = stack.enter_context(team.serve(theirs / "log"))
+        token = team.run("clients", "add", "analyst")
+        reader.env |= {"FOFA_MCP_URL": server.url, "FOFA_MCP_TOKEN": token}
+        was_refused = False
+        for language, text in blocks:
+            if language == "text" and not was_refused:
+                reader.follow(language, text)
+            for line in text.splitlines() if language == "sh" else []:
+                was_refused = any(command in line for command in NOT_FROM_AFAR)
+                if was_refused:
+                    assert "cannot run on a team's server" in reader.run(f"env {line}  # fails")
+                else:
+                    reader.output += reader.run(line)
+        assert (home / "week.html").exists() and not (home / "data").exists()
+    print("The analyst's guide also runs with only a token")
+
+
 def main(executable: Path) -> None:
     check_links()
     for page in PAGES:
@@ -177,6 +205,7 @@ def main(executable: Path) -> None:
             for language, text in blocks:
                 reader.follow(language, text)
         print(f"{page}: followed {len(blocks)} blocks")
+    follow_with_a_token(executable)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,10 @@ const MAY_USE: [(&str, &[&str]); 16] = [
             "base", "keys", "sandbox", "store", "quota", "api", "upstream", "alerts",
         ],
     ),
-    ("http", &["base", "keys", "store", "quota", "gate"]),
+    (
+        "http",
+        &["base", "keys", "store", "quota", "gate", "inventory"],
+    ),
     ("demo", &[]),
 ];
 

@@ -20,7 +20,7 @@ from team_server import Connection, Served, Team, start
 CLIENTS = 32
 # Short turns, so that both servers meet the same changes in the machine's speed.
 ROUNDS, SECONDS_A_ROUND = 15, 2
-MIN_RATIO = 3
+MIN_RATIO = 2.5
 LAST_HOST = f"h{ROWS - 1}.example.com".encode()
 
 

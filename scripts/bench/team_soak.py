@@ -134,6 +134,8 @@ def main() -> None:
     ):
         home = Path(folder)
         config = f"topics.large = {{}}\ntopics.small.budget.monthly.requests = {limit}"
+        # A client whose budget is spent goes on calling, faster than the default allows.
+        config += f"\nhttp.free_calls_per_minute = {options.calls}"
         (home / "fofa-mcp.toml").write_text(config)
         settings = stand_in.NO_BUDGET | SETTINGS | PATIENT | KEYS
         soak = Soak(Team([options.executable], fofa.environment(home) | settings), plans, limit)

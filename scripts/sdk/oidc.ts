@@ -2,7 +2,7 @@
 // Usage: node scripts/sdk/dist/oidc.js PATH_TO_FOFA_MCP
 
 import assert from "node:assert/strict";
-import { createHmac, generateKeyPairSync, randomUUID } from "node:crypto";
+import { createHmac, createPrivateKey, generateKeyPairSync, randomUUID, sign, type JsonWebKey } from "node:crypto";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -20,6 +20,7 @@ const GROUPS: Record<string, string[]> = {
   intern: ["staff"],
 };
 const BRIEF_SECONDS = 3;
+const SCOPE = "fofa";
 
 function newKey(): JWK {
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
@@ -29,11 +30,17 @@ function newKey(): JWK {
 /** Each subject is a client of the provider, so that a token takes no browser. */
 class Issuer {
   url = "";
+  /** It then has only the metadata of RFC 8414. */
+  hidesOpenId = false;
   private handle: ReturnType<Provider["callback"]> | undefined;
 
   static async start(key: JWK): Promise<Issuer> {
     const issuer = new Issuer();
-    issuer.url = await listen(createServer((asked, answer) => issuer.handle?.(asked, answer)));
+    const server = createServer((asked, answer) => {
+      if (issuer.hidesOpenId && asked.url === "/.well-known/openid-configuration") answer.writeHead(404).end();
+      else void issuer.handle?.(asked, answer);
+    });
+    issuer.url = await listen(server);
     issuer.signWith(key);
     return issuer;
   }
@@ -51,7 +58,7 @@ class Issuer {
       features: {
         devInteractions: { enabled: false },
         clientCredentials: { enabled: true },
-        resourceIndicators: { getResourceServerInfo: (_, audience) => ({ audience, scope: "", accessTokenFormat: "jwt" }) },
+        resourceIndicators: { getResourceServerInfo: (_, audience) => ({ audience, scope: SCOPE, accessTokenFormat: "jwt" }) },
       },
       extraTokenClaims: (_, token) => ({ groups: GROUPS[token.clientId ?? ""] }),
       ttl: { ClientCredentials: (_, token) => (token.clientId === "brief" ? BRIEF_SECONDS : 600) },
@@ -63,7 +70,7 @@ class Issuer {
     const answer = await fetch(`${this.url}/token`, {
       method: "POST",
       headers: { authorization: `Basic ${btoa(`${subject}:test`)}` },
-      body: new URLSearchParams({ grant_type: "client_credentials", resource }),
+      body: new URLSearchParams({ grant_type: "client_credentials", resource, scope: SCOPE }),
     });
     const { access_token } = (await answer.json()) as { access_token: string };
     assert(access_token, `the provider answers ${answer.status}`);
@@ -75,6 +82,37 @@ class Issuer {
 function forged(token: string, header: object, sign: (content: string) => string): string {
   const content = `${Buffer.from(JSON.stringify(header)).toString("base64url")}.${token.split(".")[1]}`;
   return `${content}.${sign(content)}`;
+}
+
+/** `token` with some claims changed, as the issuer might have signed it. */
+function reissued(token: string, key: JWK, changes: object): string {
+  const claims = JSON.parse(Buffer.from(token.split(".")[1] ?? "", "base64url").toString()) as object;
+  const parts = [{ alg: "RS256", kid: key.kid, typ: "JWT" }, { ...claims, ...changes }];
+  const content = parts.map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
+  const privateKey = createPrivateKey({ key: key as JsonWebKey, format: "jwk" });
+  return `${content}.${sign("sha256", Buffer.from(content), privateKey).toString("base64url")}`;
+}
+
+async function checkReasons(team: Team, good: string, key: JWK): Promise<void> {
+  const cases: [object, number, RegExp][] = [
+    [{ nonce: "n" }, 200, /oidc:analyst/],
+    [{ scope: undefined, scp: `other ${SCOPE}` }, 200, /oidc:analyst/],
+    [{ at_hash: "h" }, 401, /ID token/],
+    [{ typ: "ID" }, 401, /ID token/],
+    [{ nonce: "n", scope: undefined }, 401, /ID token/],
+    [{ scope: "other" }, 403, /error="insufficient_scope".*scope="fofa"/],
+    [{ groups: ["staff"] }, 403, /none of this account/],
+    [{ groups: undefined }, 403, /has no claim/],
+    [{ groups: undefined, _claim_names: { groups: "src1" } }, 403, /too many/],
+  ];
+  for (const [changes, status, words] of cases) {
+    const answer = await fetch(new URL("/", team.url), { headers: { authorization: `Bearer ${reissued(good, key, changes)}` } });
+    assert.equal(answer.status, status, JSON.stringify(changes));
+    assert.match(`${answer.headers.get("www-authenticate")} ${await answer.text()}`, words);
+  }
+  const signIn = await fetch(new URL("/sign-in", team.url), { method: "POST", body: new URLSearchParams({ token: good }), redirect: "manual" });
+  const cookie = signIn.headers.get("set-cookie")?.split(";")[0] ?? "";
+  assert.equal((await fetch(new URL("/", team.url), { headers: { cookie } })).status, 200);
 }
 
 async function connect(team: Team, token: () => string): Promise<Client> {
@@ -92,7 +130,7 @@ async function call(team: Team, token: string, name: string, args = {}): Promise
 async function checkDiscovery(team: Team, issuer: Issuer): Promise<void> {
   const challenge = (await fetch(team.url, { method: "POST" })).headers.get("www-authenticate");
   const address = /resource_metadata="(.*?)"/.exec(challenge ?? "")?.[1];
-  assert(address, challenge ?? "no challenge");
+  assert(address && challenge?.includes(`scope="${SCOPE}"`), challenge ?? "no challenge");
   const metadata = (await (await fetch(address)).json()) as Record<string, unknown>;
   assert.deepEqual([metadata.resource, metadata.authorization_servers], [team.url.href, [issuer.url]]);
 }
@@ -122,8 +160,10 @@ async function check(team: Team, issuer: Issuer, key: JWK): Promise<void> {
 
   const nextKey = newKey();
   issuer.signWith(nextKey);
+  issuer.hidesOpenId = true;
   const good = await issuer.token("analyst");
   assert.equal((await call(team, good, "fofa_health")).ok, true);
+  await checkReasons(team, good, nextKey);
   const [leaver, otherTopics] = [await issuer.token("leaver"), await issuer.token("both")];
   await call(team, leaver, "fofa_health");
   team.run("clients", "revoke", "leaver");
@@ -149,16 +189,17 @@ async function check(team: Team, issuer: Issuer, key: JWK): Promise<void> {
     const body = method === "POST" ? new URLSearchParams({ token }) : undefined;
     return (await fetch(new URL(path, team.url), { method, body, headers: { authorization: `Bearer ${token}` } })).status;
   };
-  const recorded = team.run("audit", "--json");
+  const work = (): string[] => team.run("audit", "--json").split("\n").filter((line) => !line.includes('"plan":"access"'));
+  const recorded = work();
   for (const [what, token, status] of refused) {
-    const routes = ["POST /mcp", "GET /mcp", "DELETE /mcp", `GET ${file}`, ...adminRoutes];
+    const routes = ["POST /mcp", "GET /mcp", "DELETE /mcp", "POST /cli", "GET /", `GET ${file}`, ...adminRoutes];
     const statuses = await Promise.all(routes.map((route) => statusOf(route, token)));
     assert.deepEqual(statuses, routes.map(() => status), what);
   }
-  assert.equal(team.run("audit", "--json"), recorded, "a refused token has done work");
+  assert.deepEqual(work(), recorded, "a refused token has done work");
   for (const route of adminRoutes) assert.equal(await statusOf(route, good), 403, route);
   assert.deepEqual([await statusOf(`GET ${file}`, good), await statusOf(`GET ${file}`, otherTopics)], [200, 404]);
-  assert.doesNotMatch(team.log.join("\n") + recorded, /eyJ/, "a token was written down");
+  assert.doesNotMatch(team.log.join("\n") + team.run("audit", "--json"), /eyJ/, "a token was written down");
   console.log(`OIDC: discovery, rotation and renewal work, and ${refused.length} kinds of token are refused on every route`);
 }
 
@@ -172,6 +213,7 @@ const config = `
 [http.oidc]
 issuer = "${issuer.url}"
 audience = "${AUDIENCE}"
+scopes = ["${SCOPE}"]
 topics = { sec-web-admins = "web", sec-red = "red", sec-web = "web" }
 `;
 await withTeam(executable, config, (team) => check(team, issuer, key));

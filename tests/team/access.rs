@@ -1,7 +1,5 @@
 //! Who comes in. `scripts/sdk/oidc.ts` tries the same routes with an OIDC provider's tokens.
 
-use std::time::Duration;
-
 use super::*;
 
 #[test]
@@ -27,7 +25,7 @@ fn every_route_refuses_every_token_that_is_not_for_it() {
             .unwrap()
             .1
     );
-    let (requests, recorded) = (fofa.count(), records(&home, &[]).len());
+    let (requests, recorded) = (fofa.count(), records(&home, &["--plan", "fofa"]).len());
 
     let wrong = format!("fofa_mcp_{}", "0".repeat(64));
     let tokens = [
@@ -45,13 +43,28 @@ fn every_route_refuses_every_token_that_is_not_for_it() {
         ("POST /mcp", [401, 401, 401, 401, 401, 404, 404]),
         ("GET /mcp", [401, 401, 401, 401, 401, 404, 404]),
         ("DELETE /mcp", [401, 401, 401, 401, 401, 404, 404]),
-        (&file, [401, 401, 401, 401, 401, 404, 200]),
+        (&file, [401, 401, 401, 401, 401, 404, 404]),
+        (
+            &file.replace("GET", "DELETE"),
+            [401, 401, 401, 401, 401, 404, 404],
+        ),
+        ("POST /cli", [401, 401, 401, 401, 401, 400, 400]),
+        ("GET /", [401, 401, 401, 401, 401, 200, 200]),
+        ("GET /report?name=acme", [401, 401, 401, 401, 401, 404, 404]),
+        ("GET /file?name=a.csv", [401, 401, 401, 401, 401, 404, 404]),
+        ("POST /sign-in", [401, 401, 401, 401, 401, 303, 303]),
+        ("POST /mark", [401, 401, 401, 401, 401, 403, 403]),
+        ("POST /decide", [401, 401, 401, 401, 401, 403, 403]),
+        ("POST /file", [401, 401, 401, 401, 401, 403, 403]),
+        ("GET /metrics", [401, 401, 401, 401, 401, 403, 403]),
+        ("GET /admin/audit", [401, 401, 401, 401, 401, 403, 403]),
         ("GET /admin", [401, 401, 401, 401, 401, 403, 403]),
         ("POST /admin/sign-in", [401, 401, 401, 401, 401, 403, 403]),
         ("POST /admin/add", [401, 401, 401, 401, 401, 403, 403]),
         ("POST /admin/revoke", [401, 401, 401, 401, 401, 403, 403]),
         ("POST /admin/sign-out", [401, 401, 401, 401, 401, 403, 403]),
         ("GET /healthz", [200; 7]),
+        ("GET /readyz", [200; 7]),
         ("GET /.well-known/oauth-protected-resource", [404; 7]),
     ] {
         for (token, status) in tokens.iter().zip(statuses) {
@@ -61,6 +74,7 @@ fn every_route_refuses_every_token_that_is_not_for_it() {
             let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "fofa_search", "arguments": distinct(1)}});
             request = match route {
                 "POST /mcp" => request.body("application/json", call.to_string()),
+                "POST /cli" => request.body("application/json", "{}".into()),
                 _ if route.starts_with("POST") => {
                     request.form(&[("token", token.as_deref().unwrap_or("")), ("name", "owner")])
                 }
@@ -81,10 +95,9 @@ fn every_route_refuses_every_token_that_is_not_for_it() {
             );
         }
     }
-    let downloads = 2;
     assert_eq!(
-        (fofa.count(), records(&home, &[]).len()),
-        (requests, recorded + downloads)
+        (fofa.count(), records(&home, &["--plan", "fofa"]).len()),
+        (requests, recorded)
     );
     owner.search(json!({})).ok();
     assert_eq!(
@@ -94,10 +107,11 @@ fn every_route_refuses_every_token_that_is_not_for_it() {
 }
 
 #[test]
-fn revocation_and_expiry_end_running_calls_and_open_streams() {
+fn an_expiry_ends_streams_and_lets_calls_finish_and_a_revocation_ends_both() {
     for is_revoked in [true, false] {
-        let fofa = Fofa::always(Reply::silence());
-        let home = Home::new(&fofa);
+        let gate = Gate::default();
+        let fofa = held_by(&gate);
+        let home = Home::new(&fofa).env("FOFA_TIMEOUT_SEC", 60);
         let team = Team::start(&home);
         let client = team.client(&add(
             &home,
@@ -105,38 +119,40 @@ fn revocation_and_expiry_end_running_calls_and_open_streams() {
             if is_revoked { "" } else { "--expires 8s" },
         ));
         let session = client.in_session();
-        let mut open = vec![
+        let listen = json!({"notifications": {"toolsListChanged": true}});
+        let mut streams = [
             session.http("GET /mcp").begin(),
-            client
-                .request(
-                    "subscriptions/listen",
-                    json!({"notifications": {"toolsListChanged": true}}),
-                )
-                .begin(),
+            client.request("subscriptions/listen", listen).begin(),
         ];
-        open.iter_mut()
+        streams
+            .iter_mut()
             .for_each(|stream| assert_eq!(stream.status(), 200));
-        open.extend([
+        let calls = [
             client.begin("fofa_search", distinct(0)),
             session.begin("fofa_search", distinct(1)),
-        ]);
+        ];
         fofa.wait_for_requests(2);
         if is_revoked {
             home.run(&["clients", "revoke", "a"]).exits(0);
-            client
-                .begin("fofa_health", json!({}))
-                .finish()
-                .is(401)
-                .body
-                .mentions("revoked");
         }
-        for stream in open {
-            stream.finish().body.omits("example.com");
+        for stream in streams {
+            stream.finish();
         }
-        fofa.wait_for_hang_up();
-        session.http("GET /mcp").send().is(401);
-        while records(&home, &["--client", "a", "--outcome", "cancelled"]).len() < 2 {
-            std::thread::sleep(Duration::from_millis(50));
+        let reason = if is_revoked { "revoked" } else { "expired" };
+        session
+            .http("GET /mcp")
+            .send()
+            .is(401)
+            .body
+            .mentions(reason);
+        gate.open();
+        for call in calls {
+            let outcome = call.finish().outcome();
+            if is_revoked {
+                outcome.fails("cancelled").mentions("revoked");
+            } else {
+                assert_eq!(outcome.ok()["summary"]["count"], 3);
+            }
         }
     }
 }
@@ -169,6 +185,14 @@ fn a_client_that_could_not_work_or_would_escape_the_topics_is_not_made() {
         (&["a\nb", "--topic", "web"], "visible"),
         (&["oidc:a", "--topic", "web"], "oidc:"),
         (&["a", "--topic", "web", "--expires", "soon"], "90d"),
+        (
+            &["a", "--topic", "web", "--expires", "6m"],
+            "minutes or months",
+        ),
+        (
+            &["a", "--topic", "web", "--expires", "2020-01-01"],
+            "has passed",
+        ),
     ] {
         let exit = home.run(&[&["clients", "add"], args].concat()).exits(2);
         exit.stderr.mentions(cause);
@@ -193,7 +217,13 @@ fn another_host_or_origin_is_refused_on_every_route() {
         Home::new(&Fofa::with_assets(0)).file(CONFIG, "http.url = 'https://fofa.example.com'");
     let team = Team::start(&home);
     let client = team.client(&add(&home, "a", "--admin"));
-    for route in ["GET /healthz", "GET /admin", "POST /mcp", "GET /files/a/b"] {
+    for route in [
+        "GET /",
+        "GET /admin",
+        "POST /cli",
+        "POST /mcp",
+        "GET /files/a/b",
+    ] {
         for (name, value) in [
             ("Host", "evil.example"),
             ("Host", "localhost.evil.example"),

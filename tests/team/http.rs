@@ -55,9 +55,14 @@ impl Outgoing {
             .header("Accept", "application/json, text/event-stream")
     }
 
-    pub fn header(mut self, name: &str, value: &str) -> Self {
-        self.headers.retain(|(other, _)| other != name);
-        self.headers.push((name.to_owned(), value.to_owned()));
+    pub fn header(self, name: &str, value: &str) -> Self {
+        let mut request = self.without(name);
+        request.headers.push((name.to_owned(), value.to_owned()));
+        request
+    }
+
+    pub fn without(mut self, header: &str) -> Self {
+        self.headers.retain(|(other, _)| other != header);
         self
     }
 

@@ -4,12 +4,6 @@ use std::path::Path;
 
 use super::*;
 
-/// Two clients of the topic web, and one of red.
-fn three_clients(home: &Home, team: &Team) -> [Client; 3] {
-    [("a", "web"), ("b", "web"), ("c", "red")]
-        .map(|(name, topic)| team.client(&add(home, name, &format!("--topic {topic}"))))
-}
-
 #[test]
 fn a_paging_token_and_the_cache_are_one_clients() {
     let fofa = Fofa::with_assets(300);
@@ -60,7 +54,7 @@ fn a_client_keeps_its_last_tokens_and_replies_whatever_another_does() {
 }
 
 #[test]
-fn notes_inventories_and_files_are_one_topics() {
+fn notes_and_inventories_are_one_topics_and_files_one_clients() {
     let home = Home::new(&Fofa::with_assets(0))
         .flags(&["--demo"])
         .file(CONFIG, format!("[plans.memory]\nexpose = true\n{TOPICS}"));
@@ -108,7 +102,8 @@ fn notes_inventories_and_files_are_one_topics() {
     };
     notes_of(&b).mentions("shared").omits("private");
     b.call("inventory_query", json!({"name": "acme"})).ok();
-    let file = b.http(&download).send().is(200);
+    b.http(&download).send().is(404);
+    let file = a.http(&download).send().is(200);
     file.head.mentions("attachment").mentions("sandbox");
     file.body.mentions("# What acme exposes");
 
@@ -124,7 +119,7 @@ fn notes_inventories_and_files_are_one_topics() {
         "%2e%2e",
         "",
     ] {
-        b.http(&format!("{folder}/{name}")).send().is(404);
+        a.http(&format!("{folder}/{name}")).send().is(404);
     }
     home.run(&["--team", "--topic", "web", "inventory", "list"])
         .exits(0)
@@ -136,7 +131,7 @@ fn notes_inventories_and_files_are_one_topics() {
         .omits("acme");
 
     home.replace(CONFIG, "[topics.red]");
-    b.http(&download).send().is(404);
+    a.http(&download).send().is(404);
     b.search(json!({})).fails("policy_denied");
 }
 
@@ -227,7 +222,8 @@ fn neither_the_key_nor_a_token_is_in_any_reply_log_or_file() {
         said.push(client.request(secret, json!({})).send().body.0);
         for line in [
             format!("GET /files/{secret}"),
-            format!("GET /admin?client={secret}"),
+            format!("GET /admin/audit?client={secret}"),
+            format!("GET /admin?find={secret}"),
         ] {
             said.push(client.http(&line).send().body.0);
         }
@@ -239,7 +235,8 @@ fn neither_the_key_nor_a_token_is_in_any_reply_log_or_file() {
     let logged: Vec<Value> = log
         .0
         .lines()
-        .filter_map(|line| serde_json::from_str(line).ok())
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .filter(|record| record["client"] == "a")
         .collect();
     assert_eq!(logged, records(&home, &["--client", "a"]));
 

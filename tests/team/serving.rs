@@ -165,7 +165,7 @@ fn the_audit_is_always_on_and_a_call_that_cannot_be_recorded_does_not_run() {
     let team = Team::start(&home);
     let client = team.client(&add(&home, "a", ""));
     client.search(json!({})).ok();
-    let [added, searched] = &records(&home, &[])[..] else {
+    let [_started, added, searched] = &records(&home, &[])[..] else {
         panic!()
     };
     assert_includes(
@@ -187,17 +187,31 @@ fn the_audit_is_always_on_and_a_call_that_cannot_be_recorded_does_not_run() {
 }
 
 #[test]
-fn a_snippet_for_a_teams_server_names_the_tokens_variable_and_no_command_of_ours() {
+fn a_snippet_for_a_teams_server_holds_no_token_and_passes_warden() {
     let home = Home::new(&Fofa::with_assets(0));
-    for client in ["cursor", "vscode", "claude-code", "claude-desktop", "codex"] {
+    for (client, secret) in [
+        ("cursor", "FOFA_MCP_TOKEN"),
+        ("vscode", r#""password": true"#),
+        ("claude-code", "FOFA_MCP_TOKEN"),
+        ("claude-desktop", r#""Authorization:${AUTH_HEADER}""#),
+        ("codex", "FOFA_MCP_TOKEN"),
+    ] {
         let snippet = home
             .run(&["client-config", client, "--url", "https://fofa.example.com"])
             .exits(0)
             .stdout;
         snippet
             .mentions("https://fofa.example.com/mcp")
-            .mentions("FOFA_MCP_TOKEN")
+            .mentions(secret)
             .omits("FOFA_HOME");
+        let file = if client == "codex" {
+            "config.toml"
+        } else {
+            "mcp.json"
+        };
+        home.replace(&format!("cwd/{file}"), &snippet.0);
+        home.run(&["warden", "scan", file, "--fail-on", "low"])
+            .exits(0);
     }
     home.run(&[
         "client-config",

@@ -12,9 +12,10 @@ fn restore(home: &Home, fixture: &str, database: &str) {
         .unwrap();
     // The fixture's spending is of the day on which it was made.
     let today = &humantime::format_rfc3339(std::time::SystemTime::now()).to_string()[..10];
-    std::fs::create_dir_all(home.path("data")).unwrap();
+    let path = home.path(format!("data/{database}.sqlite3"));
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     let sql = sql.replace("'2026-12-29',", &format!("'{today}',"));
-    fofa_store::run_script(&home.path(format!("data/{database}.sqlite3")), &sql).unwrap();
+    fofa_store::run_script(&path, &sql).unwrap();
 }
 
 #[test]
@@ -53,4 +54,26 @@ fn an_audit_of_schema_1_gains_the_new_columns_and_keeps_its_records() {
     let all = records(&home, &[]);
     assert_includes(&all[0], json!({"id": 1, "client": null, "rows": null}));
     assert_includes(all.last().unwrap(), json!({"client": "a", "rows": 3}));
+}
+
+#[test]
+fn an_audit_of_schema_3_and_a_store_of_schema_2_keep_queries_files_and_makers() {
+    let home = demo_home("audit.retention_days = 0\nplans.memory.expose = true");
+    restore(&home, "team-v2/audit.sql", "audit");
+    let store = format!(
+        "topics/{}/plans/memory",
+        fofa_gate::config::topic_slug("web")
+    );
+    restore(&home, "team-v2/store.sql", &store);
+    let found = records(&home, &["--search", "vpn.example.com"]);
+    assert_includes(
+        &found[0],
+        json!({"client": "a", "file": "vpn.csv", "cached": false}),
+    );
+    let team = Team::start(&home);
+    let [a, b, _] = three_clients(&home, &team);
+    let note =
+        json!({"id": b.call("memory_search", json!({"query": "kestrel"})).ok()["data"][0]["id"]});
+    assert!(!b.call("memory_forget", note.clone()).is_ok());
+    a.call("memory_forget", note).ok();
 }

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::sync::blocking_in_place;
-use crate::{ErrorKind, Failure, Principal, refuse_device_name};
+use crate::{ErrorKind, Failure, Principal, client_files, refuse_device_name};
 
 /// With `.resume` after it, still well within what file systems allow.
 const MAX_FILE_NAME_CHARS: usize = 100;
@@ -12,32 +11,17 @@ const MAX_FILE_NAME_CHARS: usize = 100;
 /// An agent's files are in this folder, below its principal's.
 pub const FOLDER: &str = "exports";
 
-/// A report costs no budget, so without this bound one client could fill the whole team's disk.
-const MAX_REMOTE_FOLDER_BYTES: u64 = 4 << 30;
-
-/// The folder for the files that an agent has written. It is made if need be.
-pub fn folder(principal: &Principal) -> Result<PathBuf, Failure> {
-    let folder = principal.folder.join(FOLDER);
-    if principal.remote.is_some()
-        && blocking_in_place(|| bytes_in(&folder)) >= MAX_REMOTE_FOLDER_BYTES
-    {
-        return Err(ErrorKind::Storage.because(format!(
-            "This topic's exports and reports fill their {} GiB. The operator can delete some.",
-            MAX_REMOTE_FOLDER_BYTES >> 30
-        )));
-    }
+/// The folder for the files that an agent has written. It is made if need be. `rules` is the
+/// fingerprint of the policy in force.
+pub fn folder(principal: &Principal, rules: &str) -> Result<PathBuf, Failure> {
+    let folder = match client_files::ClientFiles::of(principal, rules) {
+        Some(files) => files.make_room()?,
+        None => principal.folder.join(FOLDER),
+    };
     std::fs::create_dir_all(&folder).map_err(|error| {
-        ErrorKind::Storage.because(format!("cannot make {}: {error}", folder.display()))
+        ErrorKind::Storage.because(format!("cannot make the folder `{FOLDER}`: {error}"))
     })?;
     Ok(folder)
-}
-
-fn bytes_in(folder: &Path) -> u64 {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .filter_map(|entry| entry.metadata().ok())
-        .map(|file| file.len())
-        .sum()
 }
 
 /// Checks the name that an agent gave a file, or makes one up that starts with `stem`.

@@ -70,7 +70,7 @@ pub struct Caller {
     pub client: Arc<dyn Client>,
     /// When the request arrived, if the client gives up on one that takes long.
     pub waiting_since: Option<Instant>,
-    /// No front but the command line sets this, so no client can choose what it holds.
+    /// Only a person's command has this, and never a tool call. A team's server chooses its file.
     pub command_line: Option<CommandLine>,
 }
 
@@ -123,10 +123,16 @@ pub struct Progress {
 pub struct Trace {
     /// The query's fingerprint, never the query.
     pub query: Option<String>,
+    /// The query as it was sent, or a lookup's host. This is for the audit, and never for the log.
+    pub subject: Option<String>,
     pub account: Option<String>,
     pub fpoints: u64,
     /// The rows that the call has saved or written. Otherwise, those of its `data` are counted.
     pub rows: Option<u64>,
     /// Another server has been sent a tool call, and may act on it.
     pub is_sent: bool,
+    /// FOFA has answered a request that the budgets count.
+    pub is_counted: bool,
+    /// FOFA was asked about the account, which no budget counts.
+    pub is_about_account: bool,
 }

@@ -77,6 +77,40 @@ impl ErrorKind {
         }
     }
 
+    /// The kind that a result calls `name`, for the client of a team's server.
+    pub fn named(name: &str) -> Self {
+        use ErrorKind::*;
+        let kinds = [
+            RateLimit,
+            Network,
+            RemoteApi,
+            QuotaExceeded,
+            Authentication,
+            InvalidField,
+            PermissionDenied,
+            InvalidQuery,
+            Pagination,
+            PolicyDenied,
+            ResponseParse,
+            ResponseSchema,
+            ResponseTooLarge,
+            PolicyFault,
+            Configuration,
+            Storage,
+            UnknownTool,
+            InvalidArgument,
+            NotFound,
+            Upstream,
+            UpstreamTimeout,
+            Fofa,
+            Cancelled,
+        ];
+        kinds
+            .into_iter()
+            .find(|kind| kind.name() == name)
+            .unwrap_or(Internal)
+    }
+
     pub fn is_retryable(self) -> bool {
         matches!(
             self,

@@ -10,8 +10,21 @@ use crate::sync::lock;
 /// A client of the HTTP front. Unlike whoever started the process, it is a stranger to this machine.
 pub struct RemoteClient {
     pub name: String,
-    /// A file of the client's topic is downloaded from this URL, a slash and its name.
+    pub is_admin: bool,
+    /// One of the client's files is downloaded from this URL, a slash and its name.
     pub files_url: url::Url,
+    pub limits: ClientLimits,
+}
+
+/// What one client may use of the things that all share, besides its budget.
+#[derive(Clone, Copy)]
+pub struct ClientLimits {
+    /// A call is free if no budget counts it.
+    pub free_calls_per_minute: u32,
+    /// What its free calls may add to the audit.
+    pub audit_bytes_per_day: u64,
+    /// Its exports and reports.
+    pub file_bytes: u64,
 }
 
 pub struct Principal {
@@ -35,6 +48,12 @@ impl Principal {
 
     pub fn client_name(&self) -> Option<&str> {
         self.remote.as_ref().map(|remote| remote.name.as_str())
+    }
+
+    /// Whether it may replace or delete what others have made. Whoever can start the process could
+    /// change the files anyway.
+    pub fn is_admin(&self) -> bool {
+        self.remote.as_ref().is_none_or(|remote| remote.is_admin)
     }
 
     /// The principal's one value of type `T`, which is made on first use. A provider keeps here

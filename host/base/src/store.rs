@@ -1,10 +1,8 @@
 //! A plan's own documents, as the sandbox sees them. `wit/plugin.wit` describes each operation.
 
-use std::path::Path;
-
 use async_trait::async_trait;
 
-use crate::Failure;
+use crate::{Failure, Principal};
 
 /// The error goes to the guest, so it names no path.
 pub type StoreResult<T> = Result<T, String>;
@@ -18,7 +16,7 @@ pub struct Document {
 #[async_trait]
 pub trait Store: Send + Sync {
     /// Waits until the plan's earlier calls on the store below this principal's folder have ended.
-    async fn begin(&self, folder: &Path, may_write: bool) -> Box<dyn Transaction>;
+    async fn begin(&self, principal: &Principal, may_write: bool) -> Box<dyn Transaction>;
 }
 
 /// One call's use of a store. Dropping it undoes the call's writes.

@@ -68,6 +68,13 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
+/// The length and the SHA-256 of all that `source` gives.
+pub fn sha256_of(mut source: impl Read) -> io::Result<(u64, String)> {
+    let mut hasher = Sha256::new();
+    let length = io::copy(&mut source, &mut hasher)?;
+    Ok((length, hex::encode(hasher.finalize())))
+}
+
 /// A short digest, which stands for a query or arguments in a log without showing them.
 pub fn fingerprint(text: &str) -> String {
     let mut digest = sha256(text);

@@ -12,6 +12,7 @@ use super::clients::ClientsCommand;
 use super::export::ExportArgs;
 use super::feeds::FeedsCommand;
 use super::guard::GuardCommand;
+use super::health::HealthArgs;
 use super::inventory::InventoryArgs;
 use super::outcome::Style;
 use super::plans::{CallArgs, PlansArgs};
@@ -55,7 +56,7 @@ pub enum Command {
     /// Ask for your FOFA key, check it at no cost, and save it
     Login,
     /// Check the set-up and say how to fix it, without asking FOFA
-    Health(Style),
+    Health(HealthArgs),
     #[command(flatten)]
     Query(QueryCommand),
     /// Save every asset that matches a query, as CSV, JSON Lines, XLSX or a plain list
@@ -87,6 +88,11 @@ pub enum Command {
     Budget(Style),
     /// Print the record of calls
     Audit(AuditArgs),
+    /// Copy the home's rules and data into an archive, also while a server runs. It holds no key
+    Backup {
+        /// A new .tar.gz file
+        file: PathBuf,
+    },
     /// Print the icon_hash query for an icon on this machine
     IconHash {
         /// An ICO, PNG, SVG or other image
@@ -107,4 +113,21 @@ pub enum Command {
     /// Look at a policy before trusting it
     #[command(subcommand)]
     Policy(PolicyCommand),
+}
+
+impl Command {
+    /// Such a command works on the files of a home, which a client of a team's server does not have.
+    pub fn name_if_for_operator(&self) -> Option<&'static str> {
+        match self {
+            Self::Login => Some("login"),
+            Self::Feeds(_) => Some("feeds"),
+            Self::Alerts(_) => Some("alerts"),
+            Self::Servers(_) => Some("servers"),
+            Self::Clients(_) => Some("clients"),
+            Self::Budget(_) => Some("budget"),
+            Self::Audit(_) => Some("audit"),
+            Self::Backup { .. } => Some("backup"),
+            _ => None,
+        }
+    }
 }

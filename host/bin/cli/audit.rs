@@ -15,7 +15,7 @@ use super::{launch, output};
 /// This many rows fill about a screen.
 const TABLE_ROWS: u32 = 50;
 
-const COLUMNS: [&str; 10] = [
+const COLUMNS: [&str; 13] = [
     "time",
     "client",
     "topic",
@@ -26,6 +26,9 @@ const COLUMNS: [&str; 10] = [
     "duration_ms",
     "fpoints",
     "rows",
+    "cached",
+    "file",
+    "query",
 ];
 
 #[derive(Args)]
@@ -49,26 +52,20 @@ pub struct AuditArgs {
     #[arg(long, alias = "request-id", value_name = "ID")]
     request: Option<String>,
     /// Only calls since then: 2h, 7d, 2026-01-31, or a time in UTC
-    #[arg(long, value_name = "WHEN", value_parser = moment)]
+    #[arg(long, value_name = "WHEN", value_parser = audit::parse_since)]
     since: Option<SystemTime>,
+    /// Only calls before then; a date counts in full
+    #[arg(long, value_name = "WHEN", value_parser = audit::parse_until)]
+    until: Option<SystemTime>,
+    /// Only records with this text in the query, the reason, or a file's name or digest
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
     /// Only the newest so many [default: all as JSON, 50 in a table]
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<u32>,
     /// Print one JSON record a line
     #[arg(long)]
     json: bool,
-}
-
-fn moment(text: &str) -> Result<SystemTime, &'static str> {
-    let ago = humantime::parse_duration(text).ok();
-    let time = ago.map(|ago| {
-        SystemTime::now()
-            .checked_sub(ago)
-            .unwrap_or(SystemTime::UNIX_EPOCH)
-    });
-    let time = time.or_else(|| humantime::parse_rfc3339_weak(text).ok());
-    let time = time.or_else(|| humantime::parse_rfc3339_weak(&format!("{text} 00:00:00")).ok());
-    time.ok_or("give a span such as 2h or 7d, or a date such as 2026-01-31")
 }
 
 /// The global `--topic` is a filter here.
@@ -88,6 +85,9 @@ pub async fn run(global: &Global, args: AuditArgs) -> Result<Exit> {
         request: args.request,
         topic: global.topic.clone(),
         since: args.since,
+        until: args.until,
+        search: args.search,
+        before: None,
         limit: args.limit,
     };
     if args.json {
@@ -96,7 +96,8 @@ pub async fn run(global: &Global, args: AuditArgs) -> Result<Exit> {
     }
     filter.limit.get_or_insert(TABLE_ROWS);
     let (columns, mut rows) = (COLUMNS.map(str::to_owned), Vec::new());
-    audit::read(&path, &filter, |record| {
+    audit::read(&path, &filter, |mut record| {
+        record["cached"] = (record["cached"] == true).then_some("yes").into();
         rows.push(text::cells(&record, &columns));
         Ok(())
     })?;

@@ -17,8 +17,8 @@ pub enum ClientsCommand {
     /// Make a client of the topic that --topic names, and print its token, once
     Add {
         name: String,
-        /// End the token after a span such as 90d [default: never]
-        #[arg(long, value_name = "SPAN")]
+        /// End the token after a span such as 90d, or a date such as 2027-03-31 [default: never]
+        #[arg(long, value_name = "WHEN")]
         expires: Option<String>,
         /// Let it use the admin page
         #[arg(long)]

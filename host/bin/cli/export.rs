@@ -2,21 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use clap::builder::{PathBufValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 use fofa_api::MAX_BULK_PAGE_SIZE;
 use fofa_base::tool::EXPORT;
-use fofa_base::{Caller, Cause, CommandLine, ErrorKind, text};
+use fofa_base::{Cause, CommandLine, ErrorKind, text};
 use fofa_export::{DEFAULT_PAGE_SIZE, Existing, Job, Query};
 use fofa_gate::Envelope;
 use fofa_table::Format;
 use serde_json::{Value, json};
 
 use super::args::Global;
+use super::connection::Connection;
 use super::exit::Exit;
-use super::launch::{self, Local};
-use super::{input, inventory, outcome, output, progress};
+use super::{input, inventory, outcome, output};
 use crate::signals;
 
 #[derive(Args)]
@@ -83,15 +83,28 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
 }
 
 pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
-    let config = launch::config(global).await?;
-    config.require_key()?;
-    let max_fpoints = args.max_fpoints;
+    let connection = Connection::for_job(global, args.max_fpoints).await?;
+    connection.require_key()?;
     let targets = args.targets.clone();
     let reading = args.reading.clone();
     let mut job = args.into_job()?;
-    let local = Local::start_job(config, max_fpoints).await?;
+    let existing = job.existing;
+    if matches!(connection, Connection::Remote(_)) && existing != Existing::Resume {
+        if let Some(path) = job
+            .path
+            .as_ref()
+            .filter(|path| existing == Existing::Refuse && path.exists())
+        {
+            bail!(
+                "{} exists already. --resume carries on with the file, and --force replaces it",
+                path.display()
+            );
+        }
+        // What the server still has under this name is a leftover.
+        job.existing = Existing::Replace;
+    }
     if let Some(file) = targets {
-        let queries = inventory::queries_for(&local, &file, &reading, job.confirm).await?;
+        let queries = inventory::queries_for(&connection, &file, &reading, job.confirm).await?;
         job.queries
             .extend(queries.into_iter().map(|text| Query { text, line: None }));
     }
@@ -104,13 +117,9 @@ pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
     if job.path.is_some() {
         command_line.interrupted = signals::cancelled_on_interruption()?;
     }
-    let (progress, bar) = progress::bar(job.path.is_some());
-    let caller = Caller {
-        progress: Some(progress),
-        command_line: Some(command_line),
-        ..local.caller()
-    };
-    let (envelope, ()) = tokio::join!(local.gate.call(EXPORT, job.as_arguments(), caller), bar);
+    let envelope = connection
+        .write(EXPORT, job.as_arguments(), command_line, job.path.is_some())
+        .await;
     Ok(report(&job, &envelope))
 }
 

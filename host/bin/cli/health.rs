@@ -3,17 +3,22 @@
 use std::path::Path;
 
 use anyhow::Result;
+use clap::Args;
 use fofa_base::text::{self, cell};
+use fofa_base::tool::HEALTH;
 use fofa_gate::config::{Config, ConfigFile};
+use fofa_store::audit::Audit;
 use fofa_upstream::pins::Lockfile;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use super::args::Global;
+use super::connection::Connection;
 use super::exit::Exit;
 use super::launch::{self, Local};
 use super::outcome::{self, Style};
-use super::output;
+use super::remote::Remote;
 use super::views::items;
+use super::{network_mount, output};
 
 /// The start of a digest is enough to tell two builds apart.
 const DIGEST_CHARS: usize = 12;
@@ -50,30 +55,106 @@ impl Check {
     }
 }
 
-pub async fn run(global: &Global, style: Style) -> Result<Exit> {
-    let started = async {
-        let config = launch::config(global).await?;
-        anyhow::Ok((file_checks(&config)?, Local::start(config).await?))
+#[derive(Args)]
+pub struct HealthArgs {
+    /// Exit with 1 on any problem
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    style: Style,
+}
+
+pub async fn run(global: &Global, HealthArgs { strict, style }: HealthArgs) -> Result<Exit> {
+    let (of_files, connection) = match start(global).await {
+        Ok(started) => started,
+        Err(error) => {
+            if !style.json {
+                let fix =
+                    "Correct what the error below names. If that is the key, run `fofa-mcp login`.";
+                Check::problem("fofa-mcp cannot start, so nothing else was checked.", fix)
+                    .print()?;
+            }
+            if !strict {
+                return Err(error);
+            }
+            output::remark("error", &format!("{error:#}"));
+            return Ok(Exit::Failed);
+        }
     };
-    let started = started.await;
-    if started.is_err() && !style.json {
-        let fix = "Correct what the error below names. If that is the key, run `fofa-mcp login`.";
-        Check::problem("fofa-mcp cannot start, so nothing else was checked.", fix).print()?;
-    }
-    let (of_files, local) = started?;
-    let envelope = style.call(&local, "fofa_health", json!({}), |envelope| {
+    let envelope = connection.call(HEALTH, Map::new()).await;
+    let health = &envelope.json;
+    let mut checks = match &connection {
+        Connection::Local(_) => account_checks(health),
+        Connection::Remote(remote) => server_checks(remote, health),
+    };
+    checks.extend([policy(health), budget(&health["budget"])]);
+    checks.extend(of_files);
+    let envelope = style.show(envelope, None, |envelope| {
         let health = &envelope.json;
         output::line(format_args!(
             "fofa-mcp {}{}",
             cell(&health["version"]),
             outcome::demo_mark(health)
         ))?;
-        let checks = account_checks(health)
-            .into_iter()
-            .chain([policy(health), budget(&health["budget"])]);
-        checks.chain(of_files).try_for_each(|check| check.print())
+        checks.iter().try_for_each(Check::print)
+    })?;
+    let has_problem = checks
+        .iter()
+        .any(|check| matches!(check, Check::Problem { .. }));
+    Ok(if strict && has_problem {
+        Exit::Failed
+    } else {
+        outcome::exit(envelope)
+    })
+}
+
+async fn start(global: &Global) -> Result<(Vec<Check>, Connection)> {
+    if let Some(remote) = Remote::find(global)? {
+        return Ok((Vec::new(), Connection::Remote(remote)));
+    }
+    let config = launch::config(global).await?;
+    let mut checks = file_checks(&config)?;
+    checks.extend(storage_checks(&config).await?);
+    Ok((checks, Connection::Local(Local::start(config).await?)))
+}
+
+fn server_checks(remote: &Remote, health: &Value) -> Vec<Check> {
+    let known = Check::Passed(format!(
+        "{} knows you as {}.",
+        remote.url,
+        cell(&health["client"])
+    ));
+    let is_available = items(&health["accounts_state"])
+        .iter()
+        .any(|state| state["available"] == true);
+    let resting = (!is_available).then(|| {
+        Check::problem(
+            "The server can use none of its FOFA keys.",
+            "Tell its operator.",
+        )
     });
-    Ok(outcome::exit(envelope.await?))
+    [known].into_iter().chain(resting).collect()
+}
+
+async fn storage_checks(config: &Config) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    if let Some(kind) = network_mount::kind_at(&config.data_folder) {
+        checks.push(Check::problem(
+            format!("The home is on a network file system ({kind}), where SQLite's locks and its WAL do not work."),
+            "Set FOFA_HOME to a folder on a local disk.",
+        ));
+    }
+    let audit = Audit::new(config.audit_settings(&ConfigFile::read(&config.file)?));
+    if audit.path().exists() && !audit.can_write().await {
+        checks.push(Check::problem(
+            format!(
+                "The audit in {} cannot be written, so no call that needs a record runs.",
+                audit.path().display()
+            ),
+            "Check the disk's space and the file's owner.",
+        ));
+    }
+    Ok(checks)
 }
 
 fn account_checks(health: &Value) -> Vec<Check> {
@@ -118,6 +199,12 @@ fn policy(health: &Value) -> Check {
         return Check::problem(
             cause,
             "Correct the guard's `fields`. Until then, every search fails.",
+        );
+    }
+    if let Some(cause) = policy["reload_error"].as_str() {
+        return Check::problem(
+            format!("An edit of the rules was refused: {cause}"),
+            "The operator must correct it. Until then, the earlier rules hold.",
         );
     }
     let digest: String = cell(&policy["sha256"]).chars().take(DIGEST_CHARS).collect();

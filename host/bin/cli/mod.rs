@@ -3,9 +3,11 @@
 mod alerts;
 mod args;
 mod audit;
+mod backup;
 mod budget;
 mod client_config;
 mod clients;
+mod connection;
 mod exit;
 mod export;
 mod feeds;
@@ -16,6 +18,7 @@ mod input;
 mod inventory;
 mod launch;
 mod login;
+mod network_mount;
 mod outcome;
 mod output;
 mod plans;
@@ -23,6 +26,7 @@ mod policy;
 mod policy_check;
 mod progress;
 mod query;
+mod remote;
 mod serve;
 mod servers;
 mod views;
@@ -67,11 +71,15 @@ fn run_to_end(cli: Cli) -> Result<Exit> {
 async fn run(mut cli: Cli) -> Result<Exit> {
     cli.global.is_serving = matches!(cli.command, None | Some(Command::Serve(_)));
     let global = &cli.global;
+    if let Some(name) = cli.command.as_ref().and_then(Command::name_if_for_operator) {
+        remote::refuse(&format!("`{name}`"))?;
+    }
     match cli.command {
         None => serve::run(global, Default::default()).await,
         Some(Command::Serve(args)) => serve::run(global, args).await,
         Some(Command::Login) => login::run(global).await,
-        Some(Command::Health(style)) => health::run(global, style).await,
+        Some(Command::Health(args)) => health::run(global, args).await,
+        Some(Command::Backup { file }) => backup::run(global, &file).await,
         Some(Command::Clients(command)) => clients::run(global, command).await,
         Some(Command::Budget(style)) => budget::run(global, style).await,
         Some(Command::Query(command)) => query::run(global, command).await,

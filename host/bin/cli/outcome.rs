@@ -6,8 +6,8 @@ use fofa_base::{ErrorKind, text};
 use fofa_gate::Envelope;
 use serde_json::Value;
 
+use super::connection::Connection;
 use super::exit::Exit;
-use super::launch::Local;
 use super::output;
 
 /// Messages speak of a tool's arguments. These are the flags that stand for them.
@@ -34,14 +34,14 @@ impl Style {
     /// Calls `tool` with those `arguments` that are set, and prints the result with `view`.
     pub async fn call(
         &self,
-        local: &Local,
+        connection: &Connection,
         tool: &str,
         arguments: Value,
         view: impl FnOnce(&Envelope) -> Result<()>,
     ) -> Result<Envelope> {
         let mut given = arguments.as_object().cloned().unwrap_or_default();
         given.retain(|_, value| !value.is_null() && *value != false);
-        let envelope = local.call(tool, given).await;
+        let envelope = connection.call(tool, given).await;
         self.show(envelope, arguments["query"].as_str(), view)
     }
 

@@ -10,9 +10,10 @@ use fofa_gate::Envelope;
 use serde_json::{Value, json};
 
 use super::args::Global;
+use super::connection::Connection;
 use super::exit::Exit;
 use super::outcome::{self, Style};
-use super::{launch, output};
+use super::output;
 
 #[derive(Args)]
 pub struct PlansArgs {
@@ -70,10 +71,10 @@ async fn call_tool(
     arguments: Value,
     view: fn(&Envelope) -> Result<()>,
 ) -> Result<Exit> {
-    let local = launch::keyless(global).await?;
+    let connection = Connection::keyless(global).await?;
     super::interruptible(async {
-        let envelope = style.call(&local, tool, arguments, view).await;
-        local.gate.close().await;
+        let envelope = style.call(&connection, tool, arguments, view).await;
+        connection.close().await;
         envelope.map(outcome::exit)
     })
     .await

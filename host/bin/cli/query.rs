@@ -5,9 +5,10 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::args::Global;
+use super::connection::Connection;
 use super::exit::Exit;
 use super::outcome::{self, Style};
-use super::{input, launch, views};
+use super::{input, views};
 
 #[derive(Subcommand)]
 pub enum QueryCommand {
@@ -61,9 +62,9 @@ pub struct Asked {
 }
 
 pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
-    let local = &match command {
-        QueryCommand::Check(_) => launch::keyless(global).await?,
-        _ => launch::with_key(global).await?,
+    let connection = &match command {
+        QueryCommand::Check(_) => Connection::keyless(global).await?,
+        _ => Connection::with_key(global).await?,
     };
     let envelope = match command {
         QueryCommand::Search {
@@ -78,7 +79,7 @@ pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
             });
             asked
                 .style
-                .call(local, "fofa_search", arguments, views::search)
+                .call(connection, "fofa_search", arguments, views::search)
                 .await?
         }
         QueryCommand::Stats { asked, top } => {
@@ -86,7 +87,7 @@ pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
             let arguments = json!({"query": query, "fields": asked.fields, "top_n": top});
             asked
                 .style
-                .call(local, "fofa_stats", arguments, views::stats)
+                .call(connection, "fofa_stats", arguments, views::stats)
                 .await?
         }
         QueryCommand::Check(asked) => {
@@ -94,7 +95,7 @@ pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
             let arguments = json!({"query": query, "fields": asked.fields});
             let envelope = asked
                 .style
-                .call(local, "fofa_check_query", arguments, views::check)
+                .call(connection, "fofa_check_query", arguments, views::check)
                 .await?;
             if envelope.json["data"]["valid"] == false {
                 if query.ends_with('=') {
@@ -111,12 +112,12 @@ pub async fn run(global: &Global, command: QueryCommand) -> Result<Exit> {
         } => {
             let arguments = json!({"host": host, "detail": detail});
             style
-                .call(local, "fofa_host", arguments, views::host)
+                .call(connection, "fofa_host", arguments, views::host)
                 .await?
         }
         QueryCommand::Account(style) => {
             style
-                .call(local, "fofa_account_info", json!({}), views::data)
+                .call(connection, "fofa_account_info", json!({}), views::data)
                 .await?
         }
     };

@@ -26,8 +26,10 @@ const MARKDOWN: &str = "text/markdown";
 pub struct Handler {
     gate: Arc<Gate>,
     principal: Arc<Principal>,
-    /// Gives the token that ends what begins now.
-    closing: Box<dyn Fn() -> CancellationToken + Send + Sync>,
+    /// Ends every call.
+    closing: CancellationToken,
+    /// Gives the token that ends a subscription which begins now.
+    lapsed: Box<dyn Fn() -> CancellationToken + Send + Sync>,
     /// Dropping this, with the session, ends its notifications.
     session: watch::Sender<()>,
 }
@@ -36,12 +38,14 @@ impl Handler {
     pub fn new(
         gate: Arc<Gate>,
         principal: Arc<Principal>,
-        closing: impl Fn() -> CancellationToken + Send + Sync + 'static,
+        closing: CancellationToken,
+        lapsed: impl Fn() -> CancellationToken + Send + Sync + 'static,
     ) -> Self {
         Self {
             gate,
             principal,
-            closing: Box::new(closing),
+            closing,
+            lapsed: Box::new(lapsed),
             session: watch::Sender::new(()),
         }
     }
@@ -121,7 +125,7 @@ impl ServerHandler for Handler {
         tokio::select! {
             () = forward => Ok(()),
             () = context.cancelled() => Ok(()),
-            () = (self.closing)().cancelled_owned() => Ok(()),
+            () = (self.lapsed)().cancelled_owned() => Ok(()),
         }
     }
 
@@ -193,7 +197,7 @@ impl ServerHandler for Handler {
                 let gate = self.gate.clone();
                 Running::start(
                     &self.principal,
-                    &(self.closing)(),
+                    &self.closing,
                     &context,
                     |caller| async move { gate.read_resource(&request.uri, caller).await },
                 )
@@ -216,7 +220,7 @@ impl ServerHandler for Handler {
                 let (gate, arguments) = (self.gate.clone(), request.arguments.unwrap_or_default());
                 Running::start(
                     &self.principal,
-                    &(self.closing)(),
+                    &self.closing,
                     &context,
                     |caller| async move { gate.call(&request.name, arguments, caller).await },
                 )

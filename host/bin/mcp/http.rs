@@ -55,9 +55,12 @@ pub fn open(gate: Arc<Gate>, principal: Arc<Principal>, access: Arc<Access>) -> 
         .with_cancellation_token(ended.clone());
     let handler = move || {
         let access = access.clone();
-        Ok(Handler::new(gate.clone(), principal.clone(), move || {
-            access.closing()
-        }))
+        Ok(Handler::new(
+            gate.clone(),
+            principal.clone(),
+            access.closing.clone(),
+            move || access.lapsed(),
+        ))
     };
     Box::new(Service {
         service: StreamableHttpService::new(handler, sessions.clone(), config),

@@ -55,8 +55,10 @@ pub async fn serve(gate: Arc<Gate>, principal: Arc<Principal>) -> Result<()> {
         }
     });
     let (input, input_ended) = input::open(output.clone())?;
-    let for_calls = closing.clone();
-    let handler = Handler::new(gate.clone(), principal, move || for_calls.clone());
+    let lapsed = closing.clone();
+    let handler = Handler::new(gate.clone(), principal, closing.clone(), move || {
+        lapsed.clone()
+    });
     let cancel_last_calls = async {
         input_ended.cancelled().await;
         sleep(LAST_CALLS).await;

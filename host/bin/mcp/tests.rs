@@ -22,7 +22,12 @@ impl Client {
     async fn connect(gate: &Arc<Gate>, topic: &str) -> Self {
         let (ours, theirs) = tokio::io::duplex(1 << 16);
         let principal = gate.principal(topic, None).unwrap();
-        let handler = Handler::new(gate.clone(), principal, Default::default);
+        let handler = Handler::new(
+            gate.clone(),
+            principal,
+            Default::default(),
+            Default::default,
+        );
         tokio::spawn(async { handler.serve(theirs).await.unwrap().waiting().await });
         let mut client = Self(BufReader::new(ours));
         let hello = json!({

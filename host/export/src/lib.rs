@@ -59,6 +59,17 @@ pub struct Job {
 }
 
 impl Job {
+    /// A team's server cannot trust that a client's job has passed our own flags.
+    fn check_from_afar(&self) -> Result<(), Failure> {
+        let is_sound = self.path.is_some()
+            && !self.queries.is_empty()
+            && self.limit != Some(0)
+            && (1..=fofa_api::MAX_BULK_PAGE_SIZE).contains(&self.page_size);
+        let refusal =
+            || ErrorKind::InvalidArgument.because("This is no job that `fofa-mcp export` makes.");
+        is_sound.then_some(()).ok_or_else(refusal)
+    }
+
     /// The fields to ask the policy for. A list has URLs unless the caller names another field.
     fn fields(&self) -> Value {
         let given = Arguments::new(Map::from_iter([("fields".into(), self.fields.clone())]));

@@ -63,6 +63,9 @@ impl Provider for WithExport {
             Some(command_line) => {
                 let mut job: Job = command_line.parse()?;
                 job.path = command_line.file.clone();
+                if call.principal().remote.is_some() {
+                    job.check_from_afar()?;
+                }
                 (job, None)
             }
             None => {

@@ -74,7 +74,7 @@ pub fn job(
         arguments.text("file")?
     ]);
     let digest = text::sha256(call.to_string());
-    let folder = agent_files::folder(principal)?;
+    let folder = agent_files::folder(principal, policy)?;
     let paused = blocking_in_place(|| paused::find(&folder, &digest));
     if paused.is_some() {
         job.existing = Existing::Resume;

@@ -146,8 +146,12 @@ impl ToolRun<'_> {
         &self,
         outgoing: Outgoing,
     ) -> Result<(Answer, Arc<Delivered>), Failure> {
-        self.call
-            .note(|trace| trace.query = outgoing.subject().map(text::fingerprint));
+        let is_about_account = matches!(outgoing.request, fofa_sandbox::Request::Account);
+        self.call.note(|trace| {
+            trace.query = outgoing.subject().map(text::fingerprint);
+            trace.subject = outgoing.subject().map(String::from);
+            trace.is_about_account = is_about_account;
+        });
         let (delivered, origin) = match self
             .session
             .fetch_shared(&outgoing, &self.provider.policy)
@@ -160,6 +164,7 @@ impl ToolRun<'_> {
         let paid = |fpoints| if is_cached { 0 } else { fpoints };
         self.call.note(|trace| {
             trace.account = Some(delivered.account.clone());
+            trace.is_counted |= !is_cached && !is_about_account;
             trace.fpoints += paid(reply.consumed_fpoints);
         });
         let shaped = self.policy.shape(&outgoing.request, &reply.body).await;

@@ -62,6 +62,33 @@ impl Envelope {
         envelope
     }
 
+    /// The result of a call that has not reached its gate.
+    pub fn of_failure(failure: &Failure) -> Self {
+        let heading = Heading {
+            request_id: "",
+            task_id: None,
+            is_demo: false,
+            form: Form::Own,
+        };
+        Self::new(heading, Err(failure.clone()))
+    }
+
+    /// A result that a team's server has sent.
+    pub fn received(json: Value, columns: Vec<String>) -> Self {
+        let failure = json.get("error").map(|error| {
+            let kind = ErrorKind::named(error["type"].as_str().unwrap_or_default());
+            kind.because(error["message"].as_str().unwrap_or_default())
+        });
+        Self {
+            json,
+            data: None,
+            columns,
+            failure,
+            form: Form::Own,
+            brief: None,
+        }
+    }
+
     pub fn error(&self) -> Option<ErrorKind> {
         self.failure.as_ref().map(|failure| failure.kind)
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use fofa_api::Fofa;
 use fofa_base::tool::HEALTH;
-use fofa_base::{Caller, ElicitationModes, Principal, Prompt, RemoteClient, Status};
+use fofa_base::{Caller, ElicitationModes, ErrorKind, Principal, Prompt, RemoteClient, Status};
 use fofa_quota::Wallet;
 use fofa_sandbox::Policy;
 use fofa_store::audit::Audit;
@@ -20,8 +20,9 @@ use crate::config::{Budgets, Config, DEFAULT_TOPIC, topic_slug};
 use crate::deployment::Deployment;
 use crate::extension::Extensions;
 use crate::live::Live;
+use crate::metrics::Metrics;
 use crate::route::Route;
-use crate::{Envelope, registry, remote};
+use crate::{Envelope, free_calls, registry, remote};
 
 /// Health waits this long for a swap, then describes the old policy.
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(10);
@@ -31,6 +32,7 @@ pub struct Overview {
     pub policy: Value,
     pub accounts: Value,
     pub servers: Vec<(String, Status)>,
+    /// Those that a client can have. One that an edit has deleted is not among them.
     pub topics: Vec<String>,
     pub budgets: Budgets,
 }
@@ -39,6 +41,7 @@ pub struct Gate {
     pub(crate) config: Arc<Config>,
     pub(crate) fofa: Arc<Fofa>,
     pub(crate) audit: Option<Arc<Audit>>,
+    pub metrics: Metrics,
     live: Live,
     calls: TaskTracker,
 }
@@ -59,6 +62,7 @@ impl Gate {
                 .unwrap_or(registry::adds_plans(extensions, &file) || file.audit.log);
         Ok(Self {
             audit: is_audited.then(|| Arc::new(Audit::new(config.audit_settings(&file)))),
+            metrics: Metrics::default(),
             fofa,
             live,
             calls: TaskTracker::new(),
@@ -80,10 +84,7 @@ impl Gate {
             );
         }
         let folder = if self.config.is_for_team {
-            self.config
-                .data_folder
-                .join("topics")
-                .join(topic_slug(topic))
+            self.config.topics_folder().join(topic_slug(topic))
         } else {
             self.config.data_folder.clone()
         };
@@ -126,11 +127,32 @@ impl Gate {
             topics: deployment
                 .topics
                 .iter()
+                .filter(|topic| !topic.is_deleted)
                 .map(|topic| topic.name.clone())
                 .filter(|name| name != DEFAULT_TOPIC || !deployment.lacks_default_topic)
                 .collect(),
             budgets: deployment.budgets.clone(),
         }
+    }
+
+    /// Records the rules that are in force, and from now on each change of them.
+    pub async fn record_changes(&self) {
+        if let Some(audit) = &self.audit {
+            self.live.record_in(audit.clone()).await;
+        }
+    }
+
+    /// Whether calls can be served under the rules on disk.
+    pub async fn is_ready(&self) -> bool {
+        let accounts = self.fofa.account_states().await;
+        let mut accounts = accounts.as_array().into_iter().flatten();
+        let has_key =
+            accounts.any(|account| account["last_error"] != ErrorKind::Authentication.name());
+        let can_record = match &self.audit {
+            Some(audit) => audit.can_write().await,
+            None => true,
+        };
+        has_key && can_record && self.live.current().await.refusals.is_empty()
     }
 
     /// Applies any edit of the files. Calls do so themselves.
@@ -221,6 +243,15 @@ impl Gate {
         let slot = remote::take_slot(principal);
         if let Err(refusal) = &slot {
             route.destination = Err(refusal.clone());
+        }
+        match free_calls::admit(principal) {
+            Ok(()) => {}
+            Err(excess) if excess.is_recorded => {
+                route.destination = Err(excess.failure);
+                // The record stands for many calls, and its size must not be the caller's to choose.
+                route.arguments.clear();
+            }
+            Err(excess) => return self.turn_away(route, principal, excess.failure),
         }
         self.pass(deployment, route, caller).await
     }

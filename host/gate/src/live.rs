@@ -1,13 +1,15 @@
 //! Keeps the deployment in step with the files that it came from.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
 use fofa_api::Fofa;
+use fofa_base::ErrorKind;
 use fofa_base::sync::lock;
 use fofa_sandbox::{Policy, Sandbox};
+use fofa_store::audit::{Audit, AuditOutcome, AuditStart, FileRecord};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use tokio::sync::watch;
@@ -39,6 +41,8 @@ pub struct Live {
     edits: tokio::sync::Mutex<Edits>,
     current: Mutex<Arc<Deployment>>,
     changes: watch::Sender<()>,
+    /// A team's server records each change here.
+    audit: OnceLock<Arc<Audit>>,
 }
 
 impl Live {
@@ -74,6 +78,7 @@ impl Live {
             sandbox,
             fofa,
             changes,
+            audit: OnceLock::new(),
         };
         Ok((live, file))
     }
@@ -110,11 +115,57 @@ impl Live {
 
     async fn apply_edits(&self) -> tokio::sync::MutexGuard<'_, Edits> {
         let mut edits = self.edits.lock().await;
+        let awaited = edits.loading.len();
         self.take_loaded(&mut edits);
+        if edits.loading.len() < awaited {
+            self.record("guards").await;
+        }
         if edits.files.has_changed() {
             self.reload_boxed(&mut edits).await;
+            self.record("reload").await;
         }
         edits
+    }
+
+    pub async fn record_in(&self, audit: Arc<Audit>) {
+        self.audit.get_or_init(|| audit);
+        self.record("start").await;
+    }
+
+    /// Records the config file as it is, and the policies that are in force after `event`.
+    fn record(&self, event: &'static str) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            let Some(audit) = self.audit.get() else {
+                return;
+            };
+            let deployment = self.last_known();
+            let policies = deployment
+                .topics
+                .iter()
+                .map(|topic| deployment.policies.of(&topic.name));
+            let digests = policies
+                .map(|policy| policy.digests())
+                .collect::<Vec<_>>()
+                .join("+");
+            let distinct = BTreeSet::from_iter(digests.split('+'));
+            let start = AuditStart {
+                plan: "config".to_owned(),
+                method: event.to_owned(),
+                digest: Some(Vec::from_iter(distinct).join("+")),
+                ..AuditStart::default()
+            };
+            let refusals =
+                (!deployment.refusals.is_empty()).then(|| deployment.refusals.join("; "));
+            let end = AuditOutcome {
+                error: refusals.as_ref().map(|_| ErrorKind::Configuration),
+                reason: refusals,
+                file: FileRecord::of(&self.config.file.path).ok(),
+                ..AuditOutcome::default()
+            };
+            if let Err(failure) = audit.note(start, end).await {
+                tracing::error!("a change of the config is not on record. {failure}");
+            }
+        })
     }
 
     /// Puts in force the policy of each topic whose guards have loaded.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fofa_arguments::Arguments;
+use fofa_base::sync::blocking_in_place;
 use fofa_base::tool::FOFA_PLAN;
-use fofa_base::{Answer, Call, Caller, ErrorKind, Failure, text, within};
+use fofa_base::{Answer, Call, Caller, ErrorKind, Failure, Principal, text, within};
 use fofa_keys::scrub;
-use fofa_store::audit::{AuditOutcome, AuditStart};
+use fofa_store::audit::{self, AuditOutcome, AuditStart, FileRecord};
 use futures_util::FutureExt;
 use serde_json::{Map, Value, json};
 use tracing::Instrument;
@@ -16,11 +17,12 @@ use tracing::Instrument;
 use crate::deployment::Deployment;
 use crate::envelope::Heading;
 use crate::links::Links;
+use crate::metrics::CallKind;
 use crate::relay::Relay;
 use crate::route::{Destination, Route};
 use crate::subcall::Subcalls;
 use crate::topic::Topic;
-use crate::{Envelope, Form, Gate, brief, discovery, ids};
+use crate::{Envelope, Form, Gate, brief, discovery, free_calls, ids};
 
 /// This is ten times the longest query that can be allowed.
 const MAX_ARGUMENT_BYTES: usize = 1 << 20;
@@ -74,10 +76,11 @@ impl Gate {
         let work = async {
             record.clone()?;
             ids_checked?;
-            match call.caller.command_line {
+            if call.caller.command_line.is_some() && call.principal().remote.is_none() {
                 // The command line has bounded the size of its lists already.
-                Some(_) => check_for_keys(&call.plan, &arguments, &arguments_text)?,
-                None => check_content(&call.plan, &arguments, &arguments_text)?,
+                check_for_keys(&call.plan, &arguments, &arguments_text)?;
+            } else {
+                check_content(&call.plan, &arguments, &arguments_text)?;
             }
             self.run(deployment, route.destination?, &call, route.arguments)
                 .await
@@ -85,7 +88,23 @@ impl Gate {
         let result = until_cancelled(&call.caller, work).instrument(span).await;
         let mut result = result.map_err(|failure| warn_of_effect(&call, failure));
         self.address_files(call.principal(), &mut result);
-        let outcome = log(&call, &result, started);
+        let mut outcome = log(&call, &result, started);
+        if let (
+            Some(_),
+            Ok(Answer {
+                file: Some(file), ..
+            }),
+        ) = (audit, &result)
+        {
+            outcome.file = blocking_in_place(|| FileRecord::of(file)).ok();
+        }
+        self.count(
+            call.principal(),
+            &call.plan,
+            &call.method,
+            outcome.error,
+            outcome.duration,
+        );
 
         let heading = Heading {
             request_id: &call.ids.request,
@@ -105,13 +124,58 @@ impl Gate {
                 was_given_query,
             ));
         }
+        let mut audit_bytes = 0;
         if let (Some(audit), Ok(Some(record))) = (audit, record) {
             if audit.keeps_content() {
                 envelope = envelope.parsed();
             }
-            audit.close_record(record, outcome, &envelope.json).await;
+            audit_bytes = audit.close_record(record, outcome, &envelope.json).await;
         }
+        free_calls::charge(call.principal(), &call.trace(), audit_bytes);
         envelope
+    }
+
+    /// Refuses a call of a client that is past its limits, with no record and no line in the log.
+    pub(crate) fn turn_away(
+        &self,
+        route: Route<'_>,
+        principal: &Principal,
+        failure: Failure,
+    ) -> Envelope {
+        let (ids, _) = ids::read(&Arguments::new(route.ids));
+        self.count(
+            principal,
+            &route.plan,
+            &route.method,
+            Some(failure.kind),
+            Duration::ZERO,
+        );
+        let heading = Heading {
+            request_id: &ids.request,
+            task_id: Some(&ids.task),
+            is_demo: self.config.is_demo(),
+            form: route.form,
+        };
+        Envelope::new(heading, Err(failure))
+    }
+
+    fn count(
+        &self,
+        principal: &Principal,
+        plan: &str,
+        method: &str,
+        error: Option<ErrorKind>,
+        duration: Duration,
+    ) {
+        if self.config.is_for_team {
+            let kind = CallKind {
+                topic: principal.topic.clone(),
+                plan: shown(plan),
+                method: shown(method),
+                outcome: audit::outcome(error),
+            };
+            self.metrics.count(kind, duration);
+        }
     }
 
     async fn run(
@@ -246,7 +310,7 @@ async fn until_cancelled(
         }),
         () = caller.cancelled.cancelled() => Err(Failure::cancelled()),
         () = caller.closing.cancelled() => Err(ErrorKind::Cancelled.because(match caller.principal.remote {
-            Some(_) => "The server is ending, or this client's token has expired or been revoked.",
+            Some(_) => "The server is ending, or this client has been revoked.",
             None => "The server is ending. Keep its stdin open until every call has its answer.",
         })),
     }
@@ -265,6 +329,14 @@ pub(crate) fn log(call: &Call, result: &Result<Answer, Failure>, started: Instan
         fpoints: trace.fpoints,
         rows: trace.rows.unwrap_or(rows_given),
         account: failure.and_then(|f| f.account.clone()).or(trace.account),
+        subject: trace.subject,
+        is_cached: result
+            .as_ref()
+            .is_ok_and(|answer| answer.source.as_ref().is_some_and(|it| it.is_cached)),
+        reason: failure
+            .filter(|it| it.server_error.is_none())
+            .map(Failure::shown_message),
+        file: None,
     };
     tracing::info!(
         client = call.principal().client_name(),

@@ -18,6 +18,7 @@ impl Topics {
         let names = sections.keys().map(String::as_str).chain([DEFAULT_TOPIC]);
         let unrestricted = |name: &str| Topic {
             name: name.to_owned(),
+            is_deleted: false,
             versions: Vec::new(),
         };
         let mut topics = Self(
@@ -45,6 +46,8 @@ impl Topics {
 #[derive(Clone)]
 pub struct Topic {
     pub name: String,
+    /// An edit has taken it out of the config.
+    pub is_deleted: bool,
     /// Every version since the start. All must allow a call, so an edit can only narrow.
     versions: Vec<TopicSection>,
 }
@@ -55,6 +58,7 @@ impl Topic {
             allow: Some(Vec::new()),
             ..TopicSection::default()
         };
+        self.is_deleted |= self.name != DEFAULT_TOPIC && !sections.contains_key(&self.name);
         let version = match sections.get(&self.name) {
             _ if self.versions.len() >= MAX_VERSIONS => nothing,
             // Budgets, settings and guards follow the policy's reloading, and bar no tool.

@@ -2,20 +2,25 @@
 //! hands each client's requests to an [`Endpoint`] of that client's own.
 //!
 //! A [`Listener`] accepts connections and passes each request to the axum router in `routes.rs`.
-//! Every request has its `Host` and `Origin` checked (`site.rs`). MCP and downloads then need a
-//! client's token (`auth.rs`), and the pages in `admin` an admin's. The [`Roster`] adds, revokes and
-//! lists clients, and a client's [`Access`] ends its calls when its token expires or is revoked.
+//! Every request has its `Host` and `Origin` checked (`site.rs`). MCP, the command line and downloads
+//! then need a client's token (`auth.rs`), and the `pages` a sign-in. The [`Roster`] adds, revokes and
+//! lists clients, and a client's [`Access`] ends its calls when it is revoked.
 
-mod admin;
+mod access_log;
 mod auth;
 mod body;
+pub mod command_line;
 mod connections;
+mod expiry;
 mod failed_logins;
 mod files;
 mod listener;
 mod mcp;
+mod metrics;
 mod oidc;
 mod online;
+mod pages;
+mod probes;
 mod response;
 mod roster;
 mod routes;

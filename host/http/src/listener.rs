@@ -66,7 +66,7 @@ impl Listener {
         let call_timeout = config.settings.fofa.call_timeout;
         let roster = crate::Roster::new(&config, &file);
         let gate = Arc::new(Gate::start(config, extensions).await?);
-        let server = Arc::new(Server::new(gate, roster, site, file.http.oidc, open).await?);
+        let server = Arc::new(Server::new(gate, roster, site, file.http, open).await?);
         Ok(Self {
             socket,
             server,
@@ -112,7 +112,11 @@ impl Listener {
         server.online.close();
         tasks.close();
         let _ = timeout(LAST_ANSWERS, async {
-            tokio::join!(server.gate.idle(), tasks.wait())
+            tokio::join!(
+                server.gate.idle(),
+                tasks.wait(),
+                server.access_log.flush(true)
+            )
         })
         .await;
         server.gate.close().await;
@@ -190,6 +194,7 @@ async fn serve_connection(
         None => Box::new(stream),
     };
     let service = service_fn(|mut request: Request<Incoming>| {
+        server.site.strip_prefix(request.uri_mut());
         request.extensions_mut().insert(ends);
         request.extensions_mut().insert(connection.clone());
         app.clone().oneshot(request)

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use axum::Extension;
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::Request;
-use axum::http::header::{AUTHORIZATION, COOKIE};
-use axum::http::{Method, StatusCode};
+use axum::http::header::{ACCEPT, AUTHORIZATION, COOKIE};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::Response;
 use fofa_base::output;
 use http_body_util::{BodyExt, Full};
@@ -25,17 +25,15 @@ pub async fn handle(
     request: Request,
 ) -> HandlerResult {
     let (mut head, content) = request.into_parts();
-    let content: Bytes = body::extract(Request::new(content), MAX_REQUEST_BYTES).await?;
-    let token = auth::bearer_token(&head.headers)?;
-    // The gate knows our own tokens by their form, but not an issuer's.
-    if !fofa_keys::token::is_token(&token) && memmem::find(&content, token.as_bytes()).is_some() {
-        return Err(Refusal::new(
-            StatusCode::BAD_REQUEST,
-            "The request holds the client's own token. Leave it out.",
-        ));
-    }
+    let content = read_call(&guard, &head.headers, content).await?;
     head.headers.remove(AUTHORIZATION);
     head.headers.remove(COOKIE);
+    // rmcp wants both types named, though such a request accepts them.
+    let accepted = head.headers.get(ACCEPT).and_then(|list| list.to_str().ok());
+    if accepted.is_none_or(|list| list.contains("*/*")) {
+        let both = HeaderValue::from_static("application/json, text/event-stream");
+        head.headers.insert(ACCEPT, both);
+    }
     // A session may keep the head, which must not keep the request counted as open.
     head.extensions.clear();
     let waits_for_news = head.method == Method::GET;
@@ -50,13 +48,36 @@ pub async fn handle(
         Body::new(content.map_frame(|frame| frame.map_data(without_keys)))
     };
     if waits_for_news {
-        // Such a stream has no end of its own, so the server's end must give it one.
-        content = body::until(content, guard.lease.closing.clone());
+        // Such a stream has no end of its own, so the token's or the server's must give it one.
+        content = body::until(content, guard.client.access.lapsed());
     }
     Ok(Response::from_parts(head, content))
 }
 
-fn without_keys(message: Bytes) -> Bytes {
+/// The body of a request that may hold a call.
+pub async fn read_call(
+    guard: &RequestGuard,
+    headers: &HeaderMap,
+    content: Body,
+) -> Result<Bytes, Refusal> {
+    let content: Bytes = body::extract(Request::new(content), MAX_REQUEST_BYTES).await?;
+    if guard.client.access.closing.is_cancelled() {
+        return Err(Refusal::bad_token(
+            "This client has been revoked, or the server is ending.",
+        ));
+    }
+    let token = auth::bearer_token(headers)?;
+    // The gate knows our own tokens by their form, but not an issuer's.
+    if !fofa_keys::token::is_token(&token) && memmem::find(&content, token.as_bytes()).is_some() {
+        return Err(Refusal::new(
+            StatusCode::BAD_REQUEST,
+            "The request holds the client's own token. Leave it out.",
+        ));
+    }
+    Ok(content)
+}
+
+pub fn without_keys(message: Bytes) -> Bytes {
     match output::bytes_without_keys(&message) {
         Cow::Owned(cleaned) => cleaned.into(),
         Cow::Borrowed(_) => message,

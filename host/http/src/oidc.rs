@@ -46,7 +46,9 @@ pub struct Subject {
 
 pub enum Rejected {
     Invalid(&'static str),
-    Unmapped,
+    /// The token is good, and gives its holder no topic.
+    Forbidden(String),
+    LacksScope,
     NoKeys,
 }
 
@@ -64,6 +66,10 @@ impl Oidc {
             keys: Mutex::default(),
             fetched: Default::default(),
         }
+    }
+
+    pub fn scopes(&self) -> &[String] {
+        &self.section.scopes
     }
 
     /// The document of RFC 9728, which tells a client where to get a token for `resource`.
@@ -92,6 +98,19 @@ impl Oidc {
             }
             None => return Err(Rejected::NoKeys),
         };
+        if is_id_token(&header, &claims) {
+            return Err(Rejected::Invalid(
+                "This is an ID token. Send an access token.",
+            ));
+        }
+        let granted = scopes_of(&claims);
+        if !self
+            .scopes()
+            .iter()
+            .all(|scope| granted.contains(&scope.as_str()))
+        {
+            return Err(Rejected::LacksScope);
+        }
         let id = claims["sub"]
             .as_str()
             .filter(|id| is_plain(id, MAX_SUBJECT_CHARS));
@@ -104,11 +123,32 @@ impl Oidc {
         Ok(Subject {
             id: id.to_owned(),
             topic: self
-                .section
-                .topic_for(values_of(&claims, &self.section.claim).into_iter())
-                .ok_or(Rejected::Unmapped)?
+                .topic_of(&claims)
+                .map_err(Rejected::Forbidden)?
                 .to_owned(),
             expires_at: SystemTime::UNIX_EPOCH + expiry,
+        })
+    }
+
+    fn topic_of(&self, claims: &Value) -> Result<&str, String> {
+        let claim = &self.section.claim;
+        let Some(values) = values_of(claims, claim) else {
+            // This is how Entra says that it has left the groups out.
+            let has_too_many =
+                claims["_claim_names"].get(claim).is_some() || claims["hasgroups"] == true;
+            return Err(if has_too_many {
+                format!(
+                    "The issuer has left `{claim}` out of the token, since this account has too many. The operator can map roles instead."
+                )
+            } else {
+                format!(
+                    "The token has no claim `{claim}`. The operator must have the issuer add it to access tokens."
+                )
+            });
+        };
+        let topic = self.section.topic_for(values.into_iter());
+        topic.ok_or_else(|| {
+            format!("The operator has given none of this account's `{claim}` a topic.")
         })
     }
 
@@ -184,11 +224,7 @@ impl Oidc {
 
     async fn fetch_keys(&self) -> Result<Arc<[Jwk]>> {
         let issuer = &self.section.issuer;
-        let configuration = fetch(&format!(
-            "{}/.well-known/openid-configuration",
-            issuer.trim_end_matches('/')
-        ))
-        .await?;
+        let configuration = discover(issuer).await?;
         ensure!(
             configuration["issuer"] == *issuer,
             "it calls itself {}, and [http.oidc] issuer must be the same",
@@ -214,6 +250,50 @@ impl Oidc {
     }
 }
 
+/// The issuer's metadata, from where OpenID Connect puts it, or else from where RFC 8414 does.
+async fn discover(issuer: &str) -> Result<Value> {
+    let url = Url::parse(issuer)?;
+    let (origin, path) = (
+        url.origin().ascii_serialization(),
+        url.path().trim_end_matches('/'),
+    );
+    let of_openid = match fetch(&format!("{origin}{path}/.well-known/openid-configuration")).await {
+        Ok(metadata) => return Ok(metadata),
+        Err(error) => error,
+    };
+    let of_oauth = fetch(&format!(
+        "{origin}/.well-known/oauth-authorization-server{path}"
+    ))
+    .await;
+    of_oauth.map_err(|error| anyhow!("{of_openid}, and {error}"))
+}
+
+/// Whether the token shows itself to be an ID token, which proves a sign-in to some client and grants
+/// nothing. Some issuers put `nonce` into access tokens too, but those have scopes or say what they are.
+fn is_id_token(header: &Header, claims: &Value) -> bool {
+    let has = |claim: &str| claims.get(claim).is_some();
+    let kind = header
+        .typ
+        .as_deref()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    let is_for_access =
+        kind.ends_with("at+jwt") || claims["typ"] == "Bearer" || !scopes_of(claims).is_empty();
+    kind.starts_with("id_token")
+        || claims["typ"] == "ID"
+        || claims["token_use"] == "id"
+        || has("at_hash")
+        || has("c_hash")
+        || (has("nonce") && !is_for_access)
+}
+
+fn scopes_of(claims: &Value) -> Vec<&str> {
+    let lists = ["scope", "scp"]
+        .into_iter()
+        .filter_map(|name| values_of(claims, name));
+    lists.flatten().collect()
+}
+
 async fn fetch(url: &str) -> Result<Value> {
     let url = Url::parse(url)
         .ok()
@@ -233,17 +313,15 @@ async fn fetch(url: &str) -> Result<Value> {
 }
 
 /// A claim is a string or a list of them, and may lie deeper, as in `realm_access.roles`.
-fn values_of<'a>(claims: &'a Value, name: &str) -> Vec<&'a str> {
+fn values_of<'a>(claims: &'a Value, name: &str) -> Option<Vec<&'a str>> {
     let nested = || {
         name.split('.')
             .try_fold(claims, |value, part| value.get(part))
     };
-    match claims.get(name).or_else(nested) {
-        Some(Value::String(scopes)) if ["scope", "scp"].contains(&name) => {
-            scopes.split(' ').collect()
-        }
-        Some(Value::String(value)) => vec![value],
-        Some(Value::Array(values)) => values.iter().filter_map(Value::as_str).collect(),
+    Some(match claims.get(name).or_else(nested)? {
+        Value::String(scopes) if ["scope", "scp"].contains(&name) => scopes.split(' ').collect(),
+        Value::String(value) => vec![value],
+        Value::Array(values) => values.iter().filter_map(Value::as_str).collect(),
         _ => Vec::new(),
-    }
+    })
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use axum::http::StatusCode;
 use fofa_base::sync::lock;
-use fofa_base::{Principal, RemoteClient};
+use fofa_base::{Caller, ClientLimits, Principal, RemoteClient};
 use fofa_gate::Gate;
 use fofa_store::clients::Client;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -22,39 +22,47 @@ const MAX_OPEN_REQUESTS: usize = 64;
 /// After this long without a request, a client's paging tokens and cached replies are let go.
 const IDLE_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 
-/// A client's right to be served. It lapses with the client's latest token, which ends its calls and
-/// streams. A fresh token then renews it, and finds its sessions as they were.
-pub struct Access(Mutex<Lease>);
-
-/// One period of [`Access`], from a token until its expiry or revocation.
-#[derive(Clone)]
-pub(crate) struct Lease {
-    expires_at: Option<SystemTime>,
-    /// Cancelled on expiry or revocation. Nothing more is sent to the client then.
-    pub lapsed: CancellationToken,
-    /// Cancelled then too, and when the server ends.
+/// A client's right to be served. A call that has been admitted outlasts its token, since an issuer's
+/// may live for only minutes. A stream does not, and a fresh token then finds the sessions as they were.
+pub struct Access {
+    /// Cancelled on revocation, and when the server ends.
     pub closing: CancellationToken,
+    lease: Mutex<Lease>,
 }
 
-impl Lease {
-    fn new(expires_at: Option<SystemTime>, server_closing: &CancellationToken) -> Self {
-        Self {
-            expires_at,
-            lapsed: CancellationToken::new(),
-            closing: server_closing.child_token(),
-        }
-    }
-
-    fn end(&self) {
-        self.lapsed.cancel();
-        self.closing.cancel();
-    }
+/// The time until the client's latest token expires.
+struct Lease {
+    expires_at: Option<SystemTime>,
+    lapsed: CancellationToken,
 }
 
 impl Access {
-    /// A call or a subscription that starts now must end when this is cancelled.
-    pub fn closing(&self) -> CancellationToken {
-        lock(&self.0).closing.clone()
+    fn new(expires_at: Option<SystemTime>, closing: CancellationToken) -> Self {
+        let lapsed = closing.child_token();
+        Self {
+            closing,
+            lease: Lease { expires_at, lapsed }.into(),
+        }
+    }
+
+    /// A stream or a subscription that starts now must end when this is cancelled.
+    pub fn lapsed(&self) -> CancellationToken {
+        lock(&self.lease).lapsed.clone()
+    }
+
+    fn renew(&self, expires_at: Option<SystemTime>) {
+        let mut lease = lock(&self.lease);
+        if lease.lapsed.is_cancelled() {
+            lease.lapsed = self.closing.child_token();
+        }
+        lease.expires_at = lease.expires_at.max(expires_at);
+    }
+
+    fn lapse_if_due(&self) {
+        let lease = lock(&self.lease);
+        if lease.expires_at.is_some_and(|end| end <= SystemTime::now()) {
+            lease.lapsed.cancel();
+        }
     }
 }
 
@@ -62,7 +70,7 @@ impl Access {
 pub struct ActiveClient {
     pub principal: Arc<Principal>,
     pub endpoint: Box<dyn Endpoint>,
-    access: Arc<Access>,
+    pub access: Arc<Access>,
     requests: Arc<Semaphore>,
     last_seen: Mutex<Instant>,
 }
@@ -70,8 +78,17 @@ pub struct ActiveClient {
 /// Counts as one of a client's open requests, until it is dropped.
 pub struct RequestGuard {
     pub client: Arc<ActiveClient>,
-    pub lease: Lease,
     _permit: OwnedSemaphorePermit,
+}
+
+impl RequestGuard {
+    /// The caller for a call that does not come by MCP.
+    pub fn caller(&self) -> Caller {
+        Caller {
+            closing: self.client.access.closing.clone(),
+            ..Caller::new(self.client.principal.clone())
+        }
+    }
 }
 
 /// A name that is given a new token or another topic inherits nothing.
@@ -80,20 +97,23 @@ struct Identity {
     name: String,
     topic: String,
     digest: Option<String>,
+    is_admin: bool,
 }
 
 pub struct Online {
     gate: Arc<Gate>,
     open: OpenEndpoint,
+    limits: ClientLimits,
     closing: CancellationToken,
     clients: Mutex<HashMap<Identity, Arc<ActiveClient>>>,
 }
 
 impl Online {
-    pub fn new(gate: Arc<Gate>, open: OpenEndpoint) -> Self {
+    pub fn new(gate: Arc<Gate>, open: OpenEndpoint, limits: ClientLimits) -> Self {
         Self {
             gate,
             open,
+            limits,
             closing: CancellationToken::new(),
             clients: Mutex::default(),
         }
@@ -105,6 +125,7 @@ impl Online {
             name,
             topic,
             digest,
+            is_admin,
             expires_at,
             ..
         } = client;
@@ -112,6 +133,7 @@ impl Online {
             name,
             topic,
             digest,
+            is_admin,
         };
         let mut clients = lock(&self.clients);
         let active_client = match clients.get(&identity) {
@@ -132,17 +154,9 @@ impl Online {
                 Refusal::new(StatusCode::TOO_MANY_REQUESTS, message)
             })?;
         *lock(&active_client.last_seen) = Instant::now();
-        let lease = {
-            let mut lease = lock(&active_client.access.0);
-            if lease.lapsed.is_cancelled() {
-                *lease = Lease::new(expires_at, &self.closing);
-            }
-            lease.expires_at = lease.expires_at.max(expires_at);
-            lease.clone()
-        };
+        active_client.access.renew(expires_at);
         Ok(RequestGuard {
             client: active_client,
-            lease,
             _permit: permit,
         })
     }
@@ -155,12 +169,14 @@ impl Online {
     ) -> Result<ActiveClient, Refusal> {
         let remote = RemoteClient {
             name: identity.name.clone(),
+            is_admin: identity.is_admin,
+            limits: self.limits,
             files_url: files::url_of(site, &identity.topic),
         };
         let principal = self.gate.principal(&identity.topic, Some(remote)).map_err(|_| {
             Refusal::forbidden("This client's topic was not in the config when the server started. Tell the operator.")
         })?;
-        let access = Arc::new(Access(Lease::new(expires_at, &self.closing).into()));
+        let access = Arc::new(Access::new(expires_at, self.closing.child_token()));
         Ok(ActiveClient {
             endpoint: (self.open)(self.gate.clone(), principal.clone(), access.clone()),
             principal,
@@ -174,34 +190,34 @@ impl Online {
         lock(&self.clients).is_empty()
     }
 
-    /// Ends what expired and revoked clients have under way. `records` were read after `read_at`; there
-    /// are none if they could not be read.
+    /// Ends revoked clients' calls, and expired ones' streams. `records` were read after `read_at`;
+    /// there are none if they could not be read.
     pub fn sweep(&self, records: Option<&[Client]>, read_at: Instant) {
-        let with = |is_active: bool| -> HashSet<_> {
+        let with = |is_revoked: bool| -> HashSet<_> {
             let chosen = records
                 .into_iter()
                 .flatten()
-                .filter(|record| record.is_active() == is_active);
+                .filter(|record| record.revoked_at.is_some() == is_revoked);
             chosen
                 .map(|record| (record.name.as_str(), record.digest.as_deref()))
                 .collect()
         };
-        let active = with(true);
-        let barred = with(false);
+        let known = with(false);
+        let barred = with(true);
         lock(&self.clients).retain(|identity, active_client| {
             let key = (identity.name.as_str(), identity.digest.as_deref());
             let last_seen = *lock(&active_client.last_seen);
             // A client that came since may have been added since. An OIDC subject needs no record.
             let is_removed = records.is_some()
                 && identity.digest.is_some()
-                && !active.contains(&key)
+                && !known.contains(&key)
                 && last_seen < read_at;
             let is_idle = last_seen.elapsed() > IDLE_LIFETIME
                 && active_client.requests.available_permits() == MAX_OPEN_REQUESTS;
             let stays = !(barred.contains(&key) || is_removed || is_idle);
-            let lease = lock(&active_client.access.0);
-            if !stays || lease.expires_at.is_some_and(|end| end <= SystemTime::now()) {
-                lease.end();
+            active_client.access.lapse_if_due();
+            if !stays {
+                active_client.access.closing.cancel();
             }
             stays
         });

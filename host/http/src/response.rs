@@ -4,7 +4,7 @@ use axum::Extension;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use fofa_base::{Failure, output};
+use fofa_base::{ErrorKind, Failure, output};
 use serde_json::{Value, json};
 
 pub type HandlerResult = Result<Response, Refusal>;
@@ -14,8 +14,8 @@ pub type HandlerResult = Result<Response, Refusal>;
 pub struct Refusal {
     pub status: StatusCode,
     pub message: String,
-    /// A token was given, and is no good.
-    pub has_bad_token: bool,
+    /// The code of RFC 6750, where a token was given and does not do.
+    pub oauth_error: Option<&'static str>,
 }
 
 impl Refusal {
@@ -23,13 +23,13 @@ impl Refusal {
         Self {
             status,
             message: message.into(),
-            has_bad_token: false,
+            oauth_error: None,
         }
     }
 
     pub fn bad_token(message: &str) -> Self {
         Self {
-            has_bad_token: true,
+            oauth_error: Some("invalid_token"),
             ..Self::new(StatusCode::UNAUTHORIZED, message)
         }
     }
@@ -45,6 +45,18 @@ impl Refusal {
         )
     }
 
+    /// The refusal for a call's failure, whose message the client may read.
+    pub fn for_call(failure: &Failure) -> Self {
+        let status = match failure.kind {
+            ErrorKind::NotFound => StatusCode::NOT_FOUND,
+            ErrorKind::PolicyDenied => StatusCode::FORBIDDEN,
+            ErrorKind::RateLimit => StatusCode::TOO_MANY_REQUESTS,
+            ErrorKind::Storage => StatusCode::INSUFFICIENT_STORAGE,
+            _ => StatusCode::BAD_REQUEST,
+        };
+        Self::new(status, failure.shown_message())
+    }
+
     /// The refusal that `response` was made of, for a layer that adds to it.
     pub fn of(response: &Response) -> Option<&Self> {
         response.extensions().get()
@@ -53,12 +65,10 @@ impl Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let error = if self.has_bad_token {
-            "invalid_token".to_owned()
-        } else {
-            let reason = self.status.canonical_reason().unwrap_or_default();
-            reason.to_lowercase().replace(' ', "_")
-        };
+        let reason = self.status.canonical_reason().unwrap_or_default();
+        let error = self
+            .oauth_error
+            .map_or_else(|| reason.to_lowercase().replace(' ', "_"), String::from);
         let response = json(
             self.status,
             &json!({"error": error, "error_description": self.message}),

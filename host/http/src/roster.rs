@@ -1,7 +1,8 @@
 //! Adding, revoking and listing clients, for the command line and the admin page alike. A change is
 //! recorded in the audit before it is made.
 
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
 
 use fofa_base::{ErrorKind, Failure, text};
 use fofa_gate::config::{Budgets, Config, ConfigFile};
@@ -13,18 +14,17 @@ use fofa_store::clients::{Client, Clients};
 use fofa_store::ledger::Ledger;
 use serde_json::{Value, json};
 
+use crate::expiry;
+
 /// An OIDC subject's name is this and its `sub`.
 pub const OIDC_PREFIX: &str = "oidc:";
 
 /// A name fits a table's cell.
 const MAX_NAME_CHARS: usize = 64;
 
-/// A longer life is no expiry at all, so it is a typo.
-const MAX_LIFETIME: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
-
 pub struct Roster {
     pub(crate) clients: Clients,
-    pub(crate) audit: Audit,
+    pub(crate) audit: Arc<Audit>,
     pub ledger: Ledger,
 }
 
@@ -33,7 +33,7 @@ pub struct NewClient {
     /// The caller has checked that the config has it.
     pub topic: String,
     pub is_admin: bool,
-    /// A span such as `90d`.
+    /// A span such as `90d`, a date, or `never`.
     pub expires: Option<String>,
 }
 
@@ -48,7 +48,7 @@ impl Roster {
     pub fn new(config: &Config, file: &ConfigFile) -> Self {
         Self {
             clients: Clients::new(config.clients_path()),
-            audit: Audit::new(config.audit_settings(file)),
+            audit: Audit::new(config.audit_settings(file)).into(),
             ledger: Ledger::new(config.ledger_path()),
         }
     }
@@ -69,21 +69,13 @@ impl Roster {
                 "A name has 1 to {MAX_NAME_CHARS} visible characters, and starts with neither `{OIDC_PREFIX}` nor `(`."
             )));
         }
-        let lifetime = expires.map(|span| {
-            let span = humantime::parse_duration(&span)
-                .ok()
-                .filter(|span| !span.is_zero() && *span <= MAX_LIFETIME);
-            span.ok_or_else(|| {
-                ErrorKind::InvalidArgument.because("An expiry is a span such as 90d or 12h.")
-            })
-        });
         let token = token::generate();
         let client = Client {
             name: name.clone(),
             topic,
             is_admin,
             digest: Some(text::sha256(&token)),
-            expires_at: lifetime.transpose()?.map(|span| SystemTime::now() + span),
+            expires_at: expires.as_deref().map_or(Ok(None), expiry::parse)?,
             ..Client::default()
         };
         let arguments = json!({"name": name, "topic": client.topic, "admin": is_admin});
@@ -105,6 +97,12 @@ impl Roster {
             _ => self.known(name).await?,
         };
         self.recorded("revoke", &name, &json!({"name": name}), by, async {
+            // The command line can always make another admin, and the page cannot.
+            if by.is_some() && self.is_last_admin(&name).await? {
+                return Err(ErrorKind::PolicyDenied.because(
+                    "This is the only admin, and nobody could sign in here after it. Add another first.",
+                ));
+            }
             self.clients.revoke(name.clone()).await
         })
         .await?;
@@ -119,6 +117,14 @@ impl Roster {
         })
         .await?;
         Ok(name)
+    }
+
+    async fn is_last_admin(&self, name: &str) -> Result<bool, Failure> {
+        let clients = self.clients.all().await?;
+        let admins = clients
+            .iter()
+            .filter(|client| client.is_admin && client.is_active());
+        Ok(admins.map(|admin| admin.name.as_str()).eq([name]))
     }
 
     async fn known(&self, name: &str) -> Result<String, Failure> {
@@ -157,6 +163,7 @@ impl Roster {
         let result = change.await;
         let closing = AuditOutcome {
             error: result.as_ref().err().map(|failure| failure.kind),
+            reason: result.as_ref().err().map(Failure::shown_message),
             duration: started.elapsed(),
             ..AuditOutcome::default()
         };

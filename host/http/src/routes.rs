@@ -1,4 +1,4 @@
-//! What each path does. Only `/healthz`, the OIDC metadata and the sign-in form need no token.
+//! What each path does. Only the probes, the OIDC metadata and the sign-in forms need no token.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -8,9 +8,8 @@ use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, RETRY_AFTER, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
 use axum::middleware::{Next, from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{any, get};
+use axum::routing::{any, get, post};
 use axum::{Extension, Router};
-use serde_json::json;
 use tower_http::normalize_path::NormalizePath;
 use url::Url;
 
@@ -18,7 +17,7 @@ use crate::connections::Connection;
 use crate::response::{self, HandlerResult, Refusal};
 use crate::server::Server;
 use crate::site::Ends;
-use crate::{admin, auth, failed_logins, files, mcp};
+use crate::{auth, command_line, failed_logins, files, mcp, metrics, pages, probes};
 
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 
@@ -38,23 +37,23 @@ pub struct RequestContext {
 pub fn app(server: &Arc<Server>) -> App {
     let for_clients = Router::new()
         .route("/mcp", any(mcp::handle))
-        .route("/files/{*path}", get(files::download))
+        .route("/cli", post(command_line::handle))
+        .route("/files/{*path}", get(files::download).delete(files::delete))
         .route_layer(from_fn_with_state(server.clone(), auth::require_client));
     let router = Router::new()
-        .route("/healthz", get(health))
+        .route("/metrics", get(metrics::show))
         .route(METADATA, get(oidc_metadata))
-        .route(&format!("{METADATA}/mcp"), get(oidc_metadata))
+        .route(&format!("{METADATA}/{{*resource}}"), get(oidc_metadata))
         .merge(for_clients)
-        .merge(admin::routes())
+        .merge(pages::routes())
         .fallback(async || Refusal::not_found())
         .layer(from_fn_with_state(server.clone(), check_site))
+        // A prober names the server by whatever address it has, and is told nothing.
+        .route("/healthz", get(probes::is_alive))
+        .route("/readyz", get(probes::is_ready))
         .layer(map_response(add_security_headers))
         .with_state(server.clone());
     NormalizePath::trim_trailing_slash(router)
-}
-
-async fn health() -> Response {
-    response::json(StatusCode::OK, &json!({"ok": true}))
 }
 
 async fn oidc_metadata(
@@ -83,22 +82,28 @@ async fn check_site(
     };
     request.extensions_mut().insert(context);
     let response = next.run(request).await;
+    let error = Refusal::of(&response).and_then(|refusal| refusal.oauth_error);
     let header = match response.status() {
-        StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, challenge(&server, &site, &response)),
+        status if status == StatusCode::UNAUTHORIZED || error.is_some() => {
+            (WWW_AUTHENTICATE, challenge(&server, &site, error))
+        }
         StatusCode::TOO_MANY_REQUESTS => (RETRY_AFTER, failed_logins::WINDOW.as_secs().to_string()),
         _ => return Ok(response),
     };
     Ok(([header], response).into_response())
 }
 
-fn challenge(server: &Server, site: &Url, response: &Response) -> String {
+fn challenge(server: &Server, site: &Url, error: Option<&str>) -> String {
     let mut challenge = r#"Bearer realm="fofa-mcp""#.to_owned();
-    if Refusal::of(response).is_some_and(|refusal| refusal.has_bad_token) {
-        challenge += r#", error="invalid_token""#;
+    if let Some(error) = error {
+        challenge += &format!(r#", error="{error}""#);
     }
-    if server.oidc.is_some() {
-        let origin = site.origin().ascii_serialization();
-        challenge += &format!(r#", resource_metadata="{origin}{METADATA}/mcp""#);
+    if let Some(oidc) = &server.oidc {
+        let site = site.as_str().trim_end_matches('/');
+        challenge += &format!(r#", resource_metadata="{site}{METADATA}/mcp""#);
+        if !oidc.scopes().is_empty() {
+            challenge += &format!(r#", scope="{}""#, oidc.scopes().join(" "));
+        }
     }
     challenge
 }

@@ -4,8 +4,8 @@
 use std::net::{IpAddr, SocketAddr};
 
 use anyhow::{Result, ensure};
-use axum::http::HeaderMap;
 use axum::http::header::{HOST, ORIGIN};
+use axum::http::{HeaderMap, Uri};
 use fofa_gate::config::HttpSection;
 use fofa_keys::http::is_loopback;
 use url::Url;
@@ -48,6 +48,24 @@ impl Site {
 
     pub fn scheme(&self) -> &'static str {
         if self.tls.is_some() { "https" } else { "http" }
+    }
+
+    /// Takes the path of `[http] url` off a request's, unless a proxy has done so.
+    pub fn strip_prefix(&self, uri: &mut Uri) {
+        let prefix = self
+            .url
+            .as_ref()
+            .map_or("", |url| url.path().trim_end_matches('/'));
+        let rest = uri
+            .path_and_query()
+            .and_then(|asked| asked.as_str().strip_prefix(prefix));
+        let rest = rest
+            .filter(|rest| !prefix.is_empty() && (rest.is_empty() || rest.starts_with(['/', '?'])));
+        if let Some(Ok(stripped)) =
+            rest.map(|rest| format!("/{}", rest.trim_start_matches('/')).parse())
+        {
+            *uri = stripped;
+        }
     }
 
     /// Checks `Host` and `Origin`, and gives the URL at which this caller reaches the server.

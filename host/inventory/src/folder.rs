@@ -6,6 +6,7 @@
 //! 7.<digest>.<kind>.view    what a guest derives from them, or marks say of them; can be made again
 //! logbook.sqlite3     marks, the history, and what each destination has been told
 //! draft               a collect that has not ended
+//! maker               the client of a team's server that first collected it
 //! job.json            what the last collect was asked to do
 //! attempt.json        when it began; locked while it runs
 //! failure.json        why the last collect that failed did so
@@ -65,6 +66,15 @@ impl Folder {
         })
     }
 
+    /// The folder of all the inventories below a principal's. The demo's are kept apart.
+    pub fn root_below(folder: &Path, is_demo: bool) -> PathBuf {
+        folder.join(if is_demo {
+            "demo-inventories"
+        } else {
+            "inventories"
+        })
+    }
+
     pub fn all(root: &Path) -> io::Result<Vec<Self>> {
         let is_inventory = |path: &PathBuf| path.extension().is_none() && path.is_dir();
         let folders = entries(root)?.into_iter().filter(is_inventory);
@@ -104,6 +114,14 @@ impl Folder {
     pub fn view(&self, number: u32, policy: &str) -> PathBuf {
         self.path
             .join(format!("{number}.{}.{VIEW}", &policy[..DIGEST_DIGITS]))
+    }
+
+    pub fn maker(&self) -> PathBuf {
+        self.path.join("maker")
+    }
+
+    pub fn create(&self) -> io::Result<()> {
+        make_private(&self.path)
     }
 
     pub fn logbook(&self) -> PathBuf {
@@ -212,7 +230,7 @@ impl Folder {
 
     /// A folder for files in the making, which goes when it is dropped.
     pub fn scratch(&self) -> io::Result<Scratch> {
-        make_private(&self.path)?;
+        self.create()?;
         temporary::clear_folders(&self.path);
         Scratch::new_in(&self.path)
     }

@@ -71,3 +71,14 @@ impl Holdings {
         });
     }
 }
+
+/// Each inventory below a principal's folder, with the Unix time of its newest snapshot.
+pub fn newest_times(folder: &Path, is_demo: bool) -> io::Result<Vec<(String, u64)>> {
+    let mut times = Vec::new();
+    for inventory in Folder::all(&Folder::root_below(folder, is_demo))? {
+        let files = inventory.snapshot_files()?;
+        let newest = files.iter().find_map(|(_, path)| Snapshot::open(path).ok());
+        times.extend(newest.map(|it| (it.header.inventory.clone(), it.header.taken_at)));
+    }
+    Ok(times)
+}

@@ -20,7 +20,9 @@ use crate::attempt::Attempt;
 use crate::collect::{Collect, estimate};
 use crate::folder::clear_removed;
 use crate::session::Session;
-use crate::{Command, Destination, Settings, blocking, import, logbook, prompts, report, watch};
+use crate::{
+    Command, Destination, Settings, blocking, import, logbook, prompts, report, sharing, watch,
+};
 
 /// The one tool whose file the host writes.
 const REPORT: &str = "inventory_report";
@@ -82,7 +84,11 @@ impl InventoryProvider {
         }
         let destination = match command {
             Some(Command::Report(destination)) => Some(destination.clone()),
-            _ if call.method == REPORT => Some(Destination::for_agent(&given, call.principal())?),
+            _ if call.method == REPORT => Some(Destination::for_agent(
+                &given,
+                call.principal(),
+                &self.fofa.policy().fingerprint(),
+            )?),
             _ => None,
         };
         arguments.extend(
@@ -92,6 +98,9 @@ impl InventoryProvider {
         );
 
         let context = session.context(command.is_none());
+        let is_repeat = arguments
+            .keys()
+            .all(|key| ["name", "limit", "confirm"].contains(&key.as_str()));
         let has_only_name = arguments.keys().eq(["name"]);
         let guest = self
             .component
@@ -123,6 +132,7 @@ impl InventoryProvider {
                     call,
                     gate,
                     job,
+                    is_repeat,
                     control: control.clone(),
                 };
                 let collected = collect.run().await;
@@ -201,6 +211,8 @@ impl Provider for InventoryProvider {
             ));
         }
         let _slot = self.slots.take()?;
+        let timeout = self.settings.call_timeout;
+        let _turn = sharing::take_turn(call.principal(), call.method == COLLECT, timeout).await?;
         let session = Session::new(
             self.component.clone(),
             self.fofa.clone(),
@@ -212,7 +224,7 @@ impl Provider for InventoryProvider {
             .caller
             .command_line
             .as_ref()
-            .map(Command::of)
+            .map(|command_line| Command::of(command_line, call.principal(), &call.method))
             .transpose()?;
         let mut answer = match command.as_ref() {
             Some(Command::Import(file)) => {
@@ -220,12 +232,12 @@ impl Provider for InventoryProvider {
                 warn_if_behind(&session, Some(logbook::catch_up(&session, &name()?).await));
                 imported
             }
-            Some(Command::Remove) => remove(&session, &name()?).await?,
+            Some(Command::Remove) => remove(&session, call, &name()?).await?,
             Some(Command::Confirm { id, by }) => {
                 logbook::confirm(&session, &name()?, *id, by).await?
             }
             Some(Command::Unmark { id, by }) => {
-                logbook::unmark(&session, &name()?, *id, by).await?
+                logbook::unmark(&session, call, &name()?, *id, by).await?
             }
             Some(Command::Alert(collected)) => watch::alert(&session, &name()?, collected).await?,
             command => {
@@ -284,7 +296,7 @@ async fn record_failure(session: &Session, name: &str, failure: Failure) {
     }
 }
 
-async fn remove(session: &Session, name: &str) -> Result<Answer, Failure> {
+async fn remove(session: &Session, call: &Call, name: &str) -> Result<Answer, Failure> {
     let folder = session.folder(name)?;
     let root = session.root.clone();
     blocking(&session.root, move || {
@@ -296,6 +308,7 @@ async fn remove(session: &Session, name: &str) -> Result<Answer, Failure> {
         return Err(ErrorKind::NotFound.because(format!("There is no inventory `{name}`.")));
     }
     let hold = folder.lock(session.settings.call_timeout).await?;
+    sharing::check_may_change(&folder, call.principal(), "remove it")?;
     let removed = blocking(&folder.path.clone(), move || Ok(folder.remove(&hold)?)).await?;
     Ok(Answer {
         summary: Some(members(json!({"name": name, "snapshots_removed": removed}))),

@@ -46,11 +46,8 @@ impl Session {
         settings: Settings,
         principal: &Principal,
     ) -> Arc<Self> {
-        let name = match settings.demo_time {
-            Some(_) => "demo-inventories",
-            None => "inventories",
-        };
-        Self::in_folder(component, fofa, settings, principal.folder.join(name))
+        let root = Folder::root_below(&principal.folder, settings.demo_time.is_some());
+        Self::in_folder(component, fofa, settings, root)
     }
 
     /// A session that has nothing open yet, and whose warnings go nowhere.

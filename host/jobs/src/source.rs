@@ -111,7 +111,9 @@ impl<'a> FofaPages<'a> {
             if let Ok(Some(page)) = &fetched {
                 *rows += page.fetched + page.discarded;
             }
-            trace.query = pager.query_fingerprint.clone();
+            trace.query = pager.query.as_deref().map(fofa_base::text::fingerprint);
+            trace.subject = pager.query.clone();
+            trace.is_counted |= spent.requests > 0;
             trace.account = pager.account().map(String::from);
             trace.fpoints = trace.fpoints.saturating_add(spent.fpoints);
         });

@@ -3,8 +3,8 @@
 use std::error::Error;
 
 use fofa_base::output;
-pub use reqwest::StatusCode;
 use reqwest::redirect;
+pub use reqwest::{Client, Method, Response, StatusCode};
 use url::{Host, Url};
 
 pub fn is_loopback(url: &Url) -> bool {

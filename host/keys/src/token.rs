@@ -4,13 +4,35 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use secrecy::{ExposeSecret, SecretString};
+
 const PREFIX: &str = "fofa_mcp_";
 const DIGITS: usize = 64;
 
 const REMOVED: &[u8] = b"[token removed]";
 
-/// An MCP client reads its token from this variable, so that no file holds it. It is no setting of ours.
+/// A client reads its token from this variable, so that no file holds it.
 pub const VARIABLE: &str = "FOFA_MCP_TOKEN";
+
+/// With this variable set, the command line runs on the team's server that it names.
+pub const URL_VARIABLE: &str = "FOFA_MCP_URL";
+
+/// The token in the environment. It leaves only in a request that [`Self::authorize`] has made.
+pub struct Bearer(SecretString);
+
+impl Bearer {
+    pub fn from_environment() -> Option<Self> {
+        let (_, value) = crate::environment::everything().find(|(name, _)| name == VARIABLE)?;
+        let token = value.to_string_lossy().trim().to_owned();
+        // The writers know our own tokens by their form, and learn an issuer's here.
+        drop(crate::key::ApiKey::new(&token));
+        (!token.is_empty()).then(|| Self(token.into()))
+    }
+
+    pub fn authorize(&self, request: reqwest::RequestBuilder) -> reqwest::RequestBuilder {
+        request.bearer_auth(self.0.expose_secret())
+    }
+}
 
 /// A token with 244 random bits.
 pub fn generate() -> String {

@@ -112,7 +112,7 @@ impl Variables {
         let known = self.known.borrow();
         // Only the process's own environment can set these.
         let is_from_process = |name: &str| {
-            ["FOFA_MCP_LANDLOCK_ABI"].contains(&name)
+            ["FOFA_MCP_LANDLOCK_ABI", token::URL_VARIABLE].contains(&name)
                 && crate::environment::variable(name).is_some()
         };
         let is_unknown = |name: &&str| {

@@ -87,7 +87,7 @@ impl Unit {
     }
 
     /// The unit's key in JSON.
-    pub(crate) fn key(self) -> &'static str {
+    pub fn key(self) -> &'static str {
         match self {
             Self::Requests => "requests",
             Self::Rows | Self::ShownRows => "rows",

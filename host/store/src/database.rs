@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use fofa_base::files::{LOCK_RETRY, LOCK_TIMEOUT};
 use fofa_base::{ErrorKind, Failure};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, TransactionBehavior};
 
 use crate::database_files::{DatabaseFiles, OpenFile, Truncated};
 use crate::parameters::Parameters;
@@ -158,6 +158,16 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
             other => return other,
         }
     }
+}
+
+/// Writes a database as it is at one moment into a new file, while other processes go on using it.
+pub fn copy_database(path: &Path, copy: &Path) -> Result<()> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(LOCK_TIMEOUT)?;
+    let copy = copy.to_str().context("the path is not UTF-8")?;
+    connection.execute("VACUUM INTO ?", [copy])?;
+    Ok(())
 }
 
 pub fn failure(path: &Path, error: &anyhow::Error) -> Failure {

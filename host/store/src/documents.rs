@@ -42,6 +42,9 @@ const MIGRATIONS: &[&str] = &["
         DELETE FROM terms WHERE rowid = old.sequence;
         DELETE FROM collections WHERE number = old.collection AND documents = 0;
     END;
+", "
+    ALTER TABLE documents ADD COLUMN maker TEXT;
+    CREATE INDEX documents_by_maker ON documents (maker, bytes);
 "];
 
 /// This bounds body and text together, and is more than a model can read in one result.
@@ -81,7 +84,23 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<()> {
     }
 }
 
+/// The maker of a document that several clients have written, such as a count. Any may remove it. No
+/// client can have this name.
+const SHARED: &str = "(several)";
+
+/// A client may fill this part of a store: one in so many.
+const CLIENTS_SHARE: u64 = 2;
+
+/// The client of a team's server who makes a call.
+#[derive(Clone)]
+pub(super) struct Writer {
+    pub name: String,
+    pub is_admin: bool,
+}
+
 pub struct Documents {
+    /// Whoever started the process is no client.
+    pub(super) writer: Option<Writer>,
     pub(super) database: Database,
     quota_bytes: u64,
 }
@@ -92,6 +111,7 @@ impl Documents {
         // What is acknowledged survives a power cut.
         database.run("PRAGMA synchronous = FULL")?;
         Ok(Self {
+            writer: None,
             database,
             quota_bytes,
         })
@@ -139,16 +159,35 @@ impl Documents {
             },
         )?;
 
-        self.remove(collection, &id)?;
+        let mut maker = self.writer.as_ref().map(|writer| writer.name.as_str());
+        if growth > 0 && maker.is_some() {
+            let own = "SELECT coalesce(sum(bytes), 0) FROM documents WHERE maker = ?";
+            let own = self.number(own, params![maker])?;
+            require(
+                (own + growth).unsigned_abs() <= self.quota_bytes / CLIENTS_SHARE,
+                || {
+                    "this client has filled its share of the store. Remove something first"
+                        .to_owned()
+                },
+            )?;
+        }
+        if self
+            .maker_of(collection, &id)?
+            .is_some_and(|earlier| earlier.as_deref() != maker)
+        {
+            maker = Some(SHARED);
+        }
+
+        self.delete(collection, &id)?;
         let database = &self.database;
         let add_collection = "INSERT OR IGNORE INTO collections (name) VALUES (?)";
         database.execute(add_collection, params![collection])?;
         let number = self.collection(collection)?;
         let created_at = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
         let sequence = database.insert(
-            "INSERT INTO documents (collection, id, created_at, bytes, text, body) \
-             VALUES (?, ?, ?, ?, ?, ?)",
-            params![number, id, created_at, bytes, text, body],
+            "INSERT INTO documents (collection, id, created_at, bytes, text, body, maker) \
+             VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![number, id, created_at, bytes, text, body, maker],
         )?;
         database.execute(
             "INSERT INTO terms (rowid, words) VALUES (?, ?)",
@@ -170,6 +209,27 @@ impl Documents {
     }
 
     pub fn remove(&self, collection: &str, id: &str) -> Result<bool> {
+        if let Some(writer) = self.writer.as_ref().filter(|writer| !writer.is_admin)
+            && let Some(maker) = self.maker_of(collection, id)?
+        {
+            let is_allowed = maker.is_some_and(|maker| maker == writer.name || maker == SHARED);
+            require(is_allowed, || {
+                "only the client that made it, or an admin, may delete it".to_owned()
+            })?;
+        }
+        self.delete(collection, id)
+    }
+
+    /// The outer option is the document's. One that no client has made has no maker.
+    fn maker_of(&self, collection: &str, id: &str) -> Result<Option<Option<String>>> {
+        let sql = "SELECT maker FROM documents WHERE collection = ? AND id = ?";
+        let collection = self.collection(collection)?;
+        Ok(self
+            .database
+            .first_row(sql, params![collection, id], |row| row.get(0))?)
+    }
+
+    fn delete(&self, collection: &str, id: &str) -> Result<bool> {
         let sql = "DELETE FROM documents WHERE collection = ? AND id = ?";
         let collection = self.collection(collection)?;
         Ok(self.database.execute(sql, params![collection, id])? > 0)

@@ -13,6 +13,7 @@ mod search;
 mod transaction;
 mod worker;
 
+pub use database::copy_database;
 pub use transaction::PlanStore;
 pub use worker::Queued;
 

@@ -2,7 +2,7 @@
 //! runs off the main thread.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::task::spawn_blocking;
 
 use crate::database;
-use crate::documents::{Documents, StoreError};
+use crate::documents::{Documents, StoreError, Writer};
 
 /// There is no connection before the first use, or after a call that did not end well.
 type Idle = Arc<Mutex<Option<Documents>>>;
@@ -37,14 +37,25 @@ impl PlanStore {
 
 #[async_trait]
 impl Store for PlanStore {
-    async fn begin(&self, folder: &Path, may_write: bool) -> Box<dyn Transaction> {
-        let path = folder.join("plans").join(format!("{}.sqlite3", self.plan));
+    async fn begin(
+        &self,
+        principal: &fofa_base::Principal,
+        may_write: bool,
+    ) -> Box<dyn Transaction> {
+        let path = principal
+            .folder
+            .join("plans")
+            .join(format!("{}.sqlite3", self.plan));
         let idle = lock(&self.idle).entry(path.clone()).or_default().clone();
         Box::new(Session {
             path,
             quota_bytes: self.quota_bytes,
             idle: idle.lock_owned().await,
             may_write,
+            writer: principal.remote.as_ref().map(|client| Writer {
+                name: client.name.clone(),
+                is_admin: client.is_admin,
+            }),
             active: None,
             failure: None,
         })
@@ -57,6 +68,7 @@ struct Session {
     quota_bytes: u64,
     idle: OwnedMutexGuard<Option<Documents>>,
     may_write: bool,
+    writer: Option<Writer>,
     active: Option<Documents>,
     failure: Option<Failure>,
 }
@@ -91,6 +103,7 @@ impl Session {
     ) -> anyhow::Result<Result<T, String>> {
         let (active, idle) = (self.active.take(), self.idle.take());
         let (path, quota_bytes) = (self.path.clone(), self.quota_bytes);
+        let writer = self.writer.clone();
         // A writer locks at once: after a read, another process's write would make it fail.
         let begin = if self.may_write {
             "BEGIN IMMEDIATE"
@@ -99,7 +112,8 @@ impl Session {
         };
         let (documents, result) = spawn_blocking(move || {
             let kept = active.or(idle.filter(|idle| idle.database.is_in_place()));
-            let documents = kept.map_or_else(|| Documents::open(&path, quota_bytes), Ok)?;
+            let mut documents = kept.map_or_else(|| Documents::open(&path, quota_bytes), Ok)?;
+            documents.writer = writer;
             if !documents.database.is_in_transaction() {
                 documents.database.run(begin)?;
             }

@@ -15,10 +15,11 @@ use super::args::Paging;
 use super::files::{self, FileArgs};
 use super::{View, call, views};
 use crate::cli::args::Global;
+use crate::cli::connection::Connection;
 use crate::cli::exit::Exit;
 use crate::cli::outcome::{self, Style};
 use crate::cli::views::items;
-use crate::cli::{input, launch, output};
+use crate::cli::{input, output};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("effect").required(true))]
@@ -104,8 +105,8 @@ pub async fn mark(global: &Global, args: MarkArgs) -> Result<Exit> {
             ("mark", arguments)
         }
     };
-    let local = launch::keyless(global).await?;
-    let mut envelope = call(&local, verb, Command::Mark { by: person() }, arguments).await;
+    let connection = Connection::keyless(global).await?;
+    let mut envelope = call(&connection, verb, Command::Mark { by: person() }, arguments).await;
     if let Some(file) = &args.from {
         files::name_file_of_targets(&mut envelope, file);
     }
@@ -115,13 +116,13 @@ pub async fn mark(global: &Global, args: MarkArgs) -> Result<Exit> {
 }
 
 pub async fn list(global: &Global, args: MarksArgs) -> Result<Exit> {
-    let local = launch::keyless(global).await?;
+    let connection = Connection::keyless(global).await?;
     let (envelope, view): (_, View) = match args.confirm {
         Some(id) => {
             let command = Command::Confirm { id, by: person() };
             let arguments = json!({"name": args.name, "id": id});
             (
-                call(&local, "confirm", command, arguments).await,
+                call(&connection, "confirm", command, arguments).await,
                 print_state,
             )
         }
@@ -135,7 +136,10 @@ pub async fn list(global: &Global, args: MarksArgs) -> Result<Exit> {
             } else {
                 print_list
             };
-            (call(&local, "marks", Command::Ask, arguments).await, view)
+            (
+                call(&connection, "marks", Command::Ask, arguments).await,
+                view,
+            )
         }
     };
     args.style.show(envelope, None, view).map(outcome::exit)

@@ -11,7 +11,8 @@ mod watch;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use fofa_base::{Caller, ErrorKind, text};
+use fofa_base::tool::CALL_PLAN;
+use fofa_base::{ErrorKind, text};
 use fofa_gate::Envelope;
 use fofa_inventory::{Command, Import};
 use serde_json::{Value, json};
@@ -21,10 +22,10 @@ pub use args::InventoryArgs;
 pub use files::FileArgs;
 
 use super::args::Global;
+use super::connection::Connection;
 use super::exit::Exit;
-use super::launch::{self, Local};
 use super::outcome::{self, Style};
-use super::{input, output, progress};
+use super::{input, output, remote};
 use crate::signals;
 use args::{Change, CollectArgs, Severity, Verb};
 use verdict::verdict;
@@ -33,7 +34,13 @@ type View = fn(&Envelope) -> Result<()>;
 
 pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
     let ask = async |verb, command, arguments, style: Style, view: View| {
-        let envelope = call(&launch::keyless(global).await?, verb, command, arguments).await;
+        let envelope = call(
+            &Connection::keyless(global).await?,
+            verb,
+            command,
+            arguments,
+        )
+        .await;
         style.show(envelope, None, view)
     };
     let envelope = match args.verb {
@@ -77,6 +84,7 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
             reading,
             style,
         } => {
+            remote::refuse("`inventory import`")?;
             let arguments = json!({"name": name, "file": file.to_string_lossy()});
             let import = Import {
                 path: file,
@@ -169,36 +177,56 @@ pub async fn run(global: &Global, args: InventoryArgs) -> Result<Exit> {
     Ok(outcome::exit(envelope))
 }
 
-async fn call(local: &Local, verb: &str, command: Command, arguments: Value) -> Envelope {
-    call_until(CancellationToken::new(), local, verb, command, arguments).await
+async fn call(connection: &Connection, verb: &str, command: Command, arguments: Value) -> Envelope {
+    call_until(
+        CancellationToken::new(),
+        connection,
+        verb,
+        command,
+        arguments,
+    )
+    .await
 }
 
 async fn call_until(
     interrupted: CancellationToken,
-    local: &Local,
+    connection: &Connection,
     verb: &str,
     command: Command,
     arguments: Value,
 ) -> Envelope {
-    let (reports, bar) = progress::bar(matches!(command, Command::Collect));
-    let caller = Caller {
-        progress: Some(reports),
-        ..local.caller()
-    };
-    let called = command.run(&local.gate, caller, interrupted, verb, arguments);
-    let (envelope, ()) = tokio::join!(called, bar);
-    envelope
+    let (arguments, command_line) = (
+        Command::call_of(verb, arguments),
+        command.command_line(interrupted),
+    );
+    match command {
+        Command::Report(_) => {
+            connection
+                .write(CALL_PLAN, arguments, command_line, false)
+                .await
+        }
+        _ => {
+            connection
+                .run(
+                    CALL_PLAN,
+                    arguments,
+                    command_line,
+                    matches!(command, Command::Collect),
+                )
+                .await
+        }
+    }
 }
 
 /// The queries that ask for the targets in `file`, for an export.
 pub async fn queries_for(
-    local: &Local,
+    connection: &Connection,
     file: &Path,
     reading: &FileArgs,
     confirm: bool,
 ) -> Result<Vec<String>> {
     let arguments = json!({"targets": reading.read_targets(file)?, "confirm": confirm});
-    let envelope = call(local, "batches", Command::Ask, arguments).await;
+    let envelope = call(connection, "batches", Command::Ask, arguments).await;
     ensure!(
         envelope.error().is_none(),
         "cannot use {}: {}",
@@ -236,10 +264,9 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
         Some(file) => json!([vec![args.reading.read_targets(file)?], args.words.clone()].concat()),
         None => json!(args.words),
     };
-    let config = launch::config(global).await?;
+    let connection = Connection::for_job(global, args.max_fpoints).await?;
     // Without a key the collect is still tried, so that the inventory records its failure.
-    let has_key = config.require_key();
-    let local = Local::start_job(config, args.max_fpoints).await?;
+    let has_key = connection.require_key();
     let arguments = json!({
         "name": args.name, "targets": targets, "query": args.query, "follow": args.follow,
         "fields": args.fields, "limit": args.limit, "confirm": args.confirm,
@@ -247,7 +274,7 @@ async fn collect(global: &Global, args: CollectArgs) -> Result<Exit> {
         "estimate": args.estimate,
     });
     let stop = signals::cancelled_on_interruption()?;
-    let mut envelope = call_until(stop, &local, "collect", Command::Collect, arguments).await;
+    let mut envelope = call_until(stop, &connection, "collect", Command::Collect, arguments).await;
     if let Some(file) = &args.targets {
         files::name_file_of_targets(&mut envelope, file);
     }

@@ -14,8 +14,8 @@ use serde_json::json;
 use super::args::ReportArgs;
 use super::{call, views};
 use crate::cli::args::Global;
+use crate::cli::connection::Connection;
 use crate::cli::exit::Exit;
-use crate::cli::launch::{self, Local};
 use crate::cli::views::items;
 use crate::cli::{outcome, output};
 
@@ -46,8 +46,8 @@ pub async fn run(global: &Global, args: ReportArgs) -> Result<Exit> {
             "XLSX and --json need a file for the report: give --output"
         ),
     }
-    let local = launch::keyless(global).await?;
-    let envelope = write(&local, &args, args.condition.as_deref(), format, path).await;
+    let connection = Connection::keyless(global).await?;
+    let envelope = write(&connection, &args, args.condition.as_deref(), format, path).await;
     // Only a reader that has closed stdout cancels a report.
     if envelope.error() == Some(ErrorKind::Cancelled) {
         return Ok(Exit::Success);
@@ -67,7 +67,7 @@ fn check_is_free(path: &Path, args: &ReportArgs) -> Result<()> {
 }
 
 async fn write(
-    local: &Local,
+    connection: &Connection,
     args: &ReportArgs,
     condition: Option<&str>,
     format: ReportFormat,
@@ -81,9 +81,16 @@ async fn write(
     let destination = Destination {
         path,
         format,
-        replaces: args.force,
+        // On a team's server the file has another name, and this one has been checked.
+        replaces: args.force || matches!(connection, Connection::Remote(_)),
     };
-    call(local, "report", Command::Report(destination), arguments).await
+    call(
+        connection,
+        "report",
+        Command::Report(destination),
+        arguments,
+    )
+    .await
 }
 
 /// The result is the list of owners, in which each row has gained its `path`.
@@ -93,9 +100,9 @@ async fn split_by_owner(
     format: ReportFormat,
     path: &Path,
 ) -> Result<Exit> {
-    let local = launch::keyless(global).await?;
+    let connection = Connection::keyless(global).await?;
     let arguments = json!({"name": args.name, "where": args.condition});
-    let mut owners = call(&local, "owners", Command::Ask, arguments).await;
+    let mut owners = call(&connection, "owners", Command::Ask, arguments).await;
     let rows = items(&owners.json["data"]).to_vec();
     let mut taken = BTreeSet::new();
     let paths = Vec::from_iter(
@@ -106,7 +113,7 @@ async fn split_by_owner(
         .iter()
         .try_for_each(|path| check_is_free(path, args))?;
     for (place, (row, path)) in rows.iter().zip(paths).enumerate() {
-        let written = write(&local, args, row["where"].as_str(), format, Some(path)).await;
+        let written = write(&connection, args, row["where"].as_str(), format, Some(path)).await;
         if written.error().is_some() {
             return args
                 .style

@@ -10,7 +10,7 @@ use crate::cli::exit::Exit;
 use crate::cli::launch::{self, Local};
 use crate::cli::outcome::Style;
 use crate::cli::views::items;
-use crate::cli::{output, progress};
+use crate::cli::{output, progress, remote};
 use crate::signals;
 
 pub async fn run(
@@ -19,6 +19,7 @@ pub async fn run(
     max_fpoints: Option<u64>,
     style: Style,
 ) -> Result<Exit> {
+    remote::refuse("`inventory watch`")?;
     // Without a key the collect fails like any other, and the destinations are told.
     let local = Local::start_job(launch::config(global).await?, max_fpoints).await?;
     let stop = signals::cancelled_on_interruption()?;

@@ -1,6 +1,6 @@
 //! One page of a job, asked for in plain data.
 
-use fofa_base::{ErrorKind, Failure, Principal, text};
+use fofa_base::{ErrorKind, Failure, Principal};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -33,8 +33,8 @@ pub struct Pager {
     bulk: Option<Bulk>,
     /// An earlier run of the same job cost points.
     was_charged: bool,
-    /// The fingerprint of the last page's query.
-    pub query_fingerprint: Option<String>,
+    /// The last page's query, as it was sent.
+    pub query: Option<String>,
 }
 
 impl Pager {
@@ -99,9 +99,9 @@ impl PageRequest {
         principal: &Principal,
         pager: &mut Pager,
     ) -> Result<Option<BulkPage>, Failure> {
-        pager.query_fingerprint = None;
+        pager.query = None;
         let search = BulkSearch::prepare(fofa, &self.arguments).await?;
-        pager.query_fingerprint = Some(text::fingerprint(&search.search.query));
+        pager.query = Some(search.search.query.clone());
         let position = self.cursor.position.as_ref();
         let bulk = pager.bulk(fofa, principal, position).await?;
 

@@ -223,7 +223,7 @@ impl ConfigFile {
             .map(|guard| &guard.guest)
     }
 
-    pub(super) fn component_paths(&self) -> impl Iterator<Item = &Path> {
+    pub fn component_paths(&self) -> impl Iterator<Item = &Path> {
         let plans = self.plans.values().map(|plan| &plan.guest);
         let guests = plans.chain([&self.policy]).chain(self.guards());
         guests.filter_map(|guest| guest.path.as_deref())

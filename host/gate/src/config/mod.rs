@@ -138,6 +138,7 @@ impl Config {
         audit::Settings {
             path: self.audit_path(file),
             keeps_content: section.keep_content,
+            keeps_queries: self.is_for_team || section.keep_content,
             retention: (section.retention_days > 0).then(|| DAY * section.retention_days.into()),
             logs: section.log,
         }
@@ -161,6 +162,11 @@ impl Config {
         } else {
             "ledger.sqlite3"
         })
+    }
+
+    /// Each topic of a team's server has a folder in this one.
+    pub fn topics_folder(&self) -> PathBuf {
+        self.data_folder.join("topics")
     }
 
     pub fn clients_path(&self) -> PathBuf {

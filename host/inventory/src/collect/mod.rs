@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use fofa_api::{BulkPage, PageCursor, PageRequest, Spent};
-use fofa_base::sync::lock;
+use fofa_base::sync::{blocking_in_place, lock};
 use fofa_base::{Answer, Call, ErrorKind, Failure, Progress, Supervisor, text, within};
 use fofa_jobs::{Control, FofaPages, Kind, Stop};
 use fofa_sandbox::inventory::model::Job;
@@ -23,9 +23,9 @@ pub use checkpoint::{SavedJob, SavedSearch};
 pub use workspace::Workspace;
 
 use crate::attempt::Attempt;
-use crate::blocking;
 use crate::screen::{checked_columns, sightings};
 use crate::session::Session;
+use crate::{blocking, sharing};
 use checkpoint::{Checkpoint, Next};
 
 /// The built-in guest takes a turn between two searches, and one for each 20,000 addresses that the
@@ -44,6 +44,8 @@ pub struct Collect<'a> {
     pub call: &'a Call,
     pub gate: &'a dyn Supervisor,
     pub job: Job,
+    /// The call has given nothing that the recipe is made of.
+    pub is_repeat: bool,
     pub control: Control,
 }
 
@@ -74,6 +76,18 @@ impl Collect<'_> {
             }
             Err(stop) => return Err(stop.into_failure()),
         };
+        let quota_bytes = session.settings.quota_bytes;
+        blocking_in_place(|| {
+            sharing::admit_collect(
+                &folder,
+                &hold,
+                self.call.principal(),
+                job,
+                self.is_repeat,
+                quota_bytes,
+            )
+        })
+        .map_err(|error| crate::failure(&folder.path, error))?;
         let identity = json!([
             job.recipe,
             self.guest_digest,

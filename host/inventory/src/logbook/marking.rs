@@ -95,6 +95,7 @@ pub async fn mark(
         scope_hash: session.fofa.policy().scope_hash(),
         made: act(session, by),
         is_by_agent: person.is_none(),
+        is_by_admin: call.principal().is_admin(),
     };
     let is_proposal = mark.is_proposal();
     let open = session.logbook(&inventory).await?;
@@ -126,14 +127,16 @@ pub async fn confirm(
 
 pub async fn unmark(
     session: &Session,
+    call: &Call,
     inventory: &str,
     id: u32,
     by: &str,
 ) -> Result<Answer, Failure> {
     let act = act(session, by);
     let open = session.logbook(inventory).await?;
+    let is_admin = call.principal().is_admin();
     let state = match open
-        .write(move |logbook| logbook.end_mark(id, &act))
+        .write(move |logbook| logbook.end_mark(id, &act, is_admin))
         .await?
     {
         State::Rejected => "rejected",

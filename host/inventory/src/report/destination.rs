@@ -56,7 +56,11 @@ pub struct Destination {
 
 impl Destination {
     /// As in an export, an agent picks a new file's name, and never its folder.
-    pub(crate) fn for_agent(arguments: &Arguments, principal: &Principal) -> Result<Self, Failure> {
+    pub(crate) fn for_agent(
+        arguments: &Arguments,
+        principal: &Principal,
+        rules: &str,
+    ) -> Result<Self, Failure> {
         let name = agent_files::file_name(arguments.text("file")?, "report")?;
         let by_extension = ReportFormat::of_path(Path::new(&name));
         let format = match arguments.text("format")? {
@@ -72,7 +76,7 @@ impl Destination {
             false => format!("{name}.{}", format.name()),
         };
         Ok(Self {
-            path: Some(agent_files::folder(principal)?.join(name)),
+            path: Some(agent_files::folder(principal, rules)?.join(name)),
             format,
             replaces: false,
         })

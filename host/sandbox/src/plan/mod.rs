@@ -95,7 +95,7 @@ impl Provider for Component {
         };
         let transaction = self
             .store
-            .begin(&call.principal().folder, !tool.is_read_only())
+            .begin(call.principal(), !tool.is_read_only())
             .await;
         tracing::debug!(sha256 = self.sha256, "running the plan's component");
         let invoked = self.guest.invoke(&invocation, transaction).await;

@@ -13,7 +13,7 @@ use fofa_base::{ErrorKind, Failure, output, text};
 use fofa_screen::hidden;
 use serde_json::Value;
 
-pub use reading::{Filter, read};
+pub use reading::{Filter, parse_since, parse_until, read};
 
 use crate::database::Database;
 use crate::parameters::params;
@@ -46,10 +46,22 @@ const MIGRATIONS: &[&str] = &[
     ALTER TABLE calls ADD COLUMN client TEXT;
     ALTER TABLE calls ADD COLUMN rows INTEGER;
 ",
+    "
+    ALTER TABLE calls ADD COLUMN query TEXT;
+    ALTER TABLE calls ADD COLUMN cached INTEGER;
+    ALTER TABLE calls ADD COLUMN reason TEXT;
+    ALTER TABLE calls ADD COLUMN file TEXT;
+    ALTER TABLE calls ADD COLUMN file_bytes INTEGER;
+    ALTER TABLE calls ADD COLUMN file_sha256 TEXT;
+    CREATE TABLE probe (id INTEGER PRIMARY KEY, time TEXT NOT NULL);
+",
 ];
 
 /// A server runs for days, so pruning at the start alone would not do.
 const PRUNING_INTERVAL: Duration = Duration::from_secs(3600);
+
+/// What a record takes on the disk, besides its query and its content.
+const RECORD_BYTES: u64 = 400;
 
 pub const OUTCOMES: [&str; 7] = [
     "ok",
@@ -87,6 +99,7 @@ struct Entry {
     time: String,
     call: AuditStart,
     arguments: Option<String>,
+    query: Option<content::Asked>,
 }
 
 impl Entry {
@@ -94,8 +107,8 @@ impl Entry {
         let call = &self.call;
         database.insert(
             "INSERT INTO calls \
-             (time, topic, request_id, task_id, plan, method, fingerprint, digest, arguments, client) \
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             (time, topic, request_id, task_id, plan, method, fingerprint, digest, arguments, client, \
+             query) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 self.time,
                 call.topic,
@@ -106,7 +119,8 @@ impl Entry {
                 call.fingerprint,
                 call.digest,
                 self.arguments,
-                call.client
+                call.client,
+                self.query.as_ref().map(|asked| asked.text.as_str())
             ],
         )
     }
@@ -120,12 +134,44 @@ pub struct AuditOutcome {
     pub fpoints: u64,
     pub rows: u64,
     pub account: Option<String>,
+    /// The query as it was sent, or a lookup's host.
+    pub subject: Option<String>,
+    pub is_cached: bool,
+    /// Why the call failed, or what a record of the server's own is about.
+    pub reason: Option<String>,
+    pub file: Option<FileRecord>,
+}
+
+/// A file that was written or downloaded, or a config that was read.
+pub struct FileRecord {
+    pub name: String,
+    pub bytes: u64,
+    pub sha256: String,
+}
+
+impl FileRecord {
+    /// Reads the whole file.
+    pub fn of(path: &Path) -> std::io::Result<Self> {
+        let (bytes, sha256) = text::sha256_of(std::fs::File::open(path)?)?;
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Ok(Self {
+            name,
+            bytes,
+            sha256,
+        })
+    }
 }
 
 pub struct Settings {
     pub path: PathBuf,
     /// Whether records also hold the arguments and the result, redacted.
     pub keeps_content: bool,
+    /// Whether they hold the query, and the reason for a failure, which may quote it.
+    pub keeps_queries: bool,
     /// Older records are pruned. Without a retention, all are kept.
     pub retention: Option<Duration>,
     /// Whether each record is also written to stderr, once it is complete.
@@ -143,7 +189,7 @@ fn timestamp(time: SystemTime) -> String {
     humantime::format_rfc3339_millis(time.max(SystemTime::UNIX_EPOCH)).to_string()
 }
 
-fn outcome(error: Option<ErrorKind>) -> &'static str {
+pub fn outcome(error: Option<ErrorKind>) -> &'static str {
     match error {
         None => "ok",
         Some(ErrorKind::PolicyDenied) => "denied",
@@ -175,6 +221,11 @@ impl Audit {
             time: timestamp(SystemTime::now()),
             call,
             arguments: self.content(arguments),
+            query: self
+                .settings
+                .keeps_queries
+                .then(|| content::asked(arguments))
+                .flatten(),
         });
         let cutoff = self.cutoff_if_due();
         let opened = self.worker.run(move |database| {
@@ -194,17 +245,51 @@ impl Audit {
         })
     }
 
-    /// The call has had its effect, so its result stands even if this fails.
-    pub async fn close_record(&self, record: Record, end: AuditOutcome, result: &Value) {
+    /// Records something that has happened already, such as a sign-in.
+    pub async fn note(&self, start: AuditStart, end: AuditOutcome) -> Result<(), Failure> {
+        let record = self.open_record(start, &Value::Null).await?;
+        self.close_record(record, end, &Value::Null).await;
+        Ok(())
+    }
+
+    /// Whether a record could be written now.
+    pub async fn can_write(&self) -> bool {
+        let probe = self.worker.run(|database| {
+            let time = timestamp(SystemTime::now());
+            database.execute("INSERT OR REPLACE INTO probe VALUES (1, ?)", params![time])
+        });
+        probe.await.is_ok()
+    }
+
+    /// The call has had its effect, so its result stands even if this fails. Gives about how many bytes
+    /// the record takes.
+    pub async fn close_record(&self, record: Record, end: AuditOutcome, result: &Value) -> u64 {
         let Record { id, entry } = record;
         let result = self.content(result);
+        let is_kept = |_: &&str| self.settings.keeps_queries;
+        let reason = end.reason.as_deref().filter(is_kept).map(content::reason);
+        // A list of queries or targets says more than the last request that was made of it.
+        let is_list = entry.query.as_ref().is_some_and(|asked| asked.is_list);
+        let sent = end.subject.as_deref().filter(is_kept).filter(|_| !is_list);
+        let sent = sent.map(content::sent_query);
+        let query = sent
+            .as_ref()
+            .or(entry.query.as_ref().map(|asked| &asked.text));
+        let texts = [
+            entry.arguments.as_ref(),
+            result.as_ref(),
+            reason.as_ref(),
+            query,
+        ];
+        let bytes: usize = texts.into_iter().flatten().map(String::len).sum();
         let logs = self.settings.logs;
         let closed = self.worker.run(move |database| {
             // In a database that was made while the call ran, the same id is another call's.
             let complete = |id: i64| {
                 database.execute(
                     "UPDATE calls SET outcome = ?, error = ?, duration_ms = ?, fpoints = ?, rows = ?, \
-                     account = ?, result = ? WHERE id = ? AND time = ? AND request_id = ?",
+                     account = ?, result = ?, query = coalesce(?, query), cached = ?, reason = ?, file = ?, \
+                     file_bytes = ?, file_sha256 = ? WHERE id = ? AND time = ? AND request_id = ?",
                     params![
                         outcome(end.error),
                         end.error.map(ErrorKind::name),
@@ -213,6 +298,12 @@ impl Audit {
                         end.rows,
                         end.account,
                         result,
+                        sent,
+                        end.is_cached,
+                        reason,
+                        end.file.as_ref().map(|file| file.name.as_str()),
+                        end.file.as_ref().map(|file| file.bytes),
+                        end.file.as_ref().map(|file| file.sha256.as_str()),
                         id,
                         entry.time,
                         entry.call.request_id
@@ -233,6 +324,7 @@ impl Audit {
         if let Err(failure) = closed.await {
             tracing::error!(record = id, "the audit record stays unfinished. {failure}");
         }
+        RECORD_BYTES + bytes as u64
     }
 
     pub fn keeps_content(&self) -> bool {

@@ -121,6 +121,8 @@ pub struct NewMark {
     pub scope_hash: String,
     pub made: Act,
     pub is_by_agent: bool,
+    /// Its maker may replace another's list of records.
+    pub is_by_admin: bool,
 }
 
 impl NewMark {
@@ -164,6 +166,11 @@ impl Logbook {
                     .execute(insert, params![id, *name, u32::from(*port)])?;
             }
             if mark.effect == Effect::Records {
+                let select = "SELECT mark FROM records";
+                let earlier = self.database.first_row(select, &[], |row| row.get(0))?;
+                if let Some(earlier) = earlier.filter(|_| !mark.is_by_admin) {
+                    check_is_own(&self.mark(earlier, *at)?, by)?;
+                }
                 self.database.execute(
                     "UPDATE marks SET ended_by = ?, ended_at = ?
                      WHERE id IN (SELECT mark FROM records)",
@@ -217,7 +224,7 @@ impl Logbook {
     /// Puts a proposal in force, for the assets that it named when it was made.
     pub fn confirm_mark(&self, id: u32, act: &Act) -> Result<()> {
         self.database.in_transaction(|| {
-            let problem = match self.state_of(id, act.at)? {
+            let problem = match self.mark(id, act.at)?.state {
                 State::Proposed => None,
                 State::InForce => Some("is in force already"),
                 State::Expired => Some("has passed its date"),
@@ -233,28 +240,32 @@ impl Logbook {
         })
     }
 
-    /// Ends a mark, or rejects a proposal, and gives its new state.
-    pub fn end_mark(&self, id: u32, act: &Act) -> Result<State> {
+    /// Ends a mark, or rejects a proposal, and gives its new state. Anyone may do the latter.
+    pub fn end_mark(&self, id: u32, act: &Act, is_admin: bool) -> Result<State> {
         self.database.in_transaction(|| {
+            let mark = self.mark(id, act.at)?;
             ensure!(
-                matches!(self.state_of(id, act.at)?, State::Proposed | State::InForce),
+                matches!(mark.state, State::Proposed | State::InForce),
                 ErrorKind::InvalidArgument.because(format!("Mark {id} has ended already."))
             );
+            if mark.state == State::InForce && !is_admin {
+                check_is_own(&mark, &act.by)?;
+            }
             let update = "UPDATE marks SET ended_by = ?, ended_at = ? WHERE id = ?";
             self.database.execute(update, params![act.by, act.at, id])?;
             let delete = "DELETE FROM records WHERE mark = ?";
             self.database.execute(delete, params![id])?;
-            self.state_of(id, act.at)
+            Ok(self.mark(id, act.at)?.state)
         })
     }
 
-    fn state_of(&self, id: u32, now: u64) -> Result<State> {
+    fn mark(&self, id: u32, now: u64) -> Result<Mark> {
         let select = "SELECT * FROM marks WHERE id = ?";
         let mark = self
             .database
             .first_row(select, params![id], |row| read_mark(row, now))?;
         let missing = || ErrorKind::NotFound.because(format!("There is no mark {id}."));
-        Ok(mark.ok_or_else(missing)?.state)
+        Ok(mark.ok_or_else(missing)?)
     }
 
     /// Stands for the marks in force that name assets. There is none if there are none.
@@ -384,6 +395,18 @@ impl Lens<'_> {
             |row| Ok((row.get(0)?, row.get(1)?)),
         )
     }
+}
+
+fn check_is_own(mark: &Mark, person: &str) -> Result<()> {
+    let mut acts = [&mark.made].into_iter().chain(&mark.confirmed);
+    ensure!(
+        acts.any(|act| act.by == person),
+        ErrorKind::PolicyDenied.because(format!(
+            "Mark {} is {}'s. Only its maker or an admin may end or replace it.",
+            mark.id, mark.made.by
+        ))
+    );
+    Ok(())
 }
 
 /// A row of `marks`, with nothing yet about its assets.
