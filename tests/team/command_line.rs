@@ -157,7 +157,7 @@ fn a_bad_token_gets_a_plain_reason_and_none_goes_in_the_clear_or_after_a_redirec
 
 #[test]
 fn a_request_of_ones_own_making_reaches_no_path_and_no_other_method() {
-    let config = "[topics.web]\n[topics.red]\nallow = ['inventory:inventory_query', 'inventory:inventory_collect']";
+    let config = "[topics.web]\n[topics.red]\nallow = ['fofa:*', 'inventory:inventory_query', 'inventory:inventory_collect']";
     let home = Home::new(&Fofa::with_assets(0))
         .flags(&["--demo"])
         .file(CONFIG, config);

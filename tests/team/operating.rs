@@ -22,7 +22,7 @@ fn readyz_fails_without_detail_on_a_refused_edit_a_broken_audit_and_rejected_key
     assert_eq!(ask("/readyz").body.json(), json!({"ok": false}));
     ask("/healthz").is(200);
     home.run(&["health", "--strict"]).exits(1);
-    home.replace(CONFIG, "");
+    home.replace(CONFIG, "[policy.settings.scope]\ndomains = ['example.com']");
     becomes(200);
     home.run(&["health", "--strict"]).exits(0);
 

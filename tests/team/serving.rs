@@ -210,7 +210,7 @@ fn a_snippet_for_a_teams_server_holds_no_token_and_passes_warden() {
             "mcp.json"
         };
         home.replace(&format!("cwd/{file}"), &snippet.0);
-        home.run(&["warden", "scan", file, "--fail-on", "low"])
+        home.run(&["warden", "scan", "--config", file, "--fail-on", "low"])
             .exits(0);
     }
     home.run(&[

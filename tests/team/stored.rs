@@ -72,8 +72,7 @@ fn an_audit_of_schema_3_and_a_store_of_schema_2_keep_queries_files_and_makers() 
     );
     let team = Team::start(&home);
     let [a, b, _] = three_clients(&home, &team);
-    let note =
-        json!({"id": b.call("memory_search", json!({"query": "kestrel"})).ok()["data"][0]["id"]});
+    let note = json!({"id": b.call("memory_search", json!({"query": "kestrel"})).ok()["data"]["notes"][0]["id"]});
     assert!(!b.call("memory_forget", note.clone()).is_ok());
     a.call("memory_forget", note).ok();
 }

@@ -57,7 +57,8 @@ pub fn amounts(view: &View, spending: &Spending) -> Markup {
     let chinese = |unit| match unit {
         "requests" => "请求",
         "rows" => "行数",
-        _ => "F 点",
+        "fpoints" => "F 点",
+        _ => "保存行数",
     };
     html! {
         dl.amounts {

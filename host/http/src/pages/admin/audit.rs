@@ -104,9 +104,9 @@ fn filter_form(view: &View, topics: &[String]) -> Markup {
         h2 { "Audit" }
         form.fields action=(view.link("audit", &[])) {
             label { "Query, file or reason" input type="search" name="search" value=(typed("search")); }
-            label { "Client" input name="client" value=(typed("client")); }
+            label { "Client" input name="client" size="12" value=(typed("client")); }
             label { "Topic" select name="topic" { (plain_options("Any", topics, typed("topic"))) } }
-            label { "Method" input name="method" value=(typed("method")); }
+            label { "Method" input name="method" size="12" value=(typed("method")); }
             label { "Outcome" select name="outcome" { (plain_options("Any", &OUTCOMES, typed("outcome"))) } }
             label { "From" input type="date" name="since" value=(typed("since")); }
             label { "Through" input type="date" name="until" value=(typed("until")); }
