@@ -36,7 +36,10 @@ fn who_searched_for_this_host_last_week_and_which_files_left() {
     assert_eq!(who, ["a", "b", "a"]);
     assert!(records(&home, &["--search", "vpn.example.com", "--until", "1d"]).is_empty());
     let collected = records(&home, &["--method", "inventory_collect"]);
-    assert_eq!(collected[0]["query"], "vpn.example.com");
+    assert_includes(
+        &collected[0],
+        json!({"query": "vpn.example.com", "inventory": "acme"}),
+    );
 
     let digest = hex::encode(Sha256::digest(&file));
     let left = records(&home, &["--search", &digest]);
@@ -128,4 +131,27 @@ fn sign_ins_refused_tokens_and_changes_of_the_rules_are_recorded() {
     assert_eq!(column(&changes, "method"), ["start", "reload", "reload"]);
     Text::of(&changes[1]["digest"]).mentions(&digest_of(HOSTILE_GUARD));
     assert_eq!(column(&changes[1..], "outcome"), ["ok", "failed"]);
+}
+
+#[test]
+fn every_query_of_a_long_export_can_be_found_even_while_the_config_has_a_typo() {
+    let home = Home::new(&Fofa::with_assets(1));
+    let team = Team::start(&home);
+    let name = |n| format!("number-{n:04}.{}.example.com", "a".repeat(50));
+    let list = String::from_iter((0..300).map(|n| name(n) + "\n"));
+    let remote = analyst(&team, &add(&home, "a", "")).file("cwd/targets.txt", list);
+    remote
+        .run(&["export", "--targets", "targets.txt", "-o", "-"])
+        .exits(0);
+    home.replace(CONFIG, "x = ");
+    for n in [0, 299] {
+        assert_eq!(
+            records(&home, &["--search", &name(n), "--method", "fofa_export"]).len(),
+            1
+        );
+    }
+    home.run(&["backup", "a.tar.gz"])
+        .exits(0)
+        .stderr
+        .mentions("left out");
 }

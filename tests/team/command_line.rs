@@ -18,6 +18,7 @@ fn commands_give_the_same_output_files_and_exit_codes_as_on_ones_own_machine() {
         (&["export", query, "-o", "-"], 0),
         (&["export", query, "-o", "资产 a.csv"], 0),
         (&["export", query, "-o", "资产 a.csv"], 2),
+        (&["export", QUERY, "-o", "资产 a.csv", "--resume"], 2),
         (&["export", query, "-o", "missing/a.csv"], 2),
         (&["export", QUERY, "-o", "b.jsonl", "--limit", "5"], 0),
         (
@@ -187,6 +188,21 @@ fn a_request_of_ones_own_making_reaches_no_path_and_no_other_method() {
         .body
         .mentions("does not fit");
     c.call("inventory_query", json!({"name": "acme"})).ok();
+
+    let job = json!({
+        "queries": [{"text": QUERY, "line": null}], "fields": null, "full": false, "confirm": false,
+        "limit": 5, "page_size": 5, "dedupe": [], "format": "csv", "existing": "replace",
+    });
+    let export = |recorded: &str| {
+        let arguments = json!({"queries": [recorded], "fields": null, "dedupe": [], "limit": 5});
+        let request = json!({"tool": "fofa_export", "arguments": arguments, "command": job, "file": "a.csv", "wants_demo": false});
+        a.http("POST /cli")
+            .body("application/json", request.to_string())
+            .send()
+            .body
+    };
+    export("another").mentions("no job");
+    export(QUERY).mentions("rows_written");
 }
 
 #[cfg(unix)]

@@ -175,3 +175,17 @@ fn a_file_from_before_a_new_guard_is_withdrawn() {
         .body
         .omits(&host_name(0));
 }
+
+#[test]
+fn a_removed_clients_files_are_not_its_namesakes() {
+    let home = Home::new(&Fofa::with_assets(3));
+    let team = Team::start(&home);
+    let first = team.client(&add(&home, "a", ""));
+    let exported = first.call("fofa_export", json!({"query": QUERY})).ok();
+    home.run(&["clients", "remove", "a"]).exits(0);
+    let second = team.client(&add(&home, "a", ""));
+    second
+        .http(&format!("GET {}", file_of(&exported)))
+        .send()
+        .is(404);
+}

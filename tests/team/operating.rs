@@ -187,6 +187,11 @@ fn a_backup_under_load_restores_into_an_empty_home() {
         .arg(restored.path(""));
     assert!(unpack.status().unwrap().success());
     assert!(!restored.path(".env").exists());
+    #[cfg(unix)]
+    for (path, mode) in [("data", 0o700), ("data/audit.sqlite3", 0o600)] {
+        use std::os::unix::fs::MetadataExt;
+        assert_eq!(restored.path(path).metadata().unwrap().mode() & 0o777, mode);
+    }
     assert_eq!(records(&restored, &["--client", "a"]), recorded);
     let team = Team::start(&restored);
     let a = team.client(&a.token);

@@ -87,8 +87,9 @@ pub struct CommandLine {
 
 impl CommandLine {
     pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T, Failure> {
-        T::deserialize(&self.command)
-            .map_err(|_| ErrorKind::Internal.because("The command does not fit this method."))
+        T::deserialize(&self.command).map_err(|_| {
+            ErrorKind::InvalidArgument.because("The command does not fit this method.")
+        })
     }
 }
 
@@ -123,7 +124,7 @@ pub struct Progress {
 pub struct Trace {
     /// The query's fingerprint, never the query.
     pub query: Option<String>,
-    /// The query as it was sent, or a lookup's host. This is for the audit, and never for the log.
+    /// The queries as they were sent, or a lookup's host. This is for the audit, and never for the log.
     pub subject: Option<String>,
     pub account: Option<String>,
     pub fpoints: u64,
@@ -135,4 +136,15 @@ pub struct Trace {
     pub is_counted: bool,
     /// FOFA was asked about the account, which no budget counts.
     pub is_about_account: bool,
+}
+
+impl Trace {
+    /// Adds one more of a job's queries. The next page of the same query adds nothing.
+    pub fn add_subject(&mut self, query: &str) {
+        match &mut self.subject {
+            Some(earlier) if earlier.ends_with(&format!(", {query}")) => {}
+            Some(earlier) if earlier != query => *earlier += &format!(", {query}"),
+            _ => self.subject = Some(query.to_owned()),
+        }
+    }
 }

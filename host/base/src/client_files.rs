@@ -108,6 +108,15 @@ impl ClientFiles {
     }
 }
 
+/// Deletes a client's files in all of the topics in this folder.
+pub fn remove_all_of(client: &str, topics: &Path) -> io::Result<()> {
+    let folders =
+        entries(topics).map(|topic| topic.join(agent_files::FOLDER).join(text::sha256(client)));
+    folders
+        .filter(|folder| folder.exists())
+        .try_for_each(fs::remove_dir_all)
+}
+
 /// Deletes the expired files of all clients of the topics in this folder.
 pub fn remove_expired(topics: &Path) {
     let clients = entries(topics).flat_map(|topic| entries(&topic.join(agent_files::FOLDER)));

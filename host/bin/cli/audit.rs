@@ -5,7 +5,6 @@ use std::time::SystemTime;
 use anyhow::Result;
 use clap::Args;
 use fofa_base::{table, text};
-use fofa_gate::config::ConfigFile;
 use fofa_store::audit::{self, Filter};
 
 use super::args::Global;
@@ -15,7 +14,7 @@ use super::{launch, output};
 /// This many rows fill about a screen.
 const TABLE_ROWS: u32 = 50;
 
-const COLUMNS: [&str; 13] = [
+const COLUMNS: [&str; 14] = [
     "time",
     "client",
     "topic",
@@ -27,6 +26,7 @@ const COLUMNS: [&str; 13] = [
     "fpoints",
     "rows",
     "cached",
+    "inventory",
     "file",
     "query",
 ];
@@ -57,7 +57,7 @@ pub struct AuditArgs {
     /// Only calls before then; a date counts in full
     #[arg(long, value_name = "WHEN", value_parser = audit::parse_until)]
     until: Option<SystemTime>,
-    /// Only records with this text in the query, the reason, or a file's name or digest
+    /// Only records with this text in the query, the inventory's name, the reason, or a file's name or digest
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
     /// Only the newest so many [default: all as JSON, 50 in a table]
@@ -71,7 +71,10 @@ pub struct AuditArgs {
 /// The global `--topic` is a filter here.
 pub async fn run(global: &Global, args: AuditArgs) -> Result<Exit> {
     let config = launch::config(global).await?;
-    let path = config.audit_path(&ConfigFile::read(&config.file)?);
+    let path = config.audit_path(&launch::file_or_default(
+        &config,
+        "The default audit is read.",
+    ));
     if !path.exists() {
         output::note(&format!("nothing has been recorded in {}", path.display()));
         return Ok(Exit::Success);

@@ -10,6 +10,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use fofa_base::{agent_files, files};
 use fofa_gate::config::{Config, ConfigFile, home};
+use tar::{EntryType, Header};
 use tempfile::{NamedTempFile, TempDir};
 
 use super::args::Global;
@@ -30,16 +31,23 @@ const TRANSIENT: [&str; 10] = [
     ".tmp",
 ];
 
+const AUDIT_FROM_ELSEWHERE: &str = "audit-from-elsewhere.sqlite3";
+
+/// The audit has every query, so what is unpacked is its owner's alone.
+const FILE_MODE: u32 = 0o600;
+const FOLDER_MODE: u32 = 0o700;
+
 struct Archive<W: Write> {
     builder: tar::Builder<W>,
     /// Each database is copied here first.
     scratch: TempDir,
     files: usize,
+    folders: BTreeSet<PathBuf>,
 }
 
 pub async fn run(global: &Global, path: &Path) -> Result<Exit> {
     let config = launch::config(global).await?;
-    let file = ConfigFile::read(&config.file)?;
+    let file = launch::file_or_default(&config, "The files that it names are left out.");
     ensure!(
         !path.exists(),
         "{} exists already. Choose another name",
@@ -48,9 +56,15 @@ pub async fn run(global: &Global, path: &Path) -> Result<Exit> {
     let (count, outside) = write(&config, &file, path)
         .with_context(|| format!("cannot back up to {}", path.display()))?;
     output::note(&format!(
-        "{count} files written to {}. The key is not among them.",
+        "{count} files written to {}. The key is not among them, nor .env's other settings, TLS files or exports.",
         path.display()
     ));
+    if !config.audit_path(&file).starts_with(home::find()?) {
+        output::remark(
+            "warning",
+            &format!("the audit is outside the home, and is archived as {AUDIT_FROM_ELSEWHERE}"),
+        );
+    }
     for path in outside {
         output::remark(
             "warning",
@@ -78,6 +92,7 @@ fn write(config: &Config, file: &ConfigFile, path: &Path) -> Result<(usize, Vec<
         builder: tar::Builder::new(GzEncoder::new(draft, Compression::fast())),
         scratch: TempDir::new_in(files::folder_of(path))?,
         files: 0,
+        folders: BTreeSet::new(),
     };
     let name_of = |path: &Path| path.strip_prefix(&home).map(Path::to_owned);
     let is_database =
@@ -90,7 +105,7 @@ fn write(config: &Config, file: &ConfigFile, path: &Path) -> Result<(usize, Vec<
         .collect();
     databases.extend(audit.exists().then(|| audit.clone()));
     for database in databases {
-        let name = name_of(&database).unwrap_or_else(|_| "audit-from-elsewhere.sqlite3".into());
+        let name = name_of(&database).unwrap_or_else(|_| AUDIT_FROM_ELSEWHERE.into());
         archive
             .add_database(&database, &name)
             .with_context(|| database.display().to_string())?;
@@ -134,12 +149,28 @@ impl<W: Write> Archive<W> {
 
     /// Every file but a database is only ever replaced whole, so one that is open cannot change.
     fn add(&mut self, path: &Path, name: &Path) -> io::Result<()> {
-        let mut file = match File::open(path) {
+        let file = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
             opened => opened?,
         };
         self.files += 1;
-        self.builder.append_file(name, &mut file)
+        let mut header = Header::new_gnu();
+        header.set_metadata(&file.metadata()?);
+        let above = name
+            .ancestors()
+            .skip(1)
+            .filter(|folder| folder.file_name().is_some());
+        for folder in Vec::from_iter(above).into_iter().rev() {
+            if self.folders.insert(folder.to_owned()) {
+                let mut header = header.clone();
+                header.set_entry_type(EntryType::Directory);
+                header.set_size(0);
+                header.set_mode(FOLDER_MODE);
+                self.builder.append_data(&mut header, folder, io::empty())?;
+            }
+        }
+        header.set_mode(FILE_MODE);
+        self.builder.append_data(&mut header, name, file)
     }
 }
 

@@ -34,16 +34,11 @@ pub enum ClientsCommand {
 
 pub async fn run(global: &Global, command: ClientsCommand) -> Result<Exit> {
     let config = launch::config(global).await?;
-    let file = match (ConfigFile::read(&config.file), &command) {
-        // A running server keeps its old rules past a typo, so its tokens must still be revocable.
-        (Err(error), ClientsCommand::Revoke { .. }) => {
-            output::remark(
-                "warning",
-                &format!("{error:#} This goes into the default audit."),
-            );
-            ConfigFile::default()
+    let file = match command {
+        ClientsCommand::Revoke { .. } => {
+            launch::file_or_default(&config, "This goes into the default audit.")
         }
-        (file, _) => file?,
+        _ => ConfigFile::read(&config.file)?,
     };
     let roster = Roster::new(&config, &file);
     let done = match command {

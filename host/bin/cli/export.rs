@@ -88,20 +88,8 @@ pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
     let targets = args.targets.clone();
     let reading = args.reading.clone();
     let mut job = args.into_job()?;
-    let existing = job.existing;
-    if matches!(connection, Connection::Remote(_)) && existing != Existing::Resume {
-        if let Some(path) = job
-            .path
-            .as_ref()
-            .filter(|path| existing == Existing::Refuse && path.exists())
-        {
-            bail!(
-                "{} exists already. --resume carries on with the file, and --force replaces it",
-                path.display()
-            );
-        }
-        // What the server still has under this name is a leftover.
-        job.existing = Existing::Replace;
+    if let Connection::Remote(_) = connection {
+        job.existing = existing_on_server(&job)?;
     }
     if let Some(file) = targets {
         let queries = inventory::queries_for(&connection, &file, &reading, job.confirm).await?;
@@ -121,6 +109,22 @@ pub async fn run(global: &Global, args: ExportArgs) -> Result<Exit> {
         .write(EXPORT, job.as_arguments(), command_line, job.path.is_some())
         .await;
     Ok(report(&job, &envelope))
+}
+
+/// The flags speak of the file here, and a team's server has one of its own.
+fn existing_on_server(job: &Job) -> Result<Existing> {
+    Ok(
+        match (job.existing, job.path.as_ref().filter(|path| path.exists())) {
+            (Existing::Refuse, Some(path)) => bail!(
+                "{} exists already. --resume carries on with the file, and --force replaces it",
+                path.display()
+            ),
+            (Existing::Resume, Some(_)) => Existing::ResumeOnly,
+            (Existing::Resume, None) => Existing::Resume,
+            // What the server still has under this name is a leftover.
+            _ => Existing::Replace,
+        },
+    )
 }
 
 impl ExportArgs {

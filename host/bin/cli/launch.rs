@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use fofa_base::{Caller, Principal};
-use fofa_gate::config::{Config, PolicyChoice, home};
+use fofa_gate::config::{Config, ConfigFile, PolicyChoice, home};
 use fofa_gate::{Envelope, Gate};
 use fofa_quota::Wallet;
 use fofa_sandbox::Policy;
@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 use tracing::level_filters::LevelFilter;
 
 use super::args::Global;
+use super::output;
 use crate::logging;
 use crate::providers::PROVIDERS;
 
@@ -91,6 +92,15 @@ pub async fn config(global: &Global) -> Result<Config> {
         tracing::warn!("{warning}");
     }
     Ok(config)
+}
+
+/// A running server keeps its old rules past a typo, so some commands must still work then.
+/// `consequence` says what the defaults mean for this one.
+pub fn file_or_default(config: &Config, consequence: &str) -> ConfigFile {
+    ConfigFile::read(&config.file).unwrap_or_else(|error| {
+        output::remark("warning", &format!("{error:#} {consequence}"));
+        ConfigFile::default()
+    })
 }
 
 pub async fn start_demo(config: &mut Config) -> Result<()> {

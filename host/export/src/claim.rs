@@ -67,9 +67,13 @@ impl Claim {
     pub fn checkpoint_to_resume(&self, existing: Existing) -> Result<Option<Checkpoint>> {
         let shown = self.path.display();
         let saved = match existing {
-            Existing::Resume => Checkpoint::load(&self.checkpoint_path())?,
+            Existing::Resume | Existing::ResumeOnly => Checkpoint::load(&self.checkpoint_path())?,
             Existing::Refuse | Existing::Replace => None,
         };
+        ensure!(
+            existing != Existing::ResumeOnly || saved.is_some(),
+            "The server has no checkpoint for this file: its export has finished or expired, or it is not an export."
+        );
         let Ok(metadata) = self.path.symlink_metadata() else {
             return Ok(saved);
         };
@@ -85,7 +89,7 @@ impl Claim {
             Existing::Resume if saved.is_none() => {
                 bail!("{shown} has no checkpoint: its export has finished, or it is not an export.")
             }
-            Existing::Resume | Existing::Replace => Ok(saved),
+            Existing::Resume | Existing::ResumeOnly | Existing::Replace => Ok(saved),
         }
     }
 

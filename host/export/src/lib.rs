@@ -59,9 +59,15 @@ pub struct Job {
 }
 
 impl Job {
-    /// A team's server cannot trust that a client's job has passed our own flags.
-    fn check_from_afar(&self) -> Result<(), Failure> {
-        let is_sound = self.path.is_some()
+    /// A team's server cannot trust that a client's job has passed our own flags, or that it is what the
+    /// gate has checked and `recorded`.
+    fn check_from_afar(&self, mut recorded: Map<String, Value>) -> Result<(), Failure> {
+        let mut own = self.as_arguments();
+        for arguments in [&mut own, &mut recorded] {
+            arguments.shift_remove("file");
+        }
+        let is_sound = own == recorded
+            && self.path.is_some()
             && !self.queries.is_empty()
             && self.limit != Some(0)
             && (1..=fofa_api::MAX_BULK_PAGE_SIZE).contains(&self.page_size);
@@ -144,6 +150,8 @@ pub enum Existing {
     Refuse,
     Replace,
     Resume,
+    /// As `Resume`, but never from the start: the caller has a file of this name elsewhere.
+    ResumeOnly,
 }
 
 fn storage_failure(error: anyhow::Error) -> Failure {

@@ -64,7 +64,7 @@ impl Provider for WithExport {
                 let mut job: Job = command_line.parse()?;
                 job.path = command_line.file.clone();
                 if call.principal().remote.is_some() {
-                    job.check_from_afar()?;
+                    job.check_from_afar(arguments)?;
                 }
                 (job, None)
             }

@@ -108,7 +108,10 @@ pub async fn send(server: &Server, guard: &RequestGuard, name: &str) -> HandlerR
 }
 
 pub async fn remove(server: &Server, guard: &RequestGuard, name: &str) -> Result<(), Refusal> {
-    let remove = |path: PathBuf| ClientFiles::remove(&path).map(|()| ((), None));
+    let remove = |path: PathBuf| {
+        let file = FileRecord::of(&path)?;
+        ClientFiles::remove(&path).map(|()| ((), Some(file)))
+    };
     recorded(server, guard, "delete", name, remove).await
 }
 

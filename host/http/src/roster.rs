@@ -1,10 +1,11 @@
 //! Adding, revoking and listing clients, for the command line and the admin page alike. A change is
 //! recorded in the audit before it is made.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
-use fofa_base::{ErrorKind, Failure, text};
+use fofa_base::{ErrorKind, Failure, client_files, text};
 use fofa_gate::config::{Budgets, Config, ConfigFile};
 use fofa_keys::token;
 use fofa_quota::Spending;
@@ -26,6 +27,7 @@ pub struct Roster {
     pub(crate) clients: Clients,
     pub(crate) audit: Arc<Audit>,
     pub ledger: Ledger,
+    topics_folder: PathBuf,
 }
 
 pub struct NewClient {
@@ -50,6 +52,7 @@ impl Roster {
             clients: Clients::new(config.clients_path()),
             audit: Audit::new(config.audit_settings(file)).into(),
             ledger: Ledger::new(config.ledger_path()),
+            topics_folder: config.topics_folder(),
         }
     }
 
@@ -109,10 +112,13 @@ impl Roster {
         Ok(name)
     }
 
-    /// Forgets a client. Its token stays dead, but an OIDC subject may come in again.
+    /// Forgets a client, and deletes its files. Its token stays dead, but an OIDC subject may come in again.
     pub async fn remove(&self, name: &str) -> Result<String, Failure> {
         let name = self.known(name).await?;
         self.recorded("remove", &name, &json!({"name": name}), None, async {
+            client_files::remove_all_of(&name, &self.topics_folder).map_err(|error| {
+                ErrorKind::Storage.because(format!("Cannot delete its files: {error}."))
+            })?;
             self.clients.remove(name.clone()).await
         })
         .await?;

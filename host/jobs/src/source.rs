@@ -112,7 +112,10 @@ impl<'a> FofaPages<'a> {
                 *rows += page.fetched + page.discarded;
             }
             trace.query = pager.query.as_deref().map(fofa_base::text::fingerprint);
-            trace.subject = pager.query.clone();
+            pager
+                .query
+                .iter()
+                .for_each(|query| trace.add_subject(query));
             trace.is_counted |= spent.requests > 0;
             trace.account = pager.account().map(String::from);
             trace.fpoints = trace.fpoints.saturating_add(spent.fpoints);

@@ -8,8 +8,9 @@ use serde_json::Value;
 /// A default page fits.
 const MAX_CHARS: usize = 100_000;
 
-/// No query that can be sent is longer.
-const MAX_SENT_CHARS: usize = 100_000;
+/// This holds the longest list that a client can give an export, with a scope added to each query. A
+/// budget has counted every one.
+const MAX_SENT_CHARS: usize = 8 << 20;
 
 /// What a caller gives is cut here. A query that is sent takes its place in full, and each search of a
 /// collect has a record of its own.
@@ -18,41 +19,27 @@ const MAX_ASKED_CHARS: usize = 16_000;
 /// A reason is a sentence or two.
 const MAX_REASON_CHARS: usize = 500;
 
-/// The arguments that say what a call is about, and whether each is a list of several things.
-const SUBJECTS: [(&str, bool); 6] = [
-    ("targets", true),
-    ("queries", true),
-    ("query", false),
-    ("candidates", true),
-    ("host", false),
-    ("where", false),
-];
+/// The arguments that say what a call is about.
+const SUBJECTS: [&str; 6] = ["targets", "queries", "query", "candidates", "host", "where"];
 
-/// What a call asks about, by its arguments.
-pub struct Asked {
-    pub text: String,
-    pub is_list: bool,
-}
-
-/// Runs of spaces count as one, so that none can push the query out.
-pub fn asked(arguments: &Value) -> Option<Asked> {
-    let mut parts = Vec::new();
-    let mut is_list = false;
-    for (name, is_of_several) in SUBJECTS {
-        let values = match &arguments[name] {
-            Value::Null => continue,
+/// What a call asks about, by its arguments. Runs of spaces count as one, so that none can push it out.
+pub fn asked(arguments: &Value) -> Option<String> {
+    let values = SUBJECTS
+        .into_iter()
+        .flat_map(|name| match &arguments[name] {
+            Value::Null => Vec::new(),
             Value::Array(items) => items.iter().map(text::cell).collect(),
             value => vec![text::cell(value)],
-        };
-        is_list |= is_of_several && (name != "queries" || values.len() > 1);
-        parts.extend(
-            values
-                .iter()
-                .map(|it| Vec::from_iter(it.split_whitespace()).join(" ")),
-        );
-    }
-    let text = text::sanitize(&clean(&parts.join(", ")), MAX_ASKED_CHARS);
-    (!text.is_empty()).then_some(Asked { text, is_list })
+        });
+    let parts = values.map(|value| Vec::from_iter(value.split_whitespace()).join(" "));
+    let text = text::sanitize(&clean(&Vec::from_iter(parts).join(", ")), MAX_ASKED_CHARS);
+    Some(text).filter(|text| !text.is_empty())
+}
+
+/// The inventory that a call names.
+pub fn inventory(plan: &str, arguments: &Value) -> Option<String> {
+    let name = arguments["name"].as_str().filter(|_| plan == "inventory")?;
+    Some(text::one_line(&clean(name.trim()), MAX_REASON_CHARS))
 }
 
 pub fn sent_query(query: &str) -> String {

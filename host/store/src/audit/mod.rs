@@ -53,6 +53,7 @@ const MIGRATIONS: &[&str] = &[
     ALTER TABLE calls ADD COLUMN file TEXT;
     ALTER TABLE calls ADD COLUMN file_bytes INTEGER;
     ALTER TABLE calls ADD COLUMN file_sha256 TEXT;
+    ALTER TABLE calls ADD COLUMN inventory TEXT;
     CREATE TABLE probe (id INTEGER PRIMARY KEY, time TEXT NOT NULL);
 ",
 ];
@@ -99,7 +100,8 @@ struct Entry {
     time: String,
     call: AuditStart,
     arguments: Option<String>,
-    query: Option<content::Asked>,
+    query: Option<String>,
+    inventory: Option<String>,
 }
 
 impl Entry {
@@ -108,7 +110,7 @@ impl Entry {
         database.insert(
             "INSERT INTO calls \
              (time, topic, request_id, task_id, plan, method, fingerprint, digest, arguments, client, \
-             query) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             query, inventory) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 self.time,
                 call.topic,
@@ -120,7 +122,8 @@ impl Entry {
                 call.digest,
                 self.arguments,
                 call.client,
-                self.query.as_ref().map(|asked| asked.text.as_str())
+                self.query,
+                self.inventory
             ],
         )
     }
@@ -218,6 +221,11 @@ impl Audit {
         arguments: &Value,
     ) -> Result<Record, Failure> {
         let entry = Arc::new(Entry {
+            inventory: self
+                .settings
+                .keeps_queries
+                .then(|| content::inventory(&call.plan, arguments))
+                .flatten(),
             time: timestamp(SystemTime::now()),
             call,
             arguments: self.content(arguments),
@@ -268,13 +276,12 @@ impl Audit {
         let result = self.content(result);
         let is_kept = |_: &&str| self.settings.keeps_queries;
         let reason = end.reason.as_deref().filter(is_kept).map(content::reason);
-        // A list of queries or targets says more than the last request that was made of it.
-        let is_list = entry.query.as_ref().is_some_and(|asked| asked.is_list);
-        let sent = end.subject.as_deref().filter(is_kept).filter(|_| !is_list);
-        let sent = sent.map(content::sent_query);
-        let query = sent
-            .as_ref()
-            .or(entry.query.as_ref().map(|asked| &asked.text));
+        let sent = end
+            .subject
+            .as_deref()
+            .filter(is_kept)
+            .map(content::sent_query);
+        let query = sent.as_ref().or(entry.query.as_ref());
         let texts = [
             entry.arguments.as_ref(),
             result.as_ref(),

@@ -69,7 +69,7 @@ pub fn read(path: &Path, filter: &Filter, mut each: impl FnMut(Value) -> Result<
          AND topic = coalesce(?6, topic) AND time >= coalesce(?7, '') \
          AND (?9 IS NULL OR client = ?9) AND (?10 IS NULL OR time < ?10) \
          AND id < coalesce(?11, 9223372036854775807) \
-         AND (?12 IS NULL OR instr(lower(concat_ws(' ', query, reason, file, file_sha256)), lower(?12))) \
+         AND (?12 IS NULL OR instr(lower(concat_ws(' ', query, inventory, reason, file, file_sha256)), lower(?12))) \
          ORDER BY id DESC LIMIT coalesce(?8, -1)) ORDER BY id",
         params![
             filter.plan,

@@ -133,6 +133,7 @@ fn row(view: &View, record: &Value) -> [Markup; 7] {
         },
         html! {
             span.method { (text("method")) } " " span.muted { (text("plan")) }
+            @if record["inventory"].is_string() { " " (text("inventory")) }
             @if record["plan"] == "clients" { " " (text("task_id")) }
         },
         html! {

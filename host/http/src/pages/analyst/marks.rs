@@ -151,6 +151,7 @@ pub async fn make(State(server): State<Arc<Server>>, form: Submitted<false>) -> 
     });
     match marking.await {
         Ok(notice) => Ok(done(&form, notice)),
+        Err(refusal) if refusal.status == StatusCode::CONFLICT => Err(refusal),
         Err(refusal) => home::show(&server, &form.by, Some((fields, &refusal))).await,
     }
 }
