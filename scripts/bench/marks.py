@@ -43,7 +43,7 @@ def copy_mark(logbook: sqlite3.Connection, model: int, condition: str, value: st
     return logbook.execute(
         """INSERT INTO marks
            SELECT NULL, effect, ?, until, ?, reason, scope_hash, ?,
-                  made_by, made_at, confirmed_by, confirmed_at, NULL, NULL
+                  made_by, made_at, confirmed_by, confirmed_at, NULL, NULL, is_by_agent
            FROM marks WHERE id = ?""",
         (value, condition, digest, model),
     ).lastrowid
