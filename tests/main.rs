@@ -56,6 +56,7 @@ mod sandbox;
 mod scope;
 mod search;
 mod secrecy;
+mod selftest;
 mod settings;
 mod swapping;
 #[cfg(unix)]

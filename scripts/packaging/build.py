@@ -21,6 +21,7 @@ BESIDE_EXECUTABLE = [
     "README.md",
     "README.zh-CN.md",
     "LICENSE",
+    "SECURITY.md",
     ".env.example",
 ]
 
@@ -70,6 +71,14 @@ def make_archive(executable: Path, name: str, staging: Path) -> Path:
     return Path(shutil.make_archive(str(folder), kind, staging, name))
 
 
+def launch_of(entry: str) -> dict[str, object]:
+    path = "${__dirname}/" + entry
+    if entry.endswith(".exe"):
+        return {"command": path, "args": []}
+    # Claude Desktop on macOS is reported to unpack every file with mode 0600.
+    return {"command": "/bin/sh", "args": ["-c", '[ -x "$0" ] || chmod u+x "$0"; exec "$0"', path]}
+
+
 def make_bundle(executable: Path, version: str, target: str, bundle: Path) -> Path:
     entry = f"server/{executable.name}"
     manifest = json.loads((HERE / "manifest.json").read_text(encoding="utf-8")) | {
@@ -77,11 +86,7 @@ def make_bundle(executable: Path, version: str, target: str, bundle: Path) -> Pa
         "server": {
             "type": "binary",
             "entry_point": entry,
-            "mcp_config": {
-                "command": "${__dirname}/" + entry,
-                "args": [],
-                "env": {"FOFA_KEY": "${user_config.key}"},
-            },
+            "mcp_config": launch_of(entry) | {"env": {"FOFA_KEY": "${user_config.key}"}},
         },
         "compatibility": {"platforms": [name for word, name in SYSTEMS.items() if word in target]},
     }

@@ -18,6 +18,7 @@ use super::outcome::Style;
 use super::plans::{CallArgs, PlansArgs};
 use super::policy::PolicyCommand;
 use super::query::QueryCommand;
+use super::selftest::SelftestArgs;
 use super::serve::ServeArgs;
 use super::servers::ServersCommand;
 use super::warden::WardenCommand;
@@ -57,6 +58,8 @@ pub enum Command {
     Login,
     /// Check the set-up and say how to fix it, without asking FOFA
     Health(HealthArgs),
+    /// Try on your own account what fofa-mcp assumes of FOFA, in at most 20 small requests
+    Selftest(SelftestArgs),
     #[command(flatten)]
     Query(QueryCommand),
     /// Save every asset that matches a query, as CSV, JSON Lines, XLSX or a plain list
@@ -120,6 +123,7 @@ impl Command {
     pub fn name_if_for_operator(&self) -> Option<&'static str> {
         match self {
             Self::Login => Some("login"),
+            Self::Selftest(_) => Some("selftest"),
             Self::Feeds(_) => Some("feeds"),
             Self::Alerts(_) => Some("alerts"),
             Self::Servers(_) => Some("servers"),

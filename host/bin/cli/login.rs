@@ -36,7 +36,8 @@ pub async fn run(global: &Global) -> Result<Exit> {
     key.save(&env_file)?;
     views::data(&account)?;
     output::note(&format!(
-        "The key is saved in {}. Next, `fofa-mcp client-config --help` sets up your MCP client.",
+        "The key is saved in {}. Next, `fofa-mcp selftest` checks that FOFA answers as we expect, and \
+         `fofa-mcp client-config --help` sets up your MCP client.",
         env_file.display()
     ));
     if key.is_overridden() {

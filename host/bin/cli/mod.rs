@@ -27,6 +27,7 @@ mod policy_check;
 mod progress;
 mod query;
 mod remote;
+mod selftest;
 mod serve;
 mod servers;
 mod views;
@@ -79,6 +80,7 @@ async fn run(mut cli: Cli) -> Result<Exit> {
         Some(Command::Serve(args)) => serve::run(global, args).await,
         Some(Command::Login) => login::run(global).await,
         Some(Command::Health(args)) => health::run(global, args).await,
+        Some(Command::Selftest(args)) => selftest::run(global, args).await,
         Some(Command::Backup { file }) => backup::run(global, &file).await,
         Some(Command::Clients(command)) => clients::run(global, command).await,
         Some(Command::Budget(style)) => budget::run(global, style).await,

@@ -117,7 +117,13 @@ impl Session {
             let response = self
                 .in_turn(account, &Request::Account, may_leave, send)
                 .await??;
-            client::read(&Request::Account.into(), response, settings).await
+            client::read(
+                &Request::Account.into(),
+                response,
+                settings,
+                &self.transcript,
+            )
+            .await
         };
         let recorded = self.record_allowance(account, reply, false).await;
         *last_read = Some(Instant::now());

@@ -10,6 +10,7 @@ use fofa_sandbox::Request;
 use crate::Settings;
 use crate::outgoing::Outgoing;
 use crate::reply::Reply;
+use crate::transcript::Transcript;
 
 /// Returns once the headers are in.
 pub async fn send(
@@ -45,6 +46,7 @@ pub async fn read(
     outgoing: &Outgoing,
     response: Response,
     settings: &Settings,
+    transcript: &Transcript,
 ) -> Result<Reply, Failure> {
     let (max_bytes, setting) = match outgoing.request {
         Request::Lookup(_) => (
@@ -65,6 +67,7 @@ pub async fn read(
         )),
     }
         })?;
+    transcript.add(&outgoing.request, status.as_u16(), &body);
     Reply::parse(status, body)
 }
 

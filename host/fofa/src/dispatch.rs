@@ -271,7 +271,8 @@ impl Session {
                 .await?;
             Ok::<_, Denied>(Attempt {
                 asked_to_wait: sent.as_ref().ok().and_then(retry_after),
-                reply: async { client::read(outgoing, sent?, settings).await }.await,
+                reply: async { client::read(outgoing, sent?, settings, &self.transcript).await }
+                    .await,
             })
         };
         let attempt = tokio::select! {

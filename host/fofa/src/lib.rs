@@ -20,6 +20,7 @@ mod provider;
 mod reply;
 mod session;
 mod tokens;
+mod transcript;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -36,6 +37,7 @@ pub use bulk::{
 };
 pub use paging::Position;
 pub use provider::FofaProvider;
+pub use transcript::{Exchange, Transcript};
 
 use accounts::Account;
 use session::Session;
@@ -90,7 +92,8 @@ impl Fofa {
     async fn session(self: &Arc<Self>, principal: &Principal) -> Arc<Session> {
         self.adopt_coolings().await;
         let wallet = Wallet::of(principal);
-        principal.state(|| Session::new(self.clone(), principal, wallet))
+        let transcript = Transcript::of(principal);
+        principal.state(|| Session::new(self.clone(), principal, wallet, transcript))
     }
 
     /// Takes up the coolings that other processes have recorded.

@@ -14,6 +14,7 @@ use crate::dispatch::{Delivered, Meter};
 use crate::outgoing::Outgoing;
 use crate::pacing::Queue;
 use crate::tokens::Tokens;
+use crate::transcript::Transcript;
 
 /// How much a session remembers.
 struct Capacity {
@@ -44,11 +45,17 @@ pub struct Session {
     pub tokens: Tokens,
     pub cache: Cache,
     pub queue: Queue,
+    pub transcript: Arc<Transcript>,
     pub is_remote: bool,
 }
 
 impl Session {
-    pub fn new(fofa: Arc<Fofa>, principal: &Principal, wallet: Arc<Wallet>) -> Self {
+    pub fn new(
+        fofa: Arc<Fofa>,
+        principal: &Principal,
+        wallet: Arc<Wallet>,
+        transcript: Arc<Transcript>,
+    ) -> Self {
         let (settings, is_remote) = (&fofa.settings, principal.remote.is_some());
         let capacity = match is_remote {
             true => FOR_EACH_OF_A_TEAM,
@@ -56,6 +63,7 @@ impl Session {
         };
         Self {
             wallet,
+            transcript,
             queue: Queue::default(),
             is_remote,
             tokens: Tokens::new(settings.max_cursor_pages, capacity.tokens),

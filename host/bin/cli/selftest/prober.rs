@@ -1,0 +1,155 @@
+//! Makes the self-test's calls, and none that could cost an F-point.
+
+use std::sync::Arc;
+
+use fofa_api::{Exchange, Transcript};
+use fofa_base::json::members;
+use fofa_sandbox::Request;
+use serde_json::Value;
+
+use crate::cli::launch::Local;
+
+/// The facts take about fifteen.
+pub const MAX_REQUESTS: usize = 20;
+
+/// The sizes of all their searches add up to less.
+pub const MAX_ROWS: i64 = 50;
+
+/// The gate may read the allowance ahead of a call's own request.
+const REQUESTS_A_CALL: usize = 2;
+
+/// The reason why something was not tried.
+pub type Why = String;
+
+/// What came of one call.
+pub struct Answer {
+    /// As the policy has shaped it. Only its values may go into later calls.
+    pub result: Value,
+    pub exchange: Exchange,
+}
+
+pub struct Prober<'a> {
+    local: &'a Local,
+    transcript: Arc<Transcript>,
+    /// FOFA's reply about the account, or why there is none.
+    pub account: Result<Value, Why>,
+}
+
+impl<'a> Prober<'a> {
+    pub fn new(local: &'a Local) -> Self {
+        Self {
+            transcript: Transcript::begin(&local.principal),
+            account: Err("The account has not been read.".to_owned()),
+            local,
+        }
+    }
+
+    pub fn exchanges(&self) -> Vec<Exchange> {
+        self.transcript.exchanges()
+    }
+
+    pub fn has_reached_fofa(&self) -> bool {
+        self.account.is_ok()
+    }
+
+    pub fn was_charged(&self) -> bool {
+        self.exchanges()
+            .iter()
+            .any(|exchange| number(&exchange.body["consumed_fpoint"]) > Some(0))
+    }
+
+    pub async fn read_account(&self) -> Result<Value, Why> {
+        let answer = self
+            .call("fofa_account_info", Value::Null)
+            .await
+            .and_then(without_error)?;
+        Ok(answer.exchange.body)
+    }
+
+    /// Whether the policy knows the account's plan to include the request. FOFA may charge for any other.
+    pub async fn is_in_plan(&self, request: &Request) -> bool {
+        let level = self
+            .account
+            .as_ref()
+            .ok()
+            .and_then(|account| number(&account["vip_level"]));
+        let policy = self.local.policy().await;
+        // Only a policy with the interface `offline` knows the plans.
+        level.is_some()
+            && policy.has_inventories()
+            && policy
+                .is_above_plan(request, level)
+                .await
+                .is_ok_and(|is_above| !is_above)
+    }
+
+    /// A call that FOFA has answered with no error.
+    pub async fn ask(&self, tool: &str, arguments: Value) -> Result<Answer, Why> {
+        self.attempt(tool, arguments).await.and_then(without_error)
+    }
+
+    /// A call that FOFA has answered in any way.
+    pub async fn attempt(&self, tool: &str, arguments: Value) -> Result<Answer, Why> {
+        let account = self
+            .account
+            .as_ref()
+            .map_err(|_| "The account could not be read.")?;
+        // FOFA gives -1 for what it does not count.
+        let covers = |key: &str, needed| {
+            number(&account[key]).is_some_and(|left| left == -1 || left >= needed)
+        };
+        if !covers("remain_api_query", MAX_REQUESTS as i64) || !covers("remain_api_data", MAX_ROWS)
+        {
+            return Err(
+                "The account shows too little allowance, so this could cost F-points.".to_owned(),
+            );
+        }
+        if self.was_charged() {
+            return Err("FOFA has charged for an earlier request.".to_owned());
+        }
+        self.call(tool, arguments).await
+    }
+
+    async fn call(&self, tool: &str, arguments: Value) -> Result<Answer, Why> {
+        let before = self.exchanges().len();
+        if before + REQUESTS_A_CALL > MAX_REQUESTS {
+            return Err(format!("The {MAX_REQUESTS} requests are used up."));
+        }
+        let envelope = self.local.call(tool, members(arguments)).await;
+        if envelope.json["account"]["switched"] == true {
+            return Err("The first key failed, and another answered.".to_owned());
+        }
+        let is_own = |exchange: &Exchange| {
+            (exchange.request == Request::Account) == (tool == "fofa_account_info")
+        };
+        let exchange = self.exchanges().into_iter().skip(before).rfind(is_own);
+        Ok(Answer {
+            exchange: exchange.ok_or_else(|| envelope.message())?,
+            result: envelope.json,
+        })
+    }
+}
+
+impl Answer {
+    pub fn is_error(&self) -> bool {
+        let Exchange { status, body, .. } = &self.exchange;
+        *status != 200 || !body.is_object() || body["error"] == true
+    }
+
+    /// The result's `error.type`.
+    pub fn error_type(&self) -> &str {
+        self.result["error"]["type"].as_str().unwrap_or_default()
+    }
+}
+
+pub fn without_error(answer: Answer) -> Result<Answer, Why> {
+    if answer.is_error() {
+        return Err(fofa_base::text::cell(&answer.result["error"]["message"]));
+    }
+    Ok(answer)
+}
+
+/// Relays quote some of the numbers.
+pub fn number(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.parse().ok())
+}
