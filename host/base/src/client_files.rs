@@ -33,12 +33,8 @@ impl ClientFiles {
     /// Whoever started the process has ordinary files, and none of these.
     pub fn of(principal: &Principal, rules: &str) -> Option<Self> {
         let remote = principal.remote.as_ref()?;
-        let own = principal
-            .folder
-            .join(agent_files::FOLDER)
-            .join(text::sha256(&remote.name));
         Some(Self {
-            folder: own.join(text::fingerprint(rules)),
+            folder: folder_of(&remote.name, &principal.folder).join(text::fingerprint(rules)),
             max_bytes: remote.limits.file_bytes,
         })
     }
@@ -110,8 +106,7 @@ impl ClientFiles {
 
 /// Deletes a client's files in all of the topics in this folder.
 pub fn remove_all_of(client: &str, topics: &Path) -> io::Result<()> {
-    let folders =
-        entries(topics).map(|topic| topic.join(agent_files::FOLDER).join(text::sha256(client)));
+    let folders = entries(topics).map(|topic| folder_of(client, &topic));
     folders
         .filter(|folder| folder.exists())
         .try_for_each(fs::remove_dir_all)
@@ -124,6 +119,11 @@ pub fn remove_expired(topics: &Path) {
     clients
         .flat_map(|client| entries(&client))
         .for_each(|folder| remove_expired_in(&folder));
+}
+
+/// A client's folder below a topic's. It is named by a digest, so a name never becomes a path.
+fn folder_of(client: &str, topic: &Path) -> PathBuf {
+    topic.join(agent_files::FOLDER).join(text::sha256(client))
 }
 
 fn remove_expired_in(folder: &Path) {

@@ -113,6 +113,11 @@ impl Outline {
     }
 }
 
+/// The items of a list. Any other value has none.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use clap::Args;
+use fofa_base::json::items;
 use fofa_base::text::{self, cell};
 use fofa_base::tool::HEALTH;
 use fofa_gate::config::{Config, ConfigFile};
@@ -17,7 +18,6 @@ use super::exit::Exit;
 use super::launch::{self, Local};
 use super::outcome::{self, Style};
 use super::remote::Remote;
-use super::views::items;
 use super::{network_mount, output};
 
 /// The start of a digest is enough to tell two builds apart.
@@ -113,8 +113,9 @@ async fn start(global: &Global) -> Result<(Vec<Check>, Connection)> {
         return Ok((Vec::new(), Connection::Remote(remote)));
     }
     let config = launch::config(global).await?;
-    let mut checks = file_checks(&config)?;
-    checks.extend(storage_checks(&config).await?);
+    let file = ConfigFile::read(&config.file)?;
+    let mut checks = file_checks(&config, &file)?;
+    checks.extend(storage_checks(&config, &file).await);
     Ok((checks, Connection::Local(Local::start(config).await?)))
 }
 
@@ -136,7 +137,7 @@ fn server_checks(remote: &Remote, health: &Value) -> Vec<Check> {
     [known].into_iter().chain(resting).collect()
 }
 
-async fn storage_checks(config: &Config) -> Result<Vec<Check>> {
+async fn storage_checks(config: &Config, file: &ConfigFile) -> Vec<Check> {
     let mut checks = Vec::new();
     if let Some(kind) = network_mount::kind_at(&config.data_folder) {
         checks.push(Check::problem(
@@ -144,7 +145,7 @@ async fn storage_checks(config: &Config) -> Result<Vec<Check>> {
             "Set FOFA_HOME to a folder on a local disk.",
         ));
     }
-    let audit = Audit::new(config.audit_settings(&ConfigFile::read(&config.file)?));
+    let audit = Audit::new(config.audit_settings(file));
     if audit.path().exists() && !audit.can_write().await {
         checks.push(Check::problem(
             format!(
@@ -154,7 +155,7 @@ async fn storage_checks(config: &Config) -> Result<Vec<Check>> {
             "Check the disk's space and the file's owner.",
         ));
     }
-    Ok(checks)
+    checks
 }
 
 fn account_checks(health: &Value) -> Vec<Check> {
@@ -236,8 +237,7 @@ fn budget(budget: &Value) -> Check {
     }
 }
 
-fn file_checks(config: &Config) -> Result<Vec<Check>> {
-    let file = ConfigFile::read(&config.file)?;
+fn file_checks(config: &Config, file: &ConfigFile) -> Result<Vec<Check>> {
     let (env_file, path) = (config.env_file.display(), config.file.path.display());
     let mut checks = vec![Check::Passed(match file.is_blank {
         true => format!("No rules are set. A scope would go in {path}."),

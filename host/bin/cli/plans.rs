@@ -4,6 +4,7 @@ use std::io;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use fofa_base::json::items;
 use fofa_base::tool::{CALL_PLAN, DISCOVER_PLANS};
 use fofa_base::{table, text};
 use fofa_gate::Envelope;
@@ -80,19 +81,17 @@ async fn call_tool(
     .await
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
 fn print_plans(envelope: &Envelope) -> Result<()> {
     let columns = ["name", "kind", "category", "description", "state"].map(str::to_owned);
-    let rows = items(&envelope.json["data"]).map(|plan| text::cells(plan, &columns));
+    let rows = items(&envelope.json["data"])
+        .iter()
+        .map(|plan| text::cells(plan, &columns));
     Ok(output::line(table::render(&columns, rows))?)
 }
 
 fn print_methods(envelope: &Envelope) -> Result<()> {
     let plan = &envelope.json["data"];
-    let rows = items(&plan["methods"]).map(|method| {
+    let rows = items(&plan["methods"]).iter().map(|method| {
         let properties = method["inputSchema"]["properties"]
             .as_object()
             .into_iter()

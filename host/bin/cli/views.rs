@@ -1,6 +1,7 @@
 //! Results as people read them. A policy may leave out any key, so none is counted on.
 
 use anyhow::Result;
+use fofa_base::json::items;
 use fofa_base::table;
 use fofa_base::text::{self, cell};
 use fofa_gate::Envelope;
@@ -13,10 +14,6 @@ const BAR_WIDTH: f64 = 30.0;
 
 /// A mistake with its caret is three lines.
 const MAX_MISTAKE_CHARS: usize = 1000;
-
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
 
 pub fn search(envelope: &Envelope) -> Result<()> {
     let result = &envelope.json;

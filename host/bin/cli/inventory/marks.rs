@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{ArgGroup, Args};
+use fofa_base::json::items;
 use fofa_base::table;
 use fofa_base::text::cell;
 use fofa_gate::Envelope;
@@ -18,7 +19,6 @@ use crate::cli::args::Global;
 use crate::cli::connection::Connection;
 use crate::cli::exit::Exit;
 use crate::cli::outcome::{self, Style};
-use crate::cli::views::items;
 use crate::cli::{input, output};
 
 #[derive(Args)]

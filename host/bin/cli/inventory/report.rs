@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use fofa_base::ErrorKind;
+use fofa_base::json::items;
 use fofa_base::text::{self, cell};
 use fofa_gate::Envelope;
 use fofa_inventory::{Command, Destination, ReportFormat};
@@ -16,7 +17,6 @@ use super::{call, views};
 use crate::cli::args::Global;
 use crate::cli::connection::Connection;
 use crate::cli::exit::Exit;
-use crate::cli::views::items;
 use crate::cli::{outcome, output};
 
 /// With the rest of a file's name, this much of an owner's stays within every file system's limit.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use fofa_base::json::items;
 use fofa_base::table;
 use fofa_base::text::{self, cell};
 use fofa_gate::Envelope;
@@ -10,7 +11,6 @@ use serde_json::Value;
 
 use crate::cli::outcome::demo_mark;
 use crate::cli::output;
-use crate::cli::views::items;
 
 /// Room for a reason that speaks of two products. `--json` has the whole of any other.
 const MAX_LINE_CHARS: usize = 600;

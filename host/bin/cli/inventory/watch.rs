@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use fofa_base::Caller;
+use fofa_base::json::items;
 use fofa_base::text::cell;
 use fofa_gate::Envelope;
 
@@ -9,7 +10,6 @@ use crate::cli::args::Global;
 use crate::cli::exit::Exit;
 use crate::cli::launch::{self, Local};
 use crate::cli::outcome::Style;
-use crate::cli::views::items;
 use crate::cli::{output, progress, remote};
 use crate::signals;
 

@@ -2,11 +2,11 @@
 
 use std::net::IpAddr;
 
+use fofa_base::json::items;
 use fofa_sandbox::{HostLookup, Paging, Request, Search, Stats};
 use serde_json::{Value, json};
 
 use super::prober::{Answer, Prober, Why, number, without_error};
-use crate::cli::views::items;
 
 pub struct Fact {
     pub name: &'static str,

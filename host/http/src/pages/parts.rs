@@ -17,10 +17,6 @@ pub fn cell(value: &Value) -> String {
     text::one_line(&text::cell(value), MAX_CELL_CHARS)
 }
 
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
 /// Each choice is a value and its words.
 pub fn options<'a>(choices: impl IntoIterator<Item = (&'a str, &'a str)>, chosen: &str) -> Markup {
     html! { @for (value, words) in choices { option value=(value) selected[value == chosen] { (words) } } }

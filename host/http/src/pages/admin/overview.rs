@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use fofa_base::json::items;
 use fofa_base::{Status, text};
 use fofa_gate::Overview;
 use fofa_quota::Spending;
@@ -9,7 +10,7 @@ use maud::{Markup, html};
 
 use super::clients::has_lost_topic;
 use crate::Listed;
-use crate::pages::parts::{MAX_CELL_CHARS, amounts, cell, items, table};
+use crate::pages::parts::{MAX_CELL_CHARS, amounts, cell, table};
 use crate::pages::view::View;
 
 pub fn cards(

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::StatusCode;
 use fofa_base::client_files::ClientFile;
+use fofa_base::json::items;
 use fofa_base::sync::{blocking_in_place, lock};
 use fofa_base::text;
 use fofa_inventory::Command;
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::{call, marks};
 use crate::pages::extract::{Analyst, Fields};
-use crate::pages::parts::{amounts, cell, items, problem, table};
+use crate::pages::parts::{amounts, cell, problem, table};
 use crate::pages::view::View;
 use crate::response::{HandlerResult, Refusal};
 use crate::server::Server;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::StatusCode;
+use fofa_base::json::items;
 use fofa_base::text;
 use fofa_inventory::Command;
 use maud::{Markup, html};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use super::{call, done, home};
 use crate::online::RequestGuard;
 use crate::pages::extract::{Analyst, Fields, Submitted};
-use crate::pages::parts::{cell, items, options, problem, table};
+use crate::pages::parts::{cell, options, problem, table};
 use crate::pages::view::View;
 use crate::response::{HandlerResult, Refusal};
 use crate::server::Server;
