@@ -57,7 +57,7 @@ fn search(request: &Request, broken: &str) -> Value {
         "ip" => json!(format!("198.51.100.{}", n + 1)),
         "port" if broken == "rows" && total > 1 => json!(443),
         "port" => json!("443"),
-        "title" => json!("Kestrel portal"),
+        "title" => json!("Kestrel portal, 登录!"),
         _ => json!(format!("kestrel-{n}.example.com")),
     };
     let rows = (start..end).map(|n| {
@@ -194,4 +194,100 @@ fn the_record_has_the_shapes_and_no_key_account_name_or_address() {
             .iter()
             .any(|reply| reply["code"] == 811_001)
     );
+}
+
+/// A sound FOFA, except that `change` may replace or edit the reply to a search.
+fn fofa_with(change: impl Fn(&Request, Value) -> Reply + Send + Sync + 'static) -> Fofa {
+    Fofa::with_account(move |request| match request.path.as_str() {
+        "/info/my" => Reply::json(account(12, 90_000)),
+        "/search/all" | "/search/next" => change(request, search(request, "")),
+        _ => Reply::raw("<html>Forbidden</html>").status(403),
+    })
+}
+
+fn with_each_row(mut body: Value, change: impl Fn(&mut Vec<Value>)) -> Reply {
+    let rows = body.get_mut("results").and_then(Value::as_array_mut);
+    for row in rows.into_iter().flatten() {
+        change(row.as_array_mut().unwrap());
+    }
+    Reply::json(body)
+}
+
+#[test]
+fn trouble_stops_it_with_the_cause_and_no_backup_key_is_used() {
+    for trouble in [
+        Reply::too_fast(),
+        Reply::no_points(),
+        Reply::server_fault(),
+        Reply::raw("{}").cut(),
+    ] {
+        let fofa = fofa_with(move |_, _| trouble.clone());
+        let home = Home::new(&fofa).with_backup();
+        assert_eq!(verdicts(&home, 1)["not tried"], FACTS);
+        assert!(fofa.each("key").iter().all(|key| key == KEY));
+        let searches = fofa
+            .requests()
+            .into_iter()
+            .filter(|it| it.path != "/info/my");
+        assert_eq!(searches.count(), 1);
+    }
+    Home::new(&fofa("", account(12, 90_000)))
+        .run(&["selftest", r#"title="open"#])
+        .exits(1)
+        .stderr
+        .mentions("stopped early")
+        .mentions("quote");
+}
+
+#[test]
+fn a_relays_wrapped_errors_hold_and_its_missing_endpoints_are_not_tried() {
+    let relay = fofa_with(|_, mut body| {
+        if let Some(message) = body["errmsg"].as_str() {
+            body["errmsg"] = format!("[官方错误信息] {message}").into();
+        }
+        Reply::json(body)
+    });
+    assert_eq!(
+        verdicts(&Home::new(&relay), 0)["not tried"],
+        ["counts", "lookups"]
+    );
+}
+
+#[test]
+fn nothing_holds_without_evidence() {
+    let reversed = fofa_with(|_, body| with_each_row(body, |row| row.reverse()));
+    assert_eq!(verdicts(&Home::new(&reversed), 1)["differs"], ["rows"]);
+
+    let blank = fofa_with(|request, body| {
+        let is_blank = request.param("fields").contains("banner");
+        with_each_row(body, |row| {
+            if is_blank {
+                row.fill(json!(""));
+            }
+        })
+    });
+    assert_eq!(verdicts(&Home::new(&blank), 1)["differs"], ["fields"]);
+
+    let endless = fofa_with(|_, mut body| {
+        if body["next"] == "" {
+            body["next"] = "0".into();
+        }
+        Reply::json(body)
+    });
+    assert_eq!(
+        verdicts(&Home::new(&endless), 0)["not tried"][0],
+        "cursor-ends"
+    );
+
+    let barring = fofa_with(|_, _| Reply::error("[-403] 访问权限不足"));
+    assert_eq!(verdicts(&Home::new(&barring), 0)["not tried"], FACTS);
+}
+
+#[test]
+fn a_denied_field_costs_only_the_facts_that_need_it() {
+    let home = Home::new(&fofa("", account(12, 90_000))).file(
+        CONFIG,
+        "policy.settings.denied_fields = ['title', 'banner']",
+    );
+    assert_eq!(verdicts(&home, 0)["not tried"], ["contains", "equals"]);
 }

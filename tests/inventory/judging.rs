@@ -137,6 +137,9 @@ fn titles_are_matched_by_words_and_whole_names() {
                 "Webmin",
                 "宝塔Linux面板",
                 "Dashboard [Jenkins]",
+                "Dashboard",
+                "Example Admin Dashboard",
+                "Kubernetes Dashboard",
                 "Grafana",
                 "db / localhost | phpMyAdmin 5.2.1",
                 "示例后台管理系统",
@@ -186,6 +189,8 @@ fn titles_are_matched_by_words_and_whole_names() {
         "Latest page",
         "Index of economic freedom",
         "Ten ways in which we built a better dashboard",
+        "COVID-19 Dashboard",
+        "Air quality dashboard - City of Example",
         "Apache Tomcat hosting plans",
     ];
     let titles = checks

@@ -12,6 +12,7 @@ mod isolation;
 mod ledger;
 mod operating;
 mod pages;
+mod released_home;
 mod serving;
 mod stored;
 mod truncated;

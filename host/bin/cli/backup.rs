@@ -53,32 +53,20 @@ pub async fn run(global: &Global, path: &Path) -> Result<Exit> {
         "{} exists already. Choose another name",
         path.display()
     );
-    let (count, outside) = write(&config, &file, path)
+    let (count, warnings) = write(&config, &file, path)
         .with_context(|| format!("cannot back up to {}", path.display()))?;
     output::note(&format!(
         "{count} files written to {}. The key is not among them, nor .env's other settings, TLS files or exports.",
         path.display()
     ));
-    if !config.audit_path(&file).starts_with(home::find()?) {
-        output::remark(
-            "warning",
-            &format!("the audit is outside the home, and is archived as {AUDIT_FROM_ELSEWHERE}"),
-        );
-    }
-    for path in outside {
-        output::remark(
-            "warning",
-            &format!(
-                "{} is outside the home, so keep a copy of it yourself",
-                path.display()
-            ),
-        );
+    for warning in warnings {
+        output::remark("warning", &warning);
     }
     Ok(Exit::Success)
 }
 
-/// Gives the number of files, and those of the config's that have no place in the archive.
-fn write(config: &Config, file: &ConfigFile, path: &Path) -> Result<(usize, Vec<PathBuf>)> {
+/// Gives the number of files, and a warning for each that lies outside the home.
+fn write(config: &Config, file: &ConfigFile, path: &Path) -> Result<(usize, Vec<String>)> {
     let home = home::find()?;
     let audit = config.audit_path(file);
     ensure!(
@@ -94,7 +82,12 @@ fn write(config: &Config, file: &ConfigFile, path: &Path) -> Result<(usize, Vec<
         files: 0,
         folders: BTreeSet::new(),
     };
-    let name_of = |path: &Path| path.strip_prefix(&home).map(Path::to_owned);
+    let name_of = |path: &Path| {
+        let name = path.strip_prefix(&home).ok()?;
+        name.iter()
+            .all(|part| part != "..")
+            .then(|| name.to_owned())
+    };
     let is_database =
         |path: &PathBuf| *path == audit || path.extension().is_some_and(|it| it == "sqlite3");
 
@@ -104,8 +97,14 @@ fn write(config: &Config, file: &ConfigFile, path: &Path) -> Result<(usize, Vec<
         .filter(is_database)
         .collect();
     databases.extend(audit.exists().then(|| audit.clone()));
+    let mut warnings = Vec::new();
     for database in databases {
-        let name = name_of(&database).unwrap_or_else(|_| AUDIT_FROM_ELSEWHERE.into());
+        let name = name_of(&database).unwrap_or_else(|| {
+            warnings.push(format!(
+                "the audit is outside the home, and is archived as {AUDIT_FROM_ELSEWHERE}"
+            ));
+            AUDIT_FROM_ELSEWHERE.into()
+        });
         archive
             .add_database(&database, &name)
             .with_context(|| database.display().to_string())?;
@@ -116,23 +115,22 @@ fn write(config: &Config, file: &ConfigFile, path: &Path) -> Result<(usize, Vec<
         .collect();
     others.extend([config.file.path.clone(), config.lockfile.clone()]);
     others.extend(file.component_paths().map(Path::to_owned));
-    let mut outside = Vec::new();
     for other in others {
-        match name_of(&other)
-            .ok()
-            .filter(|name| !name.iter().any(|part| part == ".."))
-        {
+        match name_of(&other) {
             Some(name) => archive
                 .add(&other, &name)
                 .with_context(|| other.display().to_string())?,
-            None => outside.push(other),
+            None => warnings.push(format!(
+                "{} is outside the home, so keep a copy of it yourself",
+                other.display()
+            )),
         }
     }
     let count = archive.files;
     let draft = archive.builder.into_inner()?.finish()?;
     draft.as_file().sync_all()?;
     draft.persist_noclobber(path)?;
-    Ok((count, outside))
+    Ok((count, warnings))
 }
 
 impl<W: Write> Archive<W> {

@@ -1,4 +1,9 @@
 //! Another server's answers, in the forms in which a client gets them.
+//!
+//! An exposed tool gives the server's own answer. `call_plan` wraps it in the envelope: an image, audio or
+//! a binary file follows as a block of its own, to which the text points, and its base64 stays in
+//! `structuredContent`. `structuredContent` that is no object reaches a client older than revision
+//! 2026-07-28 as `{"result": ...}`.
 
 use std::collections::HashMap;
 

@@ -34,7 +34,7 @@ pub struct Checkpoint {
     pub position: Option<Position>,
     /// The policy's rows from `position` on that are dealt with: the limit fell inside a page.
     pub rows_taken: usize,
-    /// The dropped rows from `position` on that are counted. Release 0.1.0 did not record them.
+    /// The dropped rows from `position` on that are counted. Version 0.1.0 did not record them.
     pub dropped_ahead: Option<u64>,
     /// FOFA's count for each query that has been begun.
     pub matches: Vec<Option<u64>>,

@@ -130,7 +130,7 @@ fn by_status(status: StatusCode) -> Meaning {
 }
 
 /// The first number in square brackets: relays put words of their own before it.
-fn code_in(message: &str) -> Option<i32> {
+pub fn code_in(message: &str) -> Option<i32> {
     let mut bracketed = message.split('[').skip(1);
     bracketed.find_map(|rest| rest.split_once(']')?.0.trim().parse().ok())
 }

@@ -7,12 +7,21 @@ use fofa_base::sync::lock;
 use fofa_sandbox::Request;
 use serde_json::Value;
 
+use crate::codes;
+
 #[derive(Clone)]
 pub struct Exchange {
     pub request: Request,
     pub status: u16,
     /// It is null if the reply is no JSON. No policy has seen it, so no value of it may be shown.
     pub body: Value,
+}
+
+impl Exchange {
+    /// The number in an error's message, as every call reads it.
+    pub fn error_code(&self) -> Option<i32> {
+        codes::code_in(self.body["errmsg"].as_str()?)
+    }
 }
 
 #[derive(Default)]

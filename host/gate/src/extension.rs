@@ -1,5 +1,9 @@
 //! How providers get behind the gate. The executable registers a list of [`Extension`]s, and the gate
 //! loads, restricts and reloads their plans in one way, without knowing what they are.
+//!
+//! After an edit of the config, the gate removes or hides a plan that is no longer declared or exposed,
+//! and keeps one that fails to reload as it was. A provider's `instructions` reach only the callers to
+//! whom at least one of its tools is listed.
 
 use std::path::Path;
 use std::sync::Arc;

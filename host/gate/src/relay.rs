@@ -1,4 +1,7 @@
 //! The gate's checks on what passes between another server and a client in the middle of a call.
+//!
+//! Progress extends no timeout, and no timeout runs while the user is asked a question. A question has an
+//! audit record with the ids of its call; the user's answer is not kept, and is refused if it holds a key.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -47,6 +47,11 @@ impl Credentials {
 }
 
 impl Accounts {
+    /// Drops the backup keys, for work that must stay on one account.
+    pub fn keep_first(&mut self) {
+        self.list.truncate(1);
+    }
+
     pub fn parse(variables: &Variables) -> Result<Self> {
         let client = Arc::new(Client::new(api_base(variables)?));
         let mut ranked = BTreeMap::new();

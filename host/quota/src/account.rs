@@ -181,6 +181,15 @@ impl Account {
             .is_some_and(|time| !is_known || time >= self.read_at)
     }
 
+    /// What `demand` is expected to cost. Rows that the allowance does not cover, and those past row
+    /// 10,000 by page number, always cost a point each. So does every row of a request that
+    ///
+    /// - is above the account's plan, until such a request has come free;
+    /// - has all the features of a charged one, for 24 hours, or, if that charge was expected, until
+    ///   such a request has come free;
+    /// - shares a feature with one that was charged unannounced, until that feature has come free;
+    /// - follows a charge that nothing foretold, until FOFA says that the allowance covers it.
+    ///
     /// `is_overrun` says that a budget has been passed already, so no further risk is taken.
     pub fn price(&self, demand: &Demand, is_overrun: bool) -> Price {
         if demand.is_above_plan == Some(true)

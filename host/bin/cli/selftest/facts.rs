@@ -7,6 +7,7 @@ use fofa_sandbox::{HostLookup, Paging, Request, Search, Stats};
 use serde_json::{Value, json};
 
 use super::prober::{Answer, Prober, Why, number, without_error};
+use crate::cli::output;
 
 pub struct Fact {
     pub name: &'static str,
@@ -34,7 +35,7 @@ impl Verdict {
 const FACTS: [Fact; 10] = [
     Fact {
         name: "rows",
-        claim: "A row is a list of texts, one for each field.",
+        claim: "A row is a list of texts, in the order of the fields.",
         consequence: "Searches may fail, or show a value in the wrong column.",
     },
     Fact {
@@ -87,7 +88,7 @@ const FACTS: [Fact; 10] = [
 /// A page of this size likely has a title to try, and holds all the rows of one port.
 const PAGE_ROWS: usize = 10;
 
-const ROW_FIELDS: &str = "ip,port,host,title";
+const ROW_FIELDS: [&str; 4] = ["ip", "port", "host", "title"];
 
 /// What a collect asks for, and a field of each higher plan.
 const TELLING_FIELDS: [&str; 14] = [
@@ -126,17 +127,17 @@ impl Sample {
         })
     }
 
-    /// The longest word, if the title is several plain ones and so needs no escaping.
+    /// The longest English word, if the title has other words too. It must need no escaping, and have
+    /// no entity or mark of the policy's, so that it is the very text that FOFA has indexed.
     fn word(&self) -> Option<&str> {
-        let words = Vec::from_iter(self.title.split(' '));
-        let is_plain = words.len() > 1
-            && words
-                .iter()
-                .all(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric()));
-        let of_letters = words
-            .into_iter()
-            .filter(|word| word.chars().all(|c| c.is_ascii_alphabetic()));
-        of_letters
+        let is_plain = self.title.trim() == self.title
+            && self.title.contains(' ')
+            && !self
+                .title
+                .contains(|c: char| r#""\&["#.contains(c) || c.is_control());
+        self.title
+            .split(' ')
+            .filter(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphabetic()))
             .max_by_key(|word| word.len())
             .filter(|_| is_plain)
     }
@@ -149,29 +150,25 @@ impl Sample {
 /// Gives a verdict for each of [`FACTS`].
 pub async fn try_all(prober: &mut Prober<'_>, query: &str) -> Vec<(&'static Fact, Verdict)> {
     prober.account = prober.read_account().await;
-    let first = prober
-        .ask(
-            "fofa_search",
-            json!({"query": query, "fields": ROW_FIELDS, "size": PAGE_ROWS}),
-        )
-        .await;
-    let first = first.and_then(with_rows);
+    let first = first_page(prober, query).await;
     let rows = first
         .as_ref()
         .map_or(&[][..], |answer| items(&answer.result["data"]));
     let samples = Vec::from_iter(rows.iter().filter_map(Sample::of));
-    let lacking = |what: &str| {
-        first
-            .as_ref()
-            .err()
-            .cloned()
-            .unwrap_or_else(|| format!("The query found no row {what}."))
-    };
-    let sample = samples.first().ok_or_else(|| lacking("to go on from"));
+    let lacking =
+        |what: &str| {
+            first.as_ref().err().cloned().unwrap_or_else(|| {
+                format!("Of the rows that your rules let through, none has {what}.")
+            })
+        };
+    let sample = samples
+        .first()
+        .ok_or_else(|| lacking("an address and a port"));
     let titled = samples
         .iter()
         .find_map(|sample| Some((sample, sample.word()?)));
-    let titled = titled.ok_or_else(|| lacking("with a title of several plain words"));
+    let titled = titled
+        .ok_or_else(|| lacking("a title of several English words. Give a query that finds some"));
     let tried = [
         first.as_ref().map(has_rows_of_texts).map_err(Why::clone),
         cursor_moves(prober, query).await,
@@ -190,6 +187,16 @@ pub async fn try_all(prober: &mut Prober<'_>, query: &str) -> Vec<(&'static Fact
         Err(why) => Verdict::NotTried(why),
     });
     FACTS.iter().zip(verdicts).collect()
+}
+
+/// The rows of the user's query. A mistake in that query ends the self-test.
+async fn first_page(prober: &Prober<'_>, query: &str) -> Result<Answer, Why> {
+    if let Some(mistake) = prober.mistake_in(query).await {
+        return Err(prober.stop(mistake));
+    }
+    let fields = prober.allowed(&ROW_FIELDS).await;
+    let arguments = json!({"query": query, "fields": fields, "size": PAGE_ROWS});
+    with_rows(prober.ask("fofa_search", arguments).await?)
 }
 
 fn raw_rows(answer: &Answer) -> &[Value] {
@@ -211,18 +218,26 @@ fn has_rows_of_texts(answer: &Answer) -> bool {
     let Request::Search(search) = &answer.exchange.request else {
         return false;
     };
+    let fits = |(field, cell): (&String, &Value)| match (field.as_str(), cell.as_str()) {
+        ("ip", Some(text)) => text.parse::<IpAddr>().is_ok(),
+        ("port", Some(text)) => text.parse::<u16>().is_ok(),
+        (_, text) => text.is_some(),
+    };
     let is_row = |row: &Value| {
-        items(row).len() == search.fields.len() && items(row).iter().all(Value::is_string)
+        items(row).len() == search.fields.len() && search.fields.iter().zip(items(row)).all(fits)
     };
     !raw_rows(answer).is_empty() && raw_rows(answer).iter().all(is_row)
 }
 
 async fn cursor_moves(prober: &Prober<'_>, query: &str) -> Tried {
     const SIZE: i64 = 3;
-    let mut arguments = json!({"query": query, "fields": ROW_FIELDS, "size": SIZE});
+    let mut arguments =
+        json!({"query": query, "fields": prober.allowed(&ROW_FIELDS).await, "size": SIZE});
     let first = with_rows(prober.ask("fofa_search_next", arguments.clone()).await?)?;
     if total(&first) <= 2 * SIZE {
-        return Err("The query found too few rows for three pages.".to_owned());
+        return Err(
+            "The query found too few rows to page through. Give one with dozens.".to_owned(),
+        );
     }
     let Some(cursor) = first.exchange.body["next"]
         .as_str()
@@ -250,21 +265,29 @@ async fn cursor_moves(prober: &Prober<'_>, query: &str) -> Tried {
 }
 
 async fn cursor_ends(prober: &Prober<'_>, sample: Result<&Sample, Why>) -> Tried {
-    let arguments = json!({"query": sample?.query(), "fields": ROW_FIELDS, "size": PAGE_ROWS});
+    let arguments = json!({"query": sample?.query(), "fields": prober.allowed(&ROW_FIELDS).await, "size": PAGE_ROWS});
     let page = with_rows(prober.ask("fofa_search_next", arguments).await?)?;
     if total(&page) >= PAGE_ROWS as i64 {
         return Err("The first row's port has too many names to reach their end.".to_owned());
     }
-    Ok(raw_rows(&page).len() as i64 == total(&page))
+    if raw_rows(&page).len() as i64 != total(&page) {
+        return Ok(false);
+    }
+    match page.exchange.body["next"].as_str().unwrap_or_default() {
+        "" => Ok(true),
+        _ => Err(
+            "FOFA gave every row and yet another cursor, which fofa-mcp never follows.".to_owned(),
+        ),
+    }
 }
 
 async fn plan_has_fields(prober: &Prober<'_>, sample: Result<&Sample, Why>) -> Tried {
     let query = sample?.query();
     let mut fields = Vec::new();
-    for field in TELLING_FIELDS {
+    for field in prober.allowed(&TELLING_FIELDS).await {
         let search = Search {
             query: query.clone(),
-            fields: vec![field.to_owned()],
+            fields: vec![field.clone()],
             size: 1,
             full: false,
             paging: Paging::Page(1),
@@ -283,9 +306,14 @@ async fn plan_has_fields(prober: &Prober<'_>, sample: Result<&Sample, Why>) -> T
         )
         .await?;
     if answer.is_error() && ["invalid_field", "permission_denied"].contains(&answer.error_type()) {
+        output::remark("fields", &answer.message());
         return Ok(false);
     }
-    Ok(has_rows_of_texts(&with_rows(without_error(answer)?)?))
+    // FOFA can answer with empty columns in place of an error. Every row has an address.
+    let answer = with_rows(without_error(answer)?)?;
+    Ok(items(&answer.result["data"])
+        .iter()
+        .all(|row| row["ip"] != ""))
 }
 
 /// A mistake in the syntax would not pass the policy. An unknown key does, and is surely an error, but
@@ -300,24 +328,14 @@ async fn errors_have_codes(prober: &Prober<'_>) -> Tried {
 async fn has_error_code(prober: &Prober<'_>, mistake: &str) -> Tried {
     let arguments = json!({"query": format!(r#"ip="192.0.2.1" && {mistake}"#), "size": 1});
     let answer = prober.attempt("fofa_search", arguments).await?;
-    let is_other_trouble = [
-        "rate_limit",
-        "quota_exceeded",
-        "authentication_error",
-        "remote_api_error",
-    ]
-    .contains(&answer.error_type());
-    if is_other_trouble {
-        return without_error(answer).map(|_| false);
+    if answer.error_type() == "permission_denied" {
+        return Err(answer.message());
     }
     let body = &answer.exchange.body;
     if !answer.is_error() && body["results"].is_array() {
         return Err("FOFA saw no mistake in the query that was meant to have one.".to_owned());
     }
-    let code = body["errmsg"]
-        .as_str()
-        .and_then(|text| text.split_once(']')?.0.rsplit_once('['));
-    Ok(body["error"] == true && code.is_some_and(|(_, code)| code.parse::<i32>().is_ok()))
+    Ok(body["error"] == true && answer.exchange.error_code().is_some())
 }
 
 /// A call that only some plans have. A refusal means that we are wrong about which.
@@ -376,7 +394,7 @@ async fn narrowed(prober: &Prober<'_>, sample: &Sample, condition: String) -> Re
     prober
         .ask(
             "fofa_search",
-            json!({"query": query, "fields": ROW_FIELDS, "size": 1}),
+            json!({"query": query, "fields": prober.allowed(&ROW_FIELDS).await, "size": 1}),
         )
         .await
 }

@@ -32,7 +32,8 @@ pub struct SelftestArgs {
 pub async fn run(global: &Global, args: SelftestArgs) -> Result<Exit> {
     let mut config = launch::config(global).await?;
     config.require_key()?;
-    // Each answer must be FOFA's own, and each call one request.
+    // Each answer must be FOFA's own, and each call one request, on the account whose allowance was read.
+    config.accounts.keep_first();
     config.settings.fofa.cache_ttl = Duration::ZERO;
     config.settings.fofa.max_retries = 0;
     let local = Local::start_job(config, Some(0)).await?;
@@ -54,7 +55,7 @@ pub async fn run(global: &Global, args: SelftestArgs) -> Result<Exit> {
     };
     let [held, differing, untried] = ["held", "differs", "not tried"].map(count);
     output::note(&format!(
-        "{held} held, {differing} differ, {untried} not tried, in {} request(s).",
+        "{held} held, {differing} differ, {untried} not tried, with {} request(s) answered.",
         exchanges.len()
     ));
     if let Some(path) = &args.record {
@@ -69,8 +70,10 @@ pub async fn run(global: &Global, args: SelftestArgs) -> Result<Exit> {
             "--record FILE saves the replies' shapes for a bug report",
         );
     }
-    // With a bad key or no network, nothing has been learnt at all.
-    Ok(if differing > 0 || !prober.has_reached_fofa() {
+    if let Some(cause) = prober.stopped_by() {
+        output::remark("error", &format!("the self-test stopped early: {cause}"));
+    }
+    Ok(if differing > 0 || prober.stopped_by().is_some() {
         Exit::Failed
     } else {
         Exit::Success

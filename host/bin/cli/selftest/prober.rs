@@ -1,11 +1,11 @@
 //! Makes the self-test's calls, and none that could cost an F-point.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fofa_api::{Exchange, Transcript};
-use fofa_base::json::members;
-use fofa_sandbox::Request;
-use serde_json::Value;
+use fofa_base::json::{items, members};
+use fofa_sandbox::{FieldAccess, Request};
+use serde_json::{Value, json};
 
 use crate::cli::launch::Local;
 
@@ -17,6 +17,18 @@ pub const MAX_ROWS: i64 = 50;
 
 /// The gate may read the allowance ahead of a call's own request.
 const REQUESTS_A_CALL: usize = 2;
+
+/// The types of error after which nothing more can be learnt. A request that got no answer is not in the
+/// transcript, so stopping also keeps the count right.
+const TROUBLES: [&str; 5] = [
+    "authentication_error",
+    "network_error",
+    "quota_exceeded",
+    "rate_limit",
+    "remote_api_error",
+];
+
+const STOPPED: &str = "The self-test stopped early.";
 
 /// The reason why something was not tried.
 pub type Why = String;
@@ -31,6 +43,7 @@ pub struct Answer {
 pub struct Prober<'a> {
     local: &'a Local,
     transcript: Arc<Transcript>,
+    stopped_by: OnceLock<String>,
     /// FOFA's reply about the account, or why there is none.
     pub account: Result<Value, Why>,
 }
@@ -39,6 +52,7 @@ impl<'a> Prober<'a> {
     pub fn new(local: &'a Local) -> Self {
         Self {
             transcript: Transcript::begin(&local.principal),
+            stopped_by: OnceLock::new(),
             account: Err("The account has not been read.".to_owned()),
             local,
         }
@@ -48,8 +62,38 @@ impl<'a> Prober<'a> {
         self.transcript.exchanges()
     }
 
-    pub fn has_reached_fofa(&self) -> bool {
-        self.account.is_ok()
+    /// The error that ended the self-test, if one did.
+    pub fn stopped_by(&self) -> Option<&String> {
+        self.stopped_by.get()
+    }
+
+    /// Ends the self-test, and gives the reason for each fact that is left.
+    pub fn stop(&self, cause: String) -> Why {
+        self.stopped_by.get_or_init(|| cause);
+        STOPPED.to_owned()
+    }
+
+    /// The first error that the policy finds in a query. FOFA is not asked.
+    pub async fn mistake_in(&self, query: &str) -> Option<String> {
+        let arguments = members(json!({"query": query}));
+        let checked = self.local.call("fofa_check_query", arguments).await.json;
+        let mistakes = items(&checked["data"]["mistakes"]);
+        let error = mistakes.iter().find(|it| it["severity"] == "error")?;
+        Some(fofa_base::text::cell(&error["message"]))
+    }
+
+    /// Those of the fields that the policy does not deny.
+    pub async fn allowed(&self, fields: &[&str]) -> Vec<String> {
+        let fields = Vec::from_iter(fields.iter().map(|field| field.to_string()));
+        // A policy that cannot tell is asked for them all.
+        let policy = self.local.policy().await;
+        let access = policy.check_fields(&fields).await.unwrap_or_default();
+        let is_denied = |place| matches!(access.get(place), Some(FieldAccess::Denied));
+        let kept = fields
+            .iter()
+            .enumerate()
+            .filter(|(place, _)| !is_denied(*place));
+        kept.map(|(_, field)| field.clone()).collect()
     }
 
     pub fn was_charged(&self) -> bool {
@@ -62,7 +106,8 @@ impl<'a> Prober<'a> {
         let answer = self
             .call("fofa_account_info", Value::Null)
             .await
-            .and_then(without_error)?;
+            .and_then(without_error)
+            .map_err(|cause| self.stop(cause))?;
         Ok(answer.exchange.body)
     }
 
@@ -90,10 +135,7 @@ impl<'a> Prober<'a> {
 
     /// A call that FOFA has answered in any way.
     pub async fn attempt(&self, tool: &str, arguments: Value) -> Result<Answer, Why> {
-        let account = self
-            .account
-            .as_ref()
-            .map_err(|_| "The account could not be read.")?;
+        let account = self.account.as_ref().map_err(Why::clone)?;
         // FOFA gives -1 for what it does not count.
         let covers = |key: &str, needed| {
             number(&account[key]).is_some_and(|left| left == -1 || left >= needed)
@@ -101,7 +143,7 @@ impl<'a> Prober<'a> {
         if !covers("remain_api_query", MAX_REQUESTS as i64) || !covers("remain_api_data", MAX_ROWS)
         {
             return Err(
-                "The account shows too little allowance, so this could cost F-points.".to_owned(),
+                "The account shows little or no allowance, so this could cost F-points.".to_owned(),
             );
         }
         if self.was_charged() {
@@ -111,18 +153,26 @@ impl<'a> Prober<'a> {
     }
 
     async fn call(&self, tool: &str, arguments: Value) -> Result<Answer, Why> {
+        if self.stopped_by().is_some() {
+            return Err(STOPPED.to_owned());
+        }
         let before = self.exchanges().len();
         if before + REQUESTS_A_CALL > MAX_REQUESTS {
             return Err(format!("The {MAX_REQUESTS} requests are used up."));
         }
         let envelope = self.local.call(tool, members(arguments)).await;
-        if envelope.json["account"]["switched"] == true {
-            return Err("The first key failed, and another answered.".to_owned());
+        if TROUBLES
+            .iter()
+            .any(|kind| envelope.json["error"]["type"] == *kind)
+        {
+            return Err(self.stop(envelope.message()));
         }
         let is_own = |exchange: &Exchange| {
             (exchange.request == Request::Account) == (tool == "fofa_account_info")
         };
         let exchange = self.exchanges().into_iter().skip(before).rfind(is_own);
+        // A page that is no JSON comes from a proxy or a relay, and says nothing about FOFA.
+        let exchange = exchange.filter(|it| it.status == 200 || it.body.is_object());
         Ok(Answer {
             exchange: exchange.ok_or_else(|| envelope.message())?,
             result: envelope.json,
@@ -136,6 +186,11 @@ impl Answer {
         *status != 200 || !body.is_object() || body["error"] == true
     }
 
+    /// The result's `error.message`.
+    pub fn message(&self) -> String {
+        fofa_base::text::cell(&self.result["error"]["message"])
+    }
+
     /// The result's `error.type`.
     pub fn error_type(&self) -> &str {
         self.result["error"]["type"].as_str().unwrap_or_default()
@@ -144,7 +199,7 @@ impl Answer {
 
 pub fn without_error(answer: Answer) -> Result<Answer, Why> {
     if answer.is_error() {
-        return Err(fofa_base::text::cell(&answer.result["error"]["message"]));
+        return Err(answer.message());
     }
     Ok(answer)
 }

@@ -21,8 +21,13 @@ pub fn of(verdicts: &[(&Fact, Verdict)], exchanges: &[Exchange]) -> Value {
         .iter()
         .map(|(fact, verdict)| (fact.name, verdict.label()))
         .collect();
-    let replies = exchanges.iter().map(|Exchange { request, status, body }| {
-        json!({"endpoint": endpoint(request), "status": status, "code": error_code(body), "shape": shape(body)})
+    let replies = exchanges.iter().map(|exchange| {
+        json!({
+            "endpoint": endpoint(&exchange.request),
+            "status": exchange.status,
+            "code": exchange.error_code().filter(|code| (-MAX_CODE..=MAX_CODE).contains(code)),
+            "shape": shape(&exchange.body),
+        })
     });
     json!({"version": env!("CARGO_PKG_VERSION"), "facts": facts, "replies": replies.collect::<Value>()})
 }
@@ -35,16 +40,6 @@ fn endpoint(request: &Request) -> &'static str {
         Request::Lookup(_) => "host",
         Request::Account => "info/my",
     }
-}
-
-fn error_code(body: &Value) -> Option<i32> {
-    let (code, _) = body["errmsg"]
-        .as_str()?
-        .strip_prefix('[')?
-        .split_once(']')?;
-    code.parse()
-        .ok()
-        .filter(|code| (-MAX_CODE..=MAX_CODE).contains(code))
 }
 
 /// A list has its length, and each shape among its items once. serde_json has bounded the depth.

@@ -1,5 +1,12 @@
 //! How many rows an export asks for at once: fewer after a page has failed, and more again once
 //! enough have worked.
+//!
+//! The size falls to a quarter, or to the last size that worked, when a reply is too large, or when a
+//! page times out or gets a server error while FOFA still answers for the account. At one row the export
+//! stops. After eight good pages the size may double, and each failure doubles that wait, up to 512 pages.
+//!
+//! If FOFA refuses to continue a cursor at another size, the export keeps the size. It goes on by page
+//! number if that size fails too, or is under an eighth of the best and the export ends within 10,000 rows.
 
 /// A page that fails may cost its rows and a whole timeout, so the way down is steep.
 const SHRINK_FACTOR: u32 = 4;

@@ -1,5 +1,8 @@
 //! The pages for admins and for analysts. Each request looks its client up anew, and each change needs a
 //! form that was made for the sign-in. maud escapes every value, and nothing here asks it not to.
+//!
+//! To add a page, add a route to `routes()` in `admin` or `analyst`. A handler that takes `Admin` serves
+//! only admins. One that takes `Submitted` also has its CSRF token and size checked, and can act `once`.
 
 mod admin;
 mod analyst;
