@@ -37,13 +37,14 @@ PAGES = [
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
 
-# `.ci/run` has run these two itself, and `scripts/platforms.sh` runs the installs.
-RUN_ELSEWHERE = ("cargo test --workspace", "cargo install --locked", "uv tool install")
+# `.ci/run` has run the first itself. A release build would not fit in its time, so the workflow's
+# job `readme` runs the second, and `cargo run --release` as it is written.
+RUN_ELSEWHERE = ("cargo test --workspace", "cargo install --locked --path .")
 
 HANG_SECONDS = 120
 
 # These say that they cannot run on a team's server.
-NOT_FROM_AFAR = ("inventory watch", "fofa-mcp login")
+NOT_FROM_AFAR = ("inventory watch", "fofa-mcp login", "selftest")
 
 
 class Reader:

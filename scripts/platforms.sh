@@ -31,6 +31,7 @@ unpack() {
     local folder=$work/$1
     rustup target add "$1"
     scripts/package.sh --target "$1" "$folder"
+    "$tools/python" "$helpers/check_papers.py" "$folder" "$1"
     (
         cd "$folder"
         sha256sum --check --quiet ./*.sha256
@@ -50,7 +51,8 @@ linux() {
     [[ $newest == GLIBC_2.17 ]]
     main_job "$folder/archive/fofa-mcp"
     main_job "$folder/bundle/server/fofa-mcp"
-    UV_CACHE_DIR=$work/uv main_job "$tools/uvx" --offline --from "$folder"/*.whl fofa-mcp
+    UV_TOOL_DIR=$work/uv-tools UV_TOOL_BIN_DIR=$work/uv-bin "$tools/uv" tool install --offline "$folder"/*.whl
+    main_job "$work/uv-bin/fofa-mcp"
     UV_CACHE_DIR=$work/uv author_job "$tools/uvx" --offline --from "$folder"/*.whl fofa-mcp
 }
 

@@ -128,3 +128,15 @@ fn the_demo_marks_every_tool_and_leaves_the_real_account_alone() {
     );
     assert_eq!(fofa.count(), 0);
 }
+
+#[test]
+fn the_changelog_the_registrys_entry_and_the_inventory_have_this_version() {
+    let version = env!("CARGO_PKG_VERSION");
+    Text(include_str!("../CHANGELOG.md").to_owned()).mentions(&format!("\n## {version}\n"));
+    let json = |text| serde_json::from_str::<Value>(text).unwrap();
+    let entry = json(include_str!("../server.json"));
+    assert_eq!(entry["version"], version);
+    assert_eq!(entry["packages"][0]["version"], version);
+    let inventory = json(include_str!("../guest/inventory/manifest.json"));
+    assert_eq!(inventory["version"], version);
+}

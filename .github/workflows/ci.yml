@@ -4,6 +4,9 @@ on:
   push:
     branches: [main]
   pull_request:
+  # New advisories come out while the code stands still.
+  schedule:
+    - cron: "0 6 * * 1"
 
 permissions:
   contents: read
@@ -27,6 +30,32 @@ jobs:
           node-version: 20
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: bash .ci/run
+
+  # These need the internet, and .ci/run needs only package registries.
+  advisories-and-registry:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: EmbarkStudios/cargo-deny-action@v2
+        with:
+          rust-version: 1.95.0
+          arguments: --workspace --locked
+          command: check advisories
+      - run: pipx run check-jsonschema --schemafile "$(jq -r '."$schema"' server.json)" server.json
+
+  # The README's cargo commands as they are written, with nothing but Rust and a C compiler.
+  readme:
+    runs-on: ubuntu-latest
+    container: rust:1.95.0-slim-bookworm
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: grep '^cargo ' README.md >readme.sh && sh -ex readme.sh
 
   platforms:
     strategy:

@@ -32,6 +32,10 @@ jobs:
           python-version: "3.11"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: scripts/package.sh packages
+      - name: Check each package's version, SBOM and notices
+        run: |
+          PATH=$PWD/target/package-venv/bin:$PWD/target/package-venv/Scripts:$PATH
+          python scripts/packaging/check_papers.py packages "$(rustc --print host-tuple)"
       - run: python -m pip install packages/*.whl
       - run: python scripts/packaging/main_job.py fofa-mcp
       - uses: actions/upload-artifact@v4

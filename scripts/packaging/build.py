@@ -11,8 +11,11 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import notices
+import sbom
+from contents import ROOT, parts
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
 
 BESIDE_EXECUTABLE = [
     "wit",
@@ -20,7 +23,7 @@ BESIDE_EXECUTABLE = [
     "examples",
     "README.md",
     "README.zh-CN.md",
-    "LICENSE",
+    "CHANGELOG.md",
     "SECURITY.md",
     ".env.example",
 ]
@@ -40,12 +43,26 @@ def build_wheel(target: str, folder: Path) -> Path:
     return wheel
 
 
-def unpack_executable(wheel: Path, folder: Path) -> Path:
-    with zipfile.ZipFile(wheel) as contents:
-        (name,) = (name for name in contents.namelist() if ".data/scripts/" in name)
-        executable = folder / Path(name).name
-        executable.write_bytes(contents.read(name))
-    executable.chmod(0o755)
+def write_papers(target: str, folder: Path) -> list[Path]:
+    """The files that every package holds: our licence, the notices and the SBOM."""
+    inside = parts(target)
+    (folder / notices.NAME).write_bytes(notices.make(inside, target).encode())
+    (folder / sbom.NAME).write_bytes(sbom.make(inside, target).encode())
+    return [ROOT / "LICENSE", folder / notices.NAME, folder / sbom.NAME]
+
+
+def add_papers(wheel: Path, papers: list[Path], staging: Path) -> Path:
+    """Packs the wheel again with the papers, where PEP 639 and PEP 770 put them. Gives its executable."""
+    tool = [sys.executable, "-m", "wheel"]
+    subprocess.run([*tool, "unpack", wheel, "--dest", staging], stdout=sys.stderr, check=True)
+    (info,) = staging.glob("*/*.dist-info")
+    for paper in papers:
+        folder = info / ("sboms" if paper.name == sbom.NAME else "licenses")
+        folder.mkdir(exist_ok=True)
+        shutil.copy(paper, folder)
+    pack = [*tool, "pack", str(info.parent), "--dest-dir", str(wheel.parent)]
+    subprocess.run(pack, stdout=sys.stderr, check=True)
+    (executable,) = info.parent.glob("*.data/scripts/*")
     return executable
 
 
@@ -53,10 +70,11 @@ def checksum_line(file: Path, name: str) -> bytes:
     return f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {name}\n".encode()
 
 
-def make_archive(executable: Path, name: str, staging: Path) -> Path:
+def make_archive(executable: Path, papers: list[Path], name: str, staging: Path) -> Path:
     folder = staging / name
     folder.mkdir()
-    shutil.copy2(executable, folder)
+    for file in (executable, *papers):
+        shutil.copy2(file, folder)
     for part in BESIDE_EXECUTABLE:
         if (ROOT / part).is_dir():
             shutil.copytree(
@@ -79,7 +97,9 @@ def launch_of(entry: str) -> dict[str, object]:
     return {"command": "/bin/sh", "args": ["-c", '[ -x "$0" ] || chmod u+x "$0"; exec "$0"', path]}
 
 
-def make_bundle(executable: Path, version: str, target: str, bundle: Path) -> Path:
+def make_bundle(
+    executable: Path, papers: list[Path], version: str, target: str, bundle: Path
+) -> Path:
     entry = f"server/{executable.name}"
     manifest = json.loads((HERE / "manifest.json").read_text(encoding="utf-8")) | {
         "version": version,
@@ -93,7 +113,8 @@ def make_bundle(executable: Path, version: str, target: str, bundle: Path) -> Pa
     with zipfile.ZipFile(bundle, "w", zipfile.ZIP_DEFLATED) as contents:
         contents.writestr("manifest.json", json.dumps(manifest, indent=2))
         contents.write(executable, entry)
-        contents.write(ROOT / "LICENSE", "LICENSE")
+        for paper in papers:
+            contents.write(paper, paper.name)
     return bundle
 
 
@@ -108,11 +129,13 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as temporary:
         staging = Path(temporary)
+        papers = write_papers(target, staging)
         wheel = build_wheel(target, staging)
+        executable = add_papers(wheel, papers, staging)
         version = wheel.name.split("-")[1]
-        name, executable = f"fofa-mcp-{version}-{target}", unpack_executable(wheel, staging)
-        archive = make_archive(executable, name, staging)
-        bundle = make_bundle(executable, version, target, staging / f"{name}.mcpb")
+        name = f"fofa-mcp-{version}-{target}"
+        archive = make_archive(executable, papers, name, staging)
+        bundle = make_bundle(executable, papers, version, target, staging / f"{name}.mcpb")
         for package in (wheel, bundle, archive):
             kept = Path(shutil.copy(package, options.folder)).resolve()
             Path(f"{kept}.sha256").write_bytes(checksum_line(kept, kept.name))

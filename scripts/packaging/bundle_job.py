@@ -17,7 +17,7 @@ from main_job import Session
 def main(executable: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="Claude Extensions ") as temporary:
         folder = Path(temporary)
-        bundle = make_bundle(executable, "0.0.0", "linux", folder / "fofa.mcpb")
+        bundle = make_bundle(executable, [], "0.0.0", "linux", folder / "fofa.mcpb")
         with zipfile.ZipFile(bundle) as contents:
             for name in contents.namelist():
                 Path(contents.extract(name, folder)).chmod(0o600)

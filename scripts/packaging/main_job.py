@@ -10,11 +10,15 @@ import os
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+CARGO_TOML = Path(__file__).resolve().parents[2] / "Cargo.toml"
+VERSION = tomllib.loads(CARGO_TOML.read_text(encoding="utf-8"))["workspace"]["package"]["version"]
 
 QUERY = 'domain="example.com"'
 
@@ -82,9 +86,10 @@ class Installed:
         ) as process:
             try:
                 session, client = Session(process), {"name": "main job", "version": "1"}
-                session.request(
+                greeting = session.request(
                     "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client
                 )
+                assert greeting["serverInfo"]["version"] == VERSION, greeting
                 session.send(method="notifications/initialized")
                 yield session
             finally:
@@ -136,10 +141,14 @@ def keep_an_inventory(installed: Installed) -> None:
 def main(command: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory(prefix="工作 folder ") as folder:
         installed = Installed(command, Path(folder))
+        assert installed.run("--version").split()[-1] == VERSION
+        assert "differs" not in installed.run("selftest")
         total = serve_over_stdio(installed)
         export_and_resume(installed, total)
         keep_an_inventory(installed)
-    print(f"{' '.join(command)}: served MCP, resumed an export of {total} rows, kept an inventory")
+    print(
+        f"{' '.join(command)}: served MCP, resumed an export of {total} rows, listed the top fixes and wrote a report"
+    )
 
 
 if __name__ == "__main__":
