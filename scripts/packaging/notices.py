@@ -56,7 +56,7 @@ def section(title: str, crates: list[dict[str, Any]], text: str) -> str:
 def make(parts: list[Part], target: str) -> str:
     inside = {crate for part in parts for crate in part.crates}
     sections = [PREFACE.read_text(encoding="utf-8")]
-    unrecognised = {}
+    unrecognised: dict[str, Any] = {}
     for licence in find_licences(target):
         users = (user["crate"] for user in licence["used_by"])
         crates = [it for it in users if (it["name"], it["version"]) in inside]
