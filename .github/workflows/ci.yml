@@ -13,6 +13,7 @@ permissions:
 
 jobs:
   checks:
+    if: github.event_name != 'schedule'
     runs-on: ubuntu-latest
     timeout-minutes: 90
     env:
@@ -34,20 +35,21 @@ jobs:
   # These need the internet, and .ci/run needs only package registries.
   advisories-and-registry:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 20
+    env:
+      RUSTUP_TOOLCHAIN: 1.95.0
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - uses: EmbarkStudios/cargo-deny-action@v2
-        with:
-          rust-version: 1.95.0
-          arguments: --workspace --locked
-          command: check advisories
-      - run: pipx run check-jsonschema --schemafile "$(jq -r '."$schema"' server.json)" server.json
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: cargo install --locked cargo-deny@0.19.0
+      - run: cargo deny --workspace --locked check advisories
+      - run: pipx run check-jsonschema==0.40.0 --schemafile "$(jq -r '."$schema"' server.json)" server.json
 
   # The README's cargo commands as they are written, with nothing but Rust and a C compiler.
   readme:
+    if: github.event_name != 'schedule'
     runs-on: ubuntu-latest
     container: rust:1.95.0-slim-bookworm
     timeout-minutes: 90
@@ -58,6 +60,7 @@ jobs:
       - run: grep '^cargo ' README.md >readme.sh && sh -ex readme.sh
 
   platforms:
+    if: github.event_name != 'schedule'
     strategy:
       fail-fast: false
       matrix:

@@ -31,6 +31,8 @@ jobs:
         with:
           python-version: "3.11"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - name: Check that the tag is the version
+        run: grep -qxF "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - run: scripts/package.sh packages
       - name: Check each package's version, SBOM and notices
         run: |

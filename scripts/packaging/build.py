@@ -60,6 +60,7 @@ def add_papers(wheel: Path, papers: list[Path], staging: Path) -> Path:
         folder = info / ("sboms" if paper.name == sbom.NAME else "licenses")
         folder.mkdir(exist_ok=True)
         shutil.copy(paper, folder)
+    wheel.unlink()
     pack = [*tool, "pack", str(info.parent), "--dest-dir", str(wheel.parent)]
     subprocess.run(pack, stdout=sys.stderr, check=True)
     (executable,) = info.parent.glob("*.data/scripts/*")

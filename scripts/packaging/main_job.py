@@ -142,7 +142,7 @@ def main(command: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory(prefix="工作 folder ") as folder:
         installed = Installed(command, Path(folder))
         assert installed.run("--version").split()[-1] == VERSION
-        assert "differs" not in installed.run("selftest")
+        assert {line.split()[0] for line in installed.run("selftest").splitlines()} == {"held"}
         total = serve_over_stdio(installed)
         export_and_resume(installed, total)
         keep_an_inventory(installed)
