@@ -82,7 +82,7 @@ fn a_confined_server_reaches_neither_the_hosts_files_nor_its_process() {
             (READ, format!("/proc/{host}/cmdline")),
             (r#"readlink "$1""#, format!("/proc/{host}/fd/0")),
             (r#"touch -c "$1""#, LOCK.to_owned()),
-            (r#"renice -n 1 -p "$1""#, host.to_string()),
+            (r#"renice -n 19 -p "$1""#, host.to_string()),
             (r#"chrt --batch -p 0 "$1""#, host.to_string()),
             (r#"kill -CONT "$1""#, host.to_string()),
             (r#"prlimit --core=0 --pid "$1""#, host.to_string()),
