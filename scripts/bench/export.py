@@ -31,7 +31,9 @@ def check_rows(file: Path, expected: int) -> None:
     with file.open(encoding="utf-8-sig", newline="") as lines:
         count = 0
         for row in csv.DictReader(lines) if file.suffix == ".csv" else map(json.loads, lines):
-            assert row["host"] == stand_in.typical_cell("host", count % stand_in.CYCLE), row
+            lap, place = divmod(count, stand_in.CYCLE)
+            host = stand_in.typical_cell("host", place).encode()
+            assert row["host"].encode() == stand_in.in_lap(host, lap), row
             count += 1
     assert count == expected, f"{file.name} has {count} rows"
 

@@ -4,7 +4,6 @@ Every query matches the same assets. Their rows are rendered once and repeat in 
 """
 
 import functools
-import itertools
 import json
 import os
 import threading
@@ -43,6 +42,11 @@ def typical_cell(field: str, n: int) -> str:
         "title": f'示例系统 {n}, "Example" sign-in',
         "server": "nginx/1.24.0",
     }.get(field, f"{field} {n}")
+
+
+def in_lap(text: bytes, lap: int) -> bytes:
+    """Gives each later lap of the cycle other host names, since an export stops at a repeated page."""
+    return text.replace(b".example.com", b".lap%d.example.com" % lap) if lap else text
 
 
 def check_hosts(hosts: list[str], rows: int) -> None:
@@ -90,9 +94,11 @@ class StandIn(ThreadingHTTPServer):
         head: dict[str, object] = {"error": False, "consumed_fpoint": 0, "size": self.total}
         if by_cursor:
             head["next"] = str(start + count) if start + count < self.total else ""
-        rows, first = self.rows(params["fields"]), start % CYCLE
+        rows, end = self.rows(params["fields"]), start + count
         page = b",".join(
-            itertools.islice(itertools.chain(rows[first : first + count], rows), count)
+            in_lap(b",".join(rows[max(start - lap * CYCLE, 0) : end - lap * CYCLE]), lap)
+            for lap in range(start // CYCLE, (end - 1) // CYCLE + 1)
+            if count
         )
         return b'%s,"results":[%s]}' % (json.dumps(head).encode().removesuffix(b"}"), page)
 
