@@ -31,12 +31,15 @@ def describe(parts: list[Part], target: str) -> Iterator[Json]:
             shutil.copytree(ROOT / folder, copy / folder)
         for file in ROOT.glob("Cargo.*"):
             shutil.copy(file, copy)
-        for part in parts:
+        host, *guests = parts
+        # One run describes the whole workspace for one target.
+        for triple, built in [(target, [host]), (GUEST_TARGET, guests)]:
             flags = ["--format", "json", "--spec-version", SPEC_VERSION, "--describe", "binaries"]
-            flags += ["--no-build-deps", "--target", GUEST_TARGET if part.component else target]
+            flags += ["--no-build-deps", "--target", triple]
             subprocess.run(["cargo", "cyclonedx", *flags], cwd=copy, check=True)
-            (written,) = (copy / part.folder.relative_to(ROOT)).glob("*.cdx.json")
-            yield json.loads(written.read_text(encoding="utf-8"))
+            for part in built:
+                (written,) = (copy / part.folder.relative_to(ROOT)).glob("*.cdx.json")
+                yield json.loads(written.read_text(encoding="utf-8"))
 
 
 def reference_of(component: Json) -> str:

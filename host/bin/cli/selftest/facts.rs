@@ -88,8 +88,6 @@ const FACTS: [Fact; 10] = [
 /// A page of this size likely has a title to try, and holds all the rows of one port.
 const PAGE_ROWS: usize = 10;
 
-const ROW_FIELDS: [&str; 4] = ["ip", "port", "host", "title"];
-
 /// What a collect asks for, and a field of each higher plan.
 const TELLING_FIELDS: [&str; 14] = [
     "ip",
@@ -148,8 +146,7 @@ impl Sample {
 }
 
 /// Gives a verdict for each of [`FACTS`].
-pub async fn try_all(prober: &mut Prober<'_>, query: &str) -> Vec<(&'static Fact, Verdict)> {
-    prober.account = prober.read_account().await;
+pub async fn try_all(prober: &Prober<'_>, query: &str) -> Vec<(&'static Fact, Verdict)> {
     let first = first_page(prober, query).await;
     let rows = first
         .as_ref()
@@ -194,8 +191,7 @@ async fn first_page(prober: &Prober<'_>, query: &str) -> Result<Answer, Why> {
     if let Some(mistake) = prober.mistake_in(query).await {
         return Err(prober.stop(mistake));
     }
-    let fields = prober.allowed(&ROW_FIELDS).await;
-    let arguments = json!({"query": query, "fields": fields, "size": PAGE_ROWS});
+    let arguments = json!({"query": query, "fields": prober.row_fields, "size": PAGE_ROWS});
     with_rows(prober.ask("fofa_search", arguments).await?)
 }
 
@@ -231,8 +227,7 @@ fn has_rows_of_texts(answer: &Answer) -> bool {
 
 async fn cursor_moves(prober: &Prober<'_>, query: &str) -> Tried {
     const SIZE: i64 = 3;
-    let mut arguments =
-        json!({"query": query, "fields": prober.allowed(&ROW_FIELDS).await, "size": SIZE});
+    let mut arguments = json!({"query": query, "fields": prober.row_fields, "size": SIZE});
     let first = with_rows(prober.ask("fofa_search_next", arguments.clone()).await?)?;
     if total(&first) <= 2 * SIZE {
         return Err(
@@ -265,7 +260,8 @@ async fn cursor_moves(prober: &Prober<'_>, query: &str) -> Tried {
 }
 
 async fn cursor_ends(prober: &Prober<'_>, sample: Result<&Sample, Why>) -> Tried {
-    let arguments = json!({"query": sample?.query(), "fields": prober.allowed(&ROW_FIELDS).await, "size": PAGE_ROWS});
+    let arguments =
+        json!({"query": sample?.query(), "fields": prober.row_fields, "size": PAGE_ROWS});
     let page = with_rows(prober.ask("fofa_search_next", arguments).await?)?;
     if total(&page) >= PAGE_ROWS as i64 {
         return Err("The first row's port has too many names to reach their end.".to_owned());
@@ -394,7 +390,7 @@ async fn narrowed(prober: &Prober<'_>, sample: &Sample, condition: String) -> Re
     prober
         .ask(
             "fofa_search",
-            json!({"query": query, "fields": prober.allowed(&ROW_FIELDS).await, "size": 1}),
+            json!({"query": query, "fields": prober.row_fields, "size": 1}),
         )
         .await
 }

@@ -41,8 +41,8 @@ pub async fn run(global: &Global, args: SelftestArgs) -> Result<Exit> {
     output::note(&format!(
         "This takes at most {MAX_REQUESTS} requests and {MAX_ROWS} rows of {whose} allowance, and no F-point."
     ));
-    let mut prober = Prober::new(&local);
-    let verdicts = facts::try_all(&mut prober, &args.query).await;
+    let prober = Prober::start(&local).await;
+    let verdicts = facts::try_all(&prober, &args.query).await;
     for (fact, verdict) in &verdicts {
         print(fact, verdict)?;
     }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use fofa_api::{Exchange, Transcript};
+use fofa_base::ErrorKind;
 use fofa_base::json::{items, members};
 use fofa_sandbox::{FieldAccess, Request};
 use serde_json::{Value, json};
@@ -18,15 +19,7 @@ pub const MAX_ROWS: i64 = 50;
 /// The gate may read the allowance ahead of a call's own request.
 const REQUESTS_A_CALL: usize = 2;
 
-/// The types of error after which nothing more can be learnt. A request that got no answer is not in the
-/// transcript, so stopping also keeps the count right.
-const TROUBLES: [&str; 5] = [
-    "authentication_error",
-    "network_error",
-    "quota_exceeded",
-    "rate_limit",
-    "remote_api_error",
-];
+const ROW_FIELDS: [&str; 4] = ["ip", "port", "host", "title"];
 
 const STOPPED: &str = "The self-test stopped early.";
 
@@ -46,16 +39,23 @@ pub struct Prober<'a> {
     stopped_by: OnceLock<String>,
     /// FOFA's reply about the account, or why there is none.
     pub account: Result<Value, Why>,
+    /// The columns of a search for rows, less those that the policy denies.
+    pub row_fields: Vec<String>,
 }
 
 impl<'a> Prober<'a> {
-    pub fn new(local: &'a Local) -> Self {
-        Self {
+    /// Reads the account, and asks the policy which columns it allows.
+    pub async fn start(local: &'a Local) -> Self {
+        let mut prober = Self {
             transcript: Transcript::begin(&local.principal),
             stopped_by: OnceLock::new(),
             account: Err("The account has not been read.".to_owned()),
+            row_fields: Vec::new(),
             local,
-        }
+        };
+        prober.account = prober.read_account().await;
+        prober.row_fields = prober.allowed(&ROW_FIELDS).await;
+        prober
     }
 
     pub fn exchanges(&self) -> Vec<Exchange> {
@@ -161,10 +161,7 @@ impl<'a> Prober<'a> {
             return Err(format!("The {MAX_REQUESTS} requests are used up."));
         }
         let envelope = self.local.call(tool, members(arguments)).await;
-        if TROUBLES
-            .iter()
-            .any(|kind| envelope.json["error"]["type"] == *kind)
-        {
+        if envelope.error().is_some_and(is_trouble) {
             return Err(self.stop(envelope.message()));
         }
         let is_own = |exchange: &Exchange| {
@@ -195,6 +192,12 @@ impl Answer {
     pub fn error_type(&self) -> &str {
         self.result["error"]["type"].as_str().unwrap_or_default()
     }
+}
+
+/// Whether nothing more can be learnt after such an error. A request that got no answer is not in the
+/// transcript, so stopping also keeps the count right.
+fn is_trouble(kind: ErrorKind) -> bool {
+    kind.is_retryable() || matches!(kind, ErrorKind::Authentication | ErrorKind::QuotaExceeded)
 }
 
 pub fn without_error(answer: Answer) -> Result<Answer, Why> {
